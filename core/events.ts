@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { Approval } from "./approvals.ts";
+import { OutcomeStatus } from "./calls.ts";
+import { JsonObject } from "./json.ts";
+
+export const Usage = z.object({ inputTokens: z.number(), outputTokens: z.number() });
+export type Usage = z.infer<typeof Usage>;
+
+export const FinishReason = z.enum(["answered", "cancelled", "limit", "failed"]);
+export type FinishReason = z.infer<typeof FinishReason>;
+
+const turnId = z.string();
+const call = { turnId, callId: z.string(), tool: z.string() };
+const outcome = { status: OutcomeStatus, output: z.string() };
+
+/** What a conversation's log keeps. */
+export const LoggedEvent = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("message.added"),
+    turnId,
+    message: z.object({
+      role: z.enum(["user", "assistant"]),
+      text: z.string(),
+      reasoning: z.string().optional(),
+    }),
+  }),
+  // The turn was resumed with no new message, after a failure or at the step budget.
+  z.object({ type: z.literal("turn.resumed"), turnId }),
+  z.object({ type: z.literal("approval.changed"), turnId, approval: Approval }),
+  z.object({ type: z.literal("tool.started"), ...call, input: JsonObject }),
+  z.object({ type: z.literal("tool.finished"), ...call, input: JsonObject, ...outcome }),
+  // The truth about a call that had finished as `unknown`.
+  z.object({ type: z.literal("tool.resolved"), ...call, ...outcome }),
+  z.object({
+    type: z.literal("turn.finished"),
+    turnId,
+    reason: FinishReason,
+    usage: Usage,
+    error: z.string().optional(),
+  }),
+]);
+export type LoggedEvent = z.infer<typeof LoggedEvent>;
+
+export const StoredEvent = LoggedEvent.and(z.object({ seq: z.number(), at: z.iso.datetime() }));
+export type StoredEvent = z.infer<typeof StoredEvent>;
+
+/**
+ * A piece of a reply or of a command's output that is still arriving. `offset` is where the piece
+ * starts in its text, so one at 0 replaces what came before. `text.reset` discards the reply and
+ * reasoning so far. `message.added`, `tool.finished` and `turn.finished` supersede them.
+ */
+export type Delta =
+  | {
+      type: "text.delta" | "reasoning.delta" | "text.reset";
+      turnId: string;
+      text: string;
+      offset: number;
+    }
+  | { type: "tool.output"; turnId: string; callId: string; text: string; offset: number };
+
+export type ConversationEvent = StoredEvent | Delta;

@@ -1,0 +1,13 @@
+import { z } from "zod";
+
+export const Role = z.enum(["admin", "approver", "member"]);
+export type Role = z.infer<typeof Role>;
+
+export const Person = z.object({ id: z.string(), name: z.string(), email: z.string(), role: Role });
+export type Person = z.infer<typeof Person>;
+
+/** Where a person acted from: `web` with a sign-in cookie, `cli` after `rove login`, else `api`. */
+export const Channel = z.enum(["web", "cli", "api"]);
+export type Channel = z.infer<typeof Channel>;
+
+export type Caller = Person & { channel: Channel };

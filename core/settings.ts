@@ -1,0 +1,125 @@
+import { z } from "zod";
+import { StartError } from "./errors.ts";
+import { ApiKey, BaseUrl, type ModelConnection } from "./models.ts";
+
+const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
+
+export function isLoopback(url: string): boolean {
+  return LOOPBACK_HOSTS.includes(new URL(url).hostname);
+}
+
+/** An origin to which sign-ins and tokens can safely travel. */
+export const Origin = z
+  .url({
+    protocol: /^https?$/,
+    error: "must be an address such as https://rove.example.com",
+    abort: true,
+  })
+  .refine(
+    (text) => new URL(text).href === `${new URL(text).origin}/`,
+    "must be an origin, with no path",
+  )
+  .refine(
+    (text) => new URL(text).protocol === "https:" || isLoopback(text),
+    "must use HTTPS, except on loopback",
+  )
+  .transform((text) => new URL(text).origin);
+
+function whole(min: number, max: number): z.ZodType<number, string> {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z
+    .string()
+    .regex(/^\d+$/, error)
+    .transform(Number)
+    .pipe(z.number().min(min, error).max(max, error));
+}
+
+const flag = z.stringbool({ error: "must be true or false" });
+const secret = z.string().min(32, "must have 32 or more characters");
+
+const Environment = z.object({
+  PORT: whole(1, 65_535).default(3000),
+  ROVE_HOST: z.string().default("127.0.0.1"),
+  ROVE_URL: Origin.optional(),
+  ROVE_PROXY_HOPS: whole(0, 10).optional(),
+  ROVE_DATA_DIR: z.string().optional(),
+  ROVE_SECRET: secret.optional(),
+  ROVE_SETUP_SECRET: secret.optional(),
+  ROVE_APPROVAL_SECONDS: whole(1, 31_536_000).default(900),
+  ROVE_STEP_BUDGET: whole(1, 500).default(25),
+  ROVE_DRAIN_SECONDS: whole(0, 3600).default(30),
+  ROVE_KEEPALIVE_SECONDS: whole(1, 300).default(15),
+  ROVE_MODEL_IDLE_SECONDS: whole(1, 3000).default(300),
+  ROVE_SANDBOX_PATHS: z.string().default(""),
+  ROVE_HOST_ACCESS: flag.optional(),
+  ROVE_LOG_LEVEL: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["debug", "info", "warn", "error"], "must be debug, info, warn or error"))
+    .default("warn"),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "must start with postgres://")
+    .optional(),
+  TEMPORAL_ADDRESS: z
+    .string()
+    .regex(/^[^\s/]+:\d+$/, "must be HOST:PORT")
+    .optional(),
+  TEMPORAL_NAMESPACE: z.string().default("default"),
+  TEMPORAL_API_KEY: z.string().optional(),
+  TEMPORAL_TLS: flag.optional(),
+  TEMPORAL_TLS_SERVER_NAME: z.string().optional(),
+  TEMPORAL_TLS_SERVER_CA_CERT_PATH: z.string().optional(),
+  TEMPORAL_TLS_CLIENT_CERT_PATH: z.string().optional(),
+  TEMPORAL_TLS_CLIENT_KEY_PATH: z.string().optional(),
+  TEMPORAL_UI_URL: z.url({ protocol: /^https?$/, error: "must be an HTTP address" }).optional(),
+  OPENAI_API_KEY: ApiKey.optional(),
+  OPENAI_MODEL: z.string().optional(),
+  OPENAI_BASE_URL: BaseUrl.default("https://api.openai.com/v1"),
+});
+
+/** The server's settings under their documented names, checked and with defaults applied. */
+export type Settings = z.infer<typeof Environment> & { ROVE_URL: string; ROVE_PROXY_HOPS: number };
+
+/** Reads settings from environment variables. A blank value counts as unset. */
+export function parseSettings(variables: Record<string, string | undefined>): Settings {
+  const given = Object.entries(variables)
+    .map(([name, value]) => [name, value?.trim()])
+    .filter(([, value]) => value);
+  const { data, error } = Environment.safeParse(Object.fromEntries(given));
+  if (error) {
+    const [issue] = error.issues;
+    const joint = issue?.message.startsWith("must") ? " " : " is not valid. ";
+    throw new StartError(`${String(issue?.path[0])}${joint}${issue?.message}.`);
+  }
+  if (data.DATABASE_URL && !data.ROVE_SECRET) {
+    throw new StartError(
+      "ROVE_SECRET (32 or more random characters) is required with DATABASE_URL.",
+    );
+  }
+  if (data.ROVE_SECRET && data.ROVE_SECRET === data.ROVE_SETUP_SECRET) {
+    throw new StartError("ROVE_SETUP_SECRET must differ from ROVE_SECRET.");
+  }
+  const url = data.ROVE_URL ?? new URL(`http://localhost:${data.PORT}`).origin;
+  // Rove speaks plain HTTP, so an HTTPS origin means that a proxy stands in front.
+  const hops = data.ROVE_PROXY_HOPS ?? (url.startsWith("https:") ? 1 : 0);
+  return { ...data, ROVE_URL: url, ROVE_PROXY_HOPS: hops };
+}
+
+/** The origins that count as Rove's own: on loopback, every name for it. */
+export function ownOrigins(url: string): string[] {
+  if (!isLoopback(url)) return [url];
+  return LOOPBACK_HOSTS.map((hostname) => Object.assign(new URL(url), { hostname }).origin);
+}
+
+/** The profile that applies while none is saved. Rove never guesses a model's name. */
+export function environmentModel(settings: Settings): ModelConnection | undefined {
+  if (!settings.OPENAI_MODEL) return undefined;
+  return {
+    name: "default",
+    kind: "openai",
+    baseUrl: settings.OPENAI_BASE_URL,
+    model: settings.OPENAI_MODEL,
+    apiKey: settings.OPENAI_API_KEY ?? "",
+  };
+}
