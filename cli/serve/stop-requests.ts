@@ -1,0 +1,35 @@
+import { constants } from "node:os";
+
+// One Ctrl+C arrives from the terminal, from npm and from the launcher.
+const ECHO_MS = 1000;
+
+/**
+ * Aborts at the first request to stop. A second request exits at once, and so does the death of the
+ * launcher, which holds the other end of the IPC channel. Either is as safe as any crash.
+ */
+export function watchStopRequests(): AbortSignal {
+  const stopping = new AbortController();
+  let firstAt = Number.NEGATIVE_INFINITY;
+
+  function exitUnlessEcho(signal: NodeJS.Signals): void {
+    if (performance.now() - firstAt > ECHO_MS) process.exit(128 + constants.signals[signal]);
+  }
+
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(signal, () => {
+      if (stopping.signal.aborted) {
+        // Closing the terminal is no reason to cut a drain short.
+        if (signal !== "SIGHUP") exitUnlessEcho(signal);
+        return;
+      }
+      firstAt = performance.now();
+      stopping.abort();
+    });
+  }
+
+  // The channel may have closed while the modules were loading.
+  if (process.send && !process.connected) exitUnlessEcho("SIGKILL");
+  process.on("disconnect", () => exitUnlessEcho("SIGKILL"));
+  process.channel?.unref();
+  return stopping.signal;
+}
