@@ -1,0 +1,161 @@
+import type { Approval } from "../../core/approvals.ts";
+import type { ConversationEvent } from "../../core/events.ts";
+import { Card, deadline, type Request, verdict } from "../terminal/card.ts";
+import type { Screen, Style } from "../terminal/screen.ts";
+import { Gutter, Prose, wrapped } from "../terminal/wrap.ts";
+import { type Progress, Streamed, unprinted } from "./streamed.ts";
+
+type Event<Type> = Extract<ConversationEvent, { type: Type }>;
+type Call = { request: Request; card: Card; output: Streamed; isShown: boolean };
+
+/** Prints a conversation's events from top to bottom, as paragraphs and cards. */
+export class Transcript {
+  readonly #screen: Screen;
+  readonly #calls = new Map<string, Call>();
+  #reply = new Streamed();
+  /** What the cursor is in: a call's card, the reply, or neither. */
+  #block: Call | Prose | undefined;
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+  }
+
+  show(event: ConversationEvent): void {
+    switch (event.type) {
+      case "text.reset":
+        this.#showReply(this.#reply.add(0, ""));
+        break;
+      case "text.delta":
+        this.#showReply(this.#reply.add(event.offset, event.text));
+        break;
+      case "message.added":
+        if (event.message.role === "assistant") this.#endReply(event.message.text);
+        else this.showMessage(event.message.text);
+        break;
+      case "approval.changed":
+        this.#showApproval(event.approval);
+        break;
+      case "tool.started":
+        this.#enterCall(event.callId, event);
+        break;
+      case "tool.output":
+        this.#showOutput(event);
+        break;
+      case "tool.finished":
+      case "tool.resolved":
+        this.#showResult(event);
+        break;
+      case "turn.finished":
+        this.#enter(undefined);
+        this.#reply = new Streamed();
+        break;
+    }
+  }
+
+  /** Shows a person's message that was not typed here. */
+  showMessage(text: string): void {
+    this.#enter(undefined);
+    const marks = { first: "› ", next: "  ", wrapped: "  " };
+    this.#screen.writeAll(new Gutter(marks, this.#screen.columns, "bold").add(`${text}\n`));
+    this.#screen.line();
+  }
+
+  /** Shows the request whole, right above its question, and says how many rows that took. */
+  showRequest(approval: Approval): number {
+    const call = this.#call(approval.callId, approval);
+    this.#enter(call);
+    call.isShown = true;
+    return call.card.open(approval, `needs approval by ${deadline(approval)}`);
+  }
+
+  /** Shows a request that somebody else has to answer. */
+  showWaiting(approval: Approval, sentence: string): void {
+    this.showRequest(approval);
+    this.notice("yellow", sentence);
+  }
+
+  /** One of Rove's own sentences, inside the open card if there is one. */
+  notice(style: Style, sentence: string): void {
+    if (this.#block && "card" in this.#block) {
+      this.#block.card.note(style, sentence);
+    } else {
+      this.#enter(undefined);
+      this.#screen.write([style, wrapped(sentence, this.#screen.columns)], "\n\n");
+    }
+  }
+
+  /** Finishes whatever is open, so that a prompt can follow. */
+  end(): void {
+    this.#enter(undefined);
+  }
+
+  #showReply({ text, isRestart }: Progress): void {
+    if (isRestart) this.notice("yellow", "The reply above was interrupted, and is discarded.");
+    // Models often open with blank lines, or send nothing else before a call.
+    const fresh = this.#block instanceof Prose ? text : text.replace(/^\s*\n/, "");
+    if (!fresh) return;
+    const prose = this.#block instanceof Prose ? this.#block : new Prose(this.#screen.columns);
+    this.#enter(prose);
+    this.#screen.write(prose.add(fresh));
+  }
+
+  #endReply(text: string): void {
+    this.#showReply(this.#reply.finish(text));
+    this.#reply = new Streamed();
+    if (this.#block instanceof Prose) this.#enter(undefined);
+  }
+
+  #showApproval(approval: Approval): void {
+    // Kept for its summary, in case the approval is settled before its question appears.
+    this.#call(approval.callId, approval);
+    const sentence = verdict(approval);
+    // The call's result tells every ending but a yes.
+    if (approval.status !== "approved" || !sentence) return;
+    this.#enterCall(approval.callId, approval).card.note("green", sentence);
+  }
+
+  #showOutput({ callId, offset, text }: Event<"tool.output">): void {
+    const call = this.#calls.get(callId);
+    const fresh = call?.output.add(offset, text).text;
+    if (call && fresh) this.#enterCall(callId, call.request).card.output(fresh);
+  }
+
+  #showResult(event: Event<"tool.finished" | "tool.resolved">): void {
+    const { card, output } = this.#enterCall(event.callId, { input: {}, ...event });
+    if (event.type === "tool.resolved") card.note("yellow", "The outcome is now known.");
+    card.output(unprinted(output.printed, event.output));
+    card.closeWith(event.status);
+    this.#enter(undefined);
+    // An unknown outcome may still be resolved.
+    if (event.status !== "unknown") this.#calls.delete(event.callId);
+  }
+
+  #call(callId: string, request: Request): Call {
+    const known = this.#calls.get(callId);
+    if (known) return known;
+    // A retried step may answer with calls alone, which voids its first attempt's text.
+    this.#endReply("");
+    const call = { request, card: new Card(this.#screen), output: new Streamed(), isShown: false };
+    this.#calls.set(callId, call);
+    return call;
+  }
+
+  /** Puts the cursor in the call's card, which it opens or takes up again if need be. */
+  #enterCall(callId: string, request: Request): Call {
+    const call = this.#call(callId, request);
+    if (this.#block === call) return call;
+    this.#enter(call);
+    if (call.isShown) call.card.resume(call.request);
+    else call.card.open(call.request);
+    call.isShown = true;
+    return call;
+  }
+
+  /** Every block ends with a blank line. */
+  #enter(block: Call | Prose | undefined): void {
+    if (this.#block === block) return;
+    if (this.#block instanceof Prose) this.#screen.write(this.#block.add("", true));
+    if (this.#block) this.#screen.line();
+    this.#block = block;
+  }
+}

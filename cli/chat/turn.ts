@@ -1,0 +1,105 @@
+import type { ConversationEvent } from "../../core/events.ts";
+import { spin } from "../terminal/spinner.ts";
+import type { Chat } from "./chat.ts";
+import type { Conversation } from "./conversation.ts";
+import { Questions } from "./questions.ts";
+
+type Finished = Extract<ConversationEvent, { type: "turn.finished" }>;
+
+/** How the server ended a turn, or that this terminal gave up on sending it or left it running. */
+export type Ending = Pick<Finished, "reason" | "error"> | { reason: "unsent" | "left" };
+
+export type Turn = {
+  /** Gives the turn's id, or undefined if `signal` ended the attempts to start it. */
+  start(signal: AbortSignal): Promise<string | undefined>;
+  /** Chooses what to show for each event. By default, the event itself. */
+  select?(event: ConversationEvent): ConversationEvent[];
+};
+
+/** Starts a turn and shows it to its end. Ctrl+C stops it, and a second Ctrl+C leaves it. */
+export async function runTurn(
+  chat: Chat,
+  conversation: Conversation,
+  { start, select = (event) => [event] }: Turn,
+): Promise<Ending> {
+  const stop = new AbortController();
+  const watch = new AbortController();
+  const errors: unknown[] = [];
+  const leave = (error?: unknown): void => {
+    if (error) errors.push(error);
+    watch.abort();
+  };
+  const questions = new Questions(chat, leave);
+  const interrupt = (): void => (stop.signal.aborted ? leave() : stop.abort());
+  const cancel = (): void => {
+    void questions.withdraw();
+    conversation.cancel(watch.signal).catch(leave);
+  };
+
+  const activity = new Activity();
+  using _spinner = spin(chat.screen, () => {
+    if (stop.signal.aborted) return "Stopping · Ctrl+C again leaves";
+    return `${chat.retrier.isDown ? "Reconnecting" : activity.label} · Ctrl+C stops`;
+  });
+  process.on("SIGINT", interrupt);
+  try {
+    const turnId = await start(stop.signal);
+    if (!turnId) return { reason: "unsent" };
+    if (stop.signal.aborted) cancel();
+    else stop.signal.addEventListener("abort", cancel);
+
+    for await (const event of conversation.events(watch.signal)) {
+      const isOurs = event.turnId === turnId;
+      activity.see(event);
+      // The person's own message is on the screen already.
+      if (isOurs && event.type === "message.added" && event.message.role === "user") continue;
+      for (const each of select(event)) questions.show(each);
+      if (isOurs && event.type === "turn.finished") return event;
+    }
+    if (errors.length > 0) throw errors[0];
+    return { reason: "left" };
+  } finally {
+    watch.abort();
+    await questions.withdraw();
+    chat.transcript.end();
+    process.off("SIGINT", interrupt);
+  }
+}
+
+/** What the turn is busy with, in a word or three. */
+class Activity {
+  readonly #calls = new Map<string, "waiting" | "running">();
+
+  see(event: ConversationEvent): void {
+    if (event.type === "tool.started") this.#calls.set(event.callId, "running");
+    if (event.type === "tool.finished") this.#calls.delete(event.callId);
+    if (event.type !== "approval.changed") return;
+    const { callId, status } = event.approval;
+    if (status === "pending") this.#calls.set(callId, "waiting");
+    else this.#calls.delete(callId);
+  }
+
+  get label(): string {
+    const states = [...this.#calls.values()];
+    if (states.includes("running")) return "Running";
+    return states.includes("waiting") ? "Waiting for approval" : "Working";
+  }
+}
+
+/** Why a turn gave no answer, or undefined if it gave one. */
+export function whyNoAnswer(ending: Ending): string | undefined {
+  switch (ending.reason) {
+    case "answered":
+      return undefined;
+    case "cancelled":
+      return "Stopped.";
+    case "limit":
+      return "The turn reached its step budget.";
+    case "failed":
+      return ending.error ?? "The turn failed.";
+    case "unsent":
+      return "Rove did not confirm the message, so it may not have arrived.";
+    case "left":
+      return "You left before the turn ended. The web app shows how it goes on.";
+  }
+}

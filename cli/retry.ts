@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Refusal } from "../core/errors.ts";
+import { Unreachable } from "./errors.ts";
+
+const FIRST_DELAY_MS = 100;
+const LONGEST_DELAY_MS = 2000;
+
+/** Rides out a restart or a broken network, and says so once for all who are waiting on it. */
+export class Retrier {
+  readonly #tell: (sentence: string) => void;
+  readonly #patienceMs: number;
+  #isDown = false;
+
+  constructor(tell: (sentence: string) => void, patienceMs = Number.POSITIVE_INFINITY) {
+    this.#tell = tell;
+    this.#patienceMs = patienceMs;
+  }
+
+  get isDown(): boolean {
+    return this.#isDown;
+  }
+
+  /**
+   * Repeats a request, which must be safe to repeat, until Rove answers. `signal` ends only the
+   * repeating, with undefined: an attempt that is under way is heard out.
+   */
+  async persist<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+    const start = performance.now();
+    for (let delayMs = FIRST_DELAY_MS; ; delayMs = Math.min(delayMs * 2, LONGEST_DELAY_MS)) {
+      try {
+        const answer = await request();
+        if (this.#isDown) this.#tell("Connected again.");
+        this.#isDown = false;
+        return answer;
+      } catch (error) {
+        if (signal?.aborted) return undefined;
+        if (!isPassing(error) || performance.now() - start > this.#patienceMs) throw error;
+        if (!this.#isDown) this.#tell(`${error.message} Trying again…`);
+        this.#isDown = true;
+      }
+      if (!(await pause(delayMs, signal))) return undefined;
+    }
+  }
+
+  /**
+   * Reads a stream that is meant never to end, and opens it again whenever it does. `decode` starts
+   * afresh for each connection, so half a record is never joined to the next one's start.
+   */
+  async *follow<T>(
+    open: () => Promise<Response>,
+    decode: (text: ReadableStream<string>) => AsyncIterable<T>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<T> {
+    do {
+      const response = await this.persist(open, signal);
+      if (!response?.body) return;
+      try {
+        yield* decode(response.body.pipeThrough(new TextDecoderStream()));
+      } catch (error) {
+        // Fetch reports a broken connection as a TypeError.
+        if (!signal?.aborted && !(error instanceof TypeError)) throw error;
+      }
+    } while (await pause(FIRST_DELAY_MS, signal));
+  }
+}
+
+function isPassing(error: unknown): error is Error {
+  return error instanceof Unreachable || (error instanceof Refusal && error.status >= 500);
+}
+
+/** False if it was cut short. */
+function pause(delayMs: number, signal?: AbortSignal): Promise<boolean> {
+  return sleep(delayMs, true, { signal }).catch(() => false);
+}

@@ -1,0 +1,92 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { onTestFinished, vi } from "vitest";
+
+const MAIN = join(import.meta.dirname, "../../dist/cli/main.js");
+
+export const KEYS = { enter: "\r", ctrlC: "\u0003", ctrlD: "\u0004", ctrlU: "\u0015" };
+
+/** Text as a terminal hands it over when it is pasted. */
+export const pasted = (text: string) => `\u001b[200~${text.replaceAll("\n", "\r")}\u001b[201~`;
+
+const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+
+/** The built CLI, for one test, in a home folder of its own where no keyring can be reached. */
+export function createCli(variables: Record<string, string> = {}) {
+  const home = mkdtempSync(join(tmpdir(), "rove-cli-"));
+  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
+  const env: Record<string, string | undefined> = {
+    PATH: process.env.PATH,
+    TERM: "xterm-256color",
+    SHELL: "/bin/sh",
+    HOME: home,
+    XDG_CONFIG_HOME: join(home, "config"),
+    XDG_RUNTIME_DIR: home,
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(home, "no-bus")}`,
+    ...variables,
+  };
+
+  function launch(file: string, args: string[]) {
+    const child = spawn(file, args, { cwd: home, env });
+    const output = { stdout: "", stderr: "", raw: "" };
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name].setEncoding("utf8").on("data", (text) => {
+        output[name] += text;
+        output.raw += text;
+      });
+    }
+    const exited = once(child, "close").then(([code]) => ({ code, ...output }));
+    onTestFinished(async () => {
+      child.kill("SIGKILL");
+      await exited;
+    });
+    const text = () => stripVTControlCharacters(output.raw).replaceAll("\r\n", "\n");
+    let readUpTo = 0;
+
+    return {
+      child,
+      exited,
+      /** Everything printed so far, without colours or cursor movements. */
+      text,
+      raw: () => output.raw,
+      type: (keys: string) => void child.stdin.write(keys),
+      /** Waits for text that comes after whatever was last waited for. */
+      see: (expected: string | RegExp) =>
+        vi.waitFor(
+          () => {
+            const rest = text().slice(readUpTo);
+            const found = typeof expected === "string" ? expected : expected.exec(rest)?.[0];
+            if (!found || !rest.includes(found)) throw new Error(`No ${expected} in:\n${rest}`);
+            readUpTo += rest.indexOf(found) + found.length;
+            return found;
+          },
+          { timeout: 40_000, interval: 20 },
+        ),
+    };
+  }
+
+  const start = (...args: string[]) => launch(process.execPath, [MAIN, ...args]);
+
+  return {
+    home,
+    /** Changes apply to the commands started afterwards. */
+    env,
+    /** Starts a command on pipes. */
+    start,
+    /** Runs a command to its end, with nothing on stdin. */
+    run(...args: string[]) {
+      const command = start(...args);
+      command.child.stdin.end();
+      return command.exited;
+    },
+    /** Starts a command on a real pseudo-terminal of 80 by 24. */
+    terminal(...args: string[]) {
+      const line = [process.execPath, MAIN, ...args].map(quoted).join(" ");
+      return launch("script", ["-qefc", `stty cols 80 rows 24; exec ${line}`, "/dev/null"]);
+    },
+  };
+}
