@@ -1,0 +1,72 @@
+/** The scripts in package.json. Each does whatever set-up it needs first. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { build, installPackages, tool } from "./checkout.js";
+import { endWithParent, handOver, launch, SetupError } from "./children.js";
+import { serverNeeds } from "./needs.js";
+import { MAIN, ROOT } from "./places.js";
+import { downloadTemporal, PROGRAMS, providePrograms } from "./programs.js";
+
+const EMBEDDED = [PROGRAMS.postgres, PROGRAMS.temporal, PROGRAMS.sandbox];
+
+/** @type {Record<string, (args: string[]) => Promise<void>>} */
+const SCRIPTS = {
+  async start(given) {
+    const envFile = join(ROOT, ".env");
+    // Of two `--env-file` options, the later one counts.
+    const args = existsSync(envFile) ? ["--env-file", envFile, ...given] : given;
+    const node = await setUp(serverNeeds(args));
+    // Without `--`, Node would take `--env-file` for its own option of that name.
+    await handOver([node, "--", MAIN, "serve", ...args], { isServer: true });
+  },
+
+  async demo() {
+    const node = await setUp(EMBEDDED);
+    await handOver([node, join(ROOT, "test", "support", "demo.ts")], { isServer: true });
+  },
+
+  async test(args) {
+    // A chosen few tests may have no use for a browser.
+    await setUp(args.length > 0 ? EMBEDDED : [...EMBEDDED, PROGRAMS.chromium]);
+    const chromium = PROGRAMS.chromium.find();
+    if (chromium) process.env.CHROMIUM_PATH = chromium;
+    process.env.NODE_ENV = "test";
+    await handOver([tool("vitest"), "run", ...args]);
+  },
+
+  async build() {
+    await setUp([]);
+  },
+
+  async check() {
+    await providePrograms([]);
+    await installPackages();
+    const projects = [".", "web", "launcher"];
+    const checks = [["biome", "ci"], ...projects.map((path) => ["tsc", "--noEmit", "-p", path])];
+    for (const [name = "", ...args] of checks) {
+      console.error([name, ...args].join(" "));
+      await handOver([tool(name), ...args]);
+      if (process.exitCode) return;
+    }
+  },
+};
+
+/**
+ * @param {import("./programs.js").Program[]} needs
+ * @returns {Promise<string>} The Node to continue on.
+ */
+async function setUp(needs) {
+  const node = await providePrograms(needs);
+  await installPackages();
+  if (needs.includes(PROGRAMS.temporal)) await downloadTemporal(node);
+  await build(node);
+  return node;
+}
+
+await launch(async () => {
+  const [name = "", ...args] = process.argv.slice(2);
+  const script = SCRIPTS[name];
+  if (!script) throw new SetupError(`Name one of: ${Object.keys(SCRIPTS).join(", ")}.`);
+  if (process.env.npm_lifecycle_event) endWithParent();
+  await script(args);
+});
