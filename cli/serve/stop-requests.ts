@@ -9,20 +9,17 @@ const ECHO_MS = 1000;
  */
 export function watchStopRequests(): AbortSignal {
   const stopping = new AbortController();
-  let firstAt = Number.NEGATIVE_INFINITY;
+  let requestedAt = Number.NEGATIVE_INFINITY;
 
   function exitUnlessEcho(signal: NodeJS.Signals): void {
-    if (performance.now() - firstAt > ECHO_MS) process.exit(128 + constants.signals[signal]);
+    if (performance.now() - requestedAt > ECHO_MS) process.exit(128 + constants.signals[signal]);
   }
 
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => {
-      if (stopping.signal.aborted) {
-        // Closing the terminal is no reason to cut a drain short.
-        if (signal !== "SIGHUP") exitUnlessEcho(signal);
-        return;
-      }
-      firstAt = performance.now();
+      // Closing the terminal is no reason to cut a drain short, though it does kill npm.
+      if (stopping.signal.aborted && signal !== "SIGHUP") return exitUnlessEcho(signal);
+      requestedAt = performance.now();
       stopping.abort();
     });
   }

@@ -112,7 +112,7 @@ function launch(service: Service): Child {
   closeSync(log);
 
   const abort = (): void => void child.kill(service.abortSignal);
-  process.on("exit", abort);
+  process.prependListener("exit", abort);
   const ended = new Promise((resolve) => {
     child.on("error", () => resolve(`${program} is not on PATH or cannot be run`));
     child.on("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));

@@ -1,5 +1,5 @@
 /** One real Postgres and one real Temporal for the whole run, started by the product's own code. */
-import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
@@ -12,16 +12,16 @@ declare module "vitest" {
 }
 
 export default async function setUp(project: TestProject) {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "rove-services-")));
-  const services = await startServices({ TEMPORAL_NAMESPACE: "default" }, folder, {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "rove-services-")));
+  // An interrupted run skips the teardown. Exiting, unlike dying of the signal, ends the services.
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
+
+  const { addresses, stop } = await startServices({ TEMPORAL_NAMESPACE: "default" }, folder, {
     signal: new AbortController().signal,
     onRestart() {},
     onFailure: console.error,
   });
-  const { addresses } = services;
   project.provide("services", { ...addresses, temporalUiUrl: String(addresses.temporalUiUrl) });
-  return async () => {
-    await services.stop();
-    await rm(folder, { recursive: true, force: true });
-  };
+  return stop;
 }
