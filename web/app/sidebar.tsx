@@ -1,0 +1,55 @@
+import { Link } from "@tanstack/react-router";
+import { ArrowUpRight, Settings, ShieldCheck, SquarePen, Workflow } from "lucide-react";
+import type { ReactNode } from "react";
+import { usePendingCount } from "../approvals/live.ts";
+import { ConversationList } from "../chat/conversation-list.tsx";
+import { Wordmark } from "../ui/page.tsx";
+import { AccountMenu } from "./account-menu.tsx";
+import { useMe } from "./queries.ts";
+
+export function Sidebar(): ReactNode {
+  const me = useMe();
+  return (
+    <nav aria-label="Main" className="flex h-full flex-col bg-panel">
+      <div className="flex h-14 shrink-0 items-center px-5">
+        <Wordmark />
+      </div>
+      <div className="space-y-0.5 px-2.5">
+        <Link to="/" className="row">
+          <SquarePen className="text-muted" />
+          New conversation
+        </Link>
+        <ApprovalsLink />
+        <Link to="/settings" className="row">
+          <Settings className="text-muted" />
+          Settings
+        </Link>
+        {me.role === "admin" && (
+          <a href="/temporal" className="row">
+            <Workflow className="text-muted" />
+            Temporal
+            <ArrowUpRight className="ml-auto size-3.5 text-muted" />
+          </a>
+        )}
+      </div>
+      <ConversationList />
+      <AccountMenu />
+    </nav>
+  );
+}
+
+export function ApprovalsLink(): ReactNode {
+  const count = usePendingCount();
+  return (
+    <Link to="/approvals" className="row">
+      <ShieldCheck className="text-muted" />
+      Approvals{" "}
+      {count > 0 && (
+        <span className="relative ml-auto min-w-5 rounded-full bg-accent px-1.5 text-center font-semibold text-on-accent text-xs/5 tabular-nums">
+          {count}
+          <span className="sr-only"> pending</span>
+        </span>
+      )}
+    </Link>
+  );
+}

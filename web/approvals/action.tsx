@@ -1,0 +1,93 @@
+import { SquareTerminal, Wrench } from "lucide-react";
+import type { ReactNode } from "react";
+import { showInput } from "../../core/approvals.ts";
+import type { JsonObject } from "../../core/json.ts";
+import { excerpt, printable } from "../../core/text.ts";
+
+const BORDERS = {
+  plain: "",
+  accent: "border-brand/60 shadow-card ring-3 ring-brand/10",
+  warn: "border-warn/70 shadow-card ring-3 ring-warn/10",
+};
+
+type CardProps = {
+  label: string;
+  tool: string;
+  badge: ReactNode;
+  border: keyof typeof BORDERS;
+  children: ReactNode;
+};
+
+/** The frame of a call, with or without an approval. Markdown has no way to draw it. */
+export function ActionCard({ label, tool, badge, border, children }: CardProps): ReactNode {
+  const isCommand = tool === "run_command";
+  const Icon = isCommand ? SquareTerminal : Wrench;
+  return (
+    <article
+      aria-label={label}
+      className={`space-y-3 overflow-hidden rounded-xl border bg-card p-3.5 text-sm sm:p-4 ${BORDERS[border]}`}
+    >
+      <div className="flex items-center gap-2">
+        <Icon className="text-muted" />
+        <span className="wrap-anywhere mr-auto font-semibold">
+          {isCommand ? "Command" : printable(excerpt(tool, 200))}
+        </span>
+        <span role="status" className="flex shrink-0">
+          {badge}
+        </span>
+      </div>
+      {children}
+    </article>
+  );
+}
+
+/** Every argument in full. Nothing here scrolls, folds or is cut. */
+export function Arguments({ input }: { input: JsonObject }): ReactNode {
+  const { command, fields } = showInput(input);
+  return (
+    <>
+      {command !== undefined && (
+        <pre className="overflow-hidden rounded-lg border bg-well px-3 py-2.5">
+          <Literal text={command} />
+        </pre>
+      )}
+      {fields.length > 0 && (
+        <dl className="space-y-1">
+          {fields.map(([name, value]) => (
+            <div key={name} className="flex gap-3">
+              <dt className="max-w-2/5 shrink-0 text-muted">
+                <Literal text={name} />
+              </dt>
+              <dd className="min-w-0">
+                <Literal text={value} />
+              </dd>
+            </div>
+          ))}
+        </dl>
+      )}
+    </>
+  );
+}
+
+/**
+ * Highlights `showInput`'s markers. The override draws characters in the order that the shell reads
+ * them, since right-to-left letters would otherwise swap the words and operators between them.
+ */
+function Literal({ text }: { text: string }): ReactNode {
+  return (
+    <code
+      dir="ltr"
+      className="wrap-anywhere block whitespace-break-spaces text-[13px]/5 [unicode-bidi:bidi-override]"
+    >
+      {[...text.matchAll(/(⟨[^⟩]*⟩)|[^⟨]+/g)].map(({ 0: part, 1: marker, index }) =>
+        marker ? (
+          <mark key={index} className="rounded-sm bg-warn-soft font-semibold text-warn">
+            {marker}
+          </mark>
+        ) : (
+          part
+        ),
+      )}
+    </code>
+  );
+}

@@ -1,0 +1,35 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { api, queryClient } from "../app/api.ts";
+import { follow } from "../app/stream.ts";
+
+/** Keeps every query under the key "approvals" up to date. */
+export function useLiveApprovals(): void {
+  useEffect(() => {
+    const approvals = { queryKey: ["approvals"] };
+    let changed = false;
+    let reading = false;
+
+    // A read that began before a change may miss it, so it is finished and then repeated.
+    async function refresh(): Promise<void> {
+      changed = true;
+      if (reading) return;
+      reading = true;
+      while (changed) {
+        changed = queryClient.isFetching(approvals) > 0;
+        await queryClient.invalidateQueries(approvals, { cancelRefetch: false });
+      }
+      reading = false;
+    }
+
+    return follow(() => api.url("watchApprovals"), refresh);
+  }, []);
+}
+
+export function usePendingCount(): number {
+  const { data } = useQuery({
+    queryKey: ["approvals", "count"],
+    queryFn: () => api.call("listApprovals", { query: { status: "pending", limit: 1 } }),
+  });
+  return data?.pending ?? 0;
+}

@@ -1,0 +1,108 @@
+import { useQuery } from "@tanstack/react-query";
+import { useNavigate, useParams } from "@tanstack/react-router";
+import { Archive, ArchiveRestore, ArrowDown } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import type { Conversation } from "../../core/conversations.ts";
+import { api, isRefusal } from "../app/api.ts";
+import { NotFound } from "../app/dead-ends.tsx";
+import { Button } from "../ui/button.tsx";
+import { Failure } from "../ui/form.tsx";
+import { Badge } from "../ui/notice.tsx";
+import { useTitle } from "../ui/page.tsx";
+import { Loaded, Loading } from "../ui/states.tsx";
+import { Composer } from "./composer.tsx";
+import { titleOf, useToggleArchived } from "./conversations.ts";
+import { preloadMarkdown } from "./reply.tsx";
+import { TurnList } from "./turns.tsx";
+import { useFollowEnd } from "./use-follow-end.ts";
+import { useTranscript } from "./use-transcript.ts";
+
+export function NewChat(): ReactNode {
+  const navigate = useNavigate();
+  useTitle("New conversation");
+  return (
+    <div className="flex flex-1 flex-col overflow-y-auto">
+      <div className="column my-auto pt-8 pb-[14vh]">
+        <h1 className="text-center font-brand font-medium text-3xl sm:text-4xl">
+          What needs doing?
+        </h1>
+        <p className="mt-3 mb-8 text-balance text-center text-[15px] text-muted">
+          Rove can look things up and run commands. It asks before it acts.
+        </p>
+        <Composer onSent={(id) => navigate({ to: "/c/$id", params: { id } })} />
+      </div>
+    </div>
+  );
+}
+
+export function Chat(): ReactNode {
+  const { id } = useParams({ from: "/signed-in/shell/c/$id" });
+  const conversation = useQuery({
+    queryKey: ["conversations", id],
+    queryFn: () => api.call("getConversation", { params: { id } }),
+  });
+  useEffect(preloadMarkdown, []);
+  if ([400, 404].some((status) => isRefusal(conversation.error, status))) return <NotFound />;
+  return <Loaded query={conversation}>{(found) => <Thread conversation={found} />}</Loaded>;
+}
+
+function Thread({ conversation }: { conversation: Conversation }): ReactNode {
+  const transcript = useTranscript(conversation.id);
+  const scroll = useFollowEnd<HTMLDivElement>();
+  // History stays hidden until it has all arrived, or settled approvals would flash by as pending.
+  const [historyEnd] = useState(conversation.lastSeq);
+  const ready = transcript.lastSeq >= historyEnd;
+  const turns = [...transcript.turns.values()];
+  return (
+    <>
+      <Header conversation={conversation} />
+      <div ref={scroll.ref} className="relative flex-1 overflow-y-auto">
+        <div className="column py-6">
+          {ready ? <TurnList conversationId={conversation.id} turns={turns} /> : <Loading />}
+        </div>
+      </div>
+      <div className="column relative pb-3 sm:pb-5">
+        {scroll.away && (
+          <Button
+            size="small"
+            className="absolute -top-11 left-1/2 -translate-x-1/2 shadow-card"
+            onClick={scroll.goToEnd}
+          >
+            <ArrowDown />
+            Jump to latest
+          </Button>
+        )}
+        <Composer
+          conversation={conversation}
+          running={ready && turns.some((turn) => !turn.finish)}
+          onSent={scroll.goToEnd}
+        />
+      </div>
+    </>
+  );
+}
+
+function Header({ conversation }: { conversation: Conversation }): ReactNode {
+  const { archived } = conversation;
+  const toggle = useToggleArchived();
+  useTitle(titleOf(conversation));
+  return (
+    <>
+      <div className="flex h-11 shrink-0 items-center gap-3 border-b pr-2 pl-4 md:h-14 md:pr-4 md:pl-6">
+        <h1 className="truncate font-medium">{titleOf(conversation)}</h1>
+        {archived && <Badge tone="neutral">Archived</Badge>}
+        <Button
+          look="quiet"
+          size="small"
+          className="ml-auto"
+          busy={toggle.isPending}
+          onClick={() => toggle.mutate(conversation)}
+        >
+          {archived ? <ArchiveRestore /> : <Archive />}
+          {archived ? "Restore" : "Archive"}
+        </Button>
+      </div>
+      <Failure error={toggle.error} />
+    </>
+  );
+}

@@ -1,0 +1,118 @@
+import type { Approval } from "../../core/approvals.ts";
+import type { CallStatus } from "../../core/calls.ts";
+import type { ConversationEvent, Delta, FinishReason, Usage } from "../../core/events.ts";
+import type { JsonObject } from "../../core/json.ts";
+
+export type Reply = { kind: "reply"; text: string; reasoning: string };
+
+export type Call = {
+  kind: "call";
+  id: string;
+  tool: string;
+  input: JsonObject;
+  status: CallStatus;
+  output: string;
+  approval?: Approval;
+};
+
+export type Turn = {
+  id: string;
+  /** The person's message. A resumed turn has none. */
+  message?: string;
+  /** Only ever grows, so a part keeps its position. */
+  parts: (Reply | Call)[];
+  /** The reply that is still arriving. */
+  partial: Reply;
+  finish?: { reason: FinishReason; usage: Usage; error?: string | undefined };
+};
+
+/** A conversation as it is shown. Turns are in the order that they run. */
+export type Transcript = { turns: ReadonlyMap<string, Turn>; lastSeq: number };
+
+export const EMPTY_TRANSCRIPT: Transcript = { turns: new Map(), lastSeq: 0 };
+
+const NO_REPLY: Reply = { kind: "reply", text: "", reasoning: "" };
+
+/**
+ * Applies events, skipping stored ones that it has seen. The list of turns is copied once for the
+ * whole batch, and untouched turns keep their identity, so that they are not drawn again.
+ */
+export function fold(transcript: Transcript, events: readonly ConversationEvent[]): Transcript {
+  const turns = new Map(transcript.turns);
+  let { lastSeq } = transcript;
+  for (const event of events) {
+    const turn = turns.get(event.turnId);
+    if ("seq" in event) {
+      if (event.seq <= lastSeq) continue;
+      lastSeq = event.seq;
+    } else if (!turn || turn.finish) {
+      continue;
+    }
+    const before = turn ?? { id: event.turnId, parts: [], partial: NO_REPLY };
+    turns.set(event.turnId, apply(before, event));
+  }
+  return { turns, lastSeq };
+}
+
+function apply(turn: Turn, event: ConversationEvent): Turn {
+  const { partial } = turn;
+  switch (event.type) {
+    case "message.added": {
+      const { role, text, reasoning = "" } = event.message;
+      if (role === "user") return { ...turn, message: text };
+      const reply: Reply = { kind: "reply", text, reasoning };
+      return { ...turn, parts: [...turn.parts, reply], partial: NO_REPLY };
+    }
+    case "text.delta":
+      return { ...turn, partial: { ...partial, text: extend(partial.text, event) } };
+    case "reasoning.delta":
+      return { ...turn, partial: { ...partial, reasoning: extend(partial.reasoning, event) } };
+    case "text.reset":
+      return { ...turn, partial: NO_REPLY };
+    case "approval.changed": {
+      const { callId, tool, input } = event.approval;
+      return updateCall(turn, callId, () => ({ tool, input, approval: event.approval }));
+    }
+    case "tool.started": {
+      const { tool, input } = event;
+      return updateCall(turn, event.callId, () => ({ tool, input, status: "running" }));
+    }
+    case "tool.output":
+      if (findCall(turn, event.callId)?.status !== "running") return turn;
+      return updateCall(turn, event.callId, ({ output }) => ({ output: extend(output, event) }));
+    case "tool.finished": {
+      const { tool, input, status, output } = event;
+      return updateCall(turn, event.callId, () => ({ tool, input, status, output }));
+    }
+    case "tool.resolved": {
+      const { tool, status, output } = event;
+      return updateCall(turn, event.callId, () => ({ tool, status, output }));
+    }
+    case "turn.finished": {
+      const { reason, usage, error } = event;
+      return { ...turn, partial: NO_REPLY, finish: { reason, usage, error } };
+    }
+    default:
+      // `turn.resumed` only opens its turn, and a newer server may send types that this page lacks.
+      return turn;
+  }
+}
+
+/** Adds what is new in a piece. One that would leave a gap is dropped: the whole text follows. */
+function extend(text: string, { offset, text: piece }: Delta): string {
+  if (offset === 0) return piece;
+  return offset > text.length ? text : text + piece.slice(text.length - offset);
+}
+
+function findCall(turn: Turn, id: string): Call | undefined {
+  return turn.parts.findLast((part): part is Call => part.kind === "call" && part.id === id);
+}
+
+/** Any of a call's events may be its first: one with invalid arguments has only `tool.finished`. */
+function updateCall(turn: Turn, id: string, change: (call: Call) => Partial<Call>): Turn {
+  const known = findCall(turn, id);
+  const call = known ?? { kind: "call", id, tool: "", input: {}, status: "waiting", output: "" };
+  const next = { ...call, ...change(call) };
+  const parts = known ? turn.parts.with(turn.parts.indexOf(known), next) : [...turn.parts, next];
+  return { ...turn, parts };
+}

@@ -1,0 +1,139 @@
+import { useMutation } from "@tanstack/react-query";
+import { Clock, Play, RotateCw } from "lucide-react";
+import { memo, type ReactNode, useState } from "react";
+import { plural, printable } from "../../core/text.ts";
+import { api } from "../app/api.ts";
+import { Button, CopyButton } from "../ui/button.tsx";
+import { Failure } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { CallCard } from "./call-card.tsx";
+import { ReplyView } from "./reply.tsx";
+import type { Turn } from "./transcript.ts";
+
+const TURNS_AT_ONCE = 40;
+
+type ListProps = { conversationId: string; turns: Turn[] };
+
+/** A long conversation opens on its latest turns, which always include the running one. */
+export function TurnList({ conversationId, turns }: ListProps): ReactNode {
+  const running = turns.find((turn) => !turn.finish);
+  const [hidden, setHidden] = useState(() =>
+    Math.max(0, (running ? turns.indexOf(running) : turns.length) - TURNS_AT_ONCE),
+  );
+  return (
+    <div className="flex flex-col gap-6">
+      {hidden > 0 && (
+        <Button
+          size="small"
+          className="self-center"
+          onClick={() => setHidden(Math.max(0, hidden - TURNS_AT_ONCE))}
+        >
+          Show earlier messages
+        </Button>
+      )}
+      {turns.slice(hidden).map((turn) => (
+        <TurnView
+          key={turn.id}
+          conversationId={conversationId}
+          turn={turn}
+          running={turn === running}
+          last={turn === turns.at(-1)}
+        />
+      ))}
+      <p role="status" className="sr-only">
+        {running ? "Rove is working." : "Rove has finished."}
+      </p>
+    </div>
+  );
+}
+
+type TurnProps = { conversationId: string; turn: Turn; running: boolean; last: boolean };
+
+const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
+  const { turn, running } = props;
+  const waiting = !running && !turn.finish;
+  const quiet =
+    !turn.partial.text &&
+    !turn.partial.reasoning &&
+    !turn.parts.some((part) => part.kind === "call" && /waiting|running/.test(part.status));
+  return (
+    <div className="flex flex-col gap-4">
+      {turn.message !== undefined && <Message text={turn.message} waiting={waiting} />}
+      {[...turn.parts, turn.partial].map((part, position) =>
+        part.kind === "call" ? (
+          <CallCard key={part.id} call={part} />
+        ) : (
+          // biome-ignore lint/suspicious/noArrayIndexKey: a finished reply takes its partial's place
+          <ReplyView key={position} reply={part} arriving={part === turn.partial} />
+        ),
+      )}
+      {running && quiet && (
+        <p className="flex items-center gap-2.5 text-muted">
+          <span className="size-2 rounded-full bg-brand motion-safe:animate-pulse" />
+          Working…
+        </p>
+      )}
+      <Ending {...props} />
+    </div>
+  );
+});
+
+function Message({ text, waiting }: { text: string; waiting: boolean }): ReactNode {
+  return (
+    <div className="flex max-w-[85%] flex-col items-end gap-1.5 self-end">
+      <p
+        dir="auto"
+        className={`wrap-anywhere overflow-hidden whitespace-pre-wrap rounded-2xl rounded-br-md px-4 py-2.5 text-[15px]/6 ${waiting ? "border border-edge border-dashed text-muted" : "bg-hover"}`}
+      >
+        <span className="sr-only select-none">You: </span>
+        {printable(text)}
+      </p>
+      {waiting && (
+        <p className="flex items-center gap-1.5 text-muted text-xs">
+          <Clock className="size-3" />
+          Waiting for the current turn
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Ending({ conversationId, turn: { finish, parts }, last }: TurnProps): ReactNode {
+  const resume = useMutation({
+    mutationFn: () => api.call("resumeTurn", { params: { id: conversationId } }),
+  });
+  if (!finish) return null;
+  if (finish.reason === "cancelled") return <p className="text-[13px] text-muted">Stopped.</p>;
+  if (finish.reason === "answered") {
+    const tokens = finish.usage.inputTokens + finish.usage.outputTokens;
+    const answer = parts.findLast((part) => part.kind === "reply")?.text;
+    return (
+      <div className="-mt-2.5 -ml-2.5 flex items-center gap-2 text-muted text-xs">
+        {answer && <CopyButton text={printable(answer)} />}
+        {tokens > 0 && plural(tokens, "token")}
+      </div>
+    );
+  }
+
+  const failed = finish.reason === "failed";
+  const action = last && (
+    <Button
+      size="small"
+      busy={resume.isPending || resume.isSuccess}
+      onClick={() => resume.mutate()}
+    >
+      {failed ? <RotateCw className="size-3.5" /> : <Play className="size-3.5" />}
+      {failed ? "Retry" : "Continue"}
+    </Button>
+  );
+  return (
+    <>
+      <Notice tone={failed ? "bad" : "accent"} action={action}>
+        {failed
+          ? printable(finish.error ?? "This turn failed.")
+          : "Rove paused, because this turn used all of its steps."}
+      </Notice>
+      {last && <Failure error={resume.error} />}
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import { type RefObject, useCallback, useLayoutEffect, useRef, useState } from "react";
+
+const NEAR_END_PX = 24;
+
+type FollowEnd<T> = { ref: RefObject<T | null>; away: boolean; goToEnd: () => void };
+
+/** Keeps a scroller at its end while its one child grows, unless the reader has scrolled up. */
+export function useFollowEnd<T extends HTMLElement>(): FollowEnd<T> {
+  const ref = useRef<T>(null);
+  const following = useRef(true);
+  const [away, setAway] = useState(false);
+
+  const goToEnd = useCallback(() => {
+    following.current = true;
+    setAway(false);
+    ref.current?.scrollTo({ top: ref.current.scrollHeight });
+  }, []);
+
+  useLayoutEffect(() => {
+    const scroller = ref.current;
+    if (!scroller?.firstElementChild) return;
+    let lastTop = 0;
+
+    // Growth moves the end away too, so only a move upwards counts as the reader's wish.
+    const notePosition = (): void => {
+      const { scrollTop, scrollHeight, clientHeight } = scroller;
+      if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) following.current = true;
+      else if (scrollTop < lastTop) following.current = false;
+      lastTop = scrollTop;
+      setAway(!following.current);
+    };
+
+    const observer = new ResizeObserver(() => {
+      if (following.current) goToEnd();
+      lastTop = scroller.scrollTop;
+    });
+    observer.observe(scroller);
+    observer.observe(scroller.firstElementChild);
+    scroller.addEventListener("scroll", notePosition);
+    return () => {
+      observer.disconnect();
+      scroller.removeEventListener("scroll", notePosition);
+    };
+  }, [goToEnd]);
+
+  return { ref, away, goToEnd };
+}

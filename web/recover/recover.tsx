@@ -1,0 +1,51 @@
+import { useMutation } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { z } from "zod";
+import { accountRoutes, MIN_PASSWORD_LENGTH } from "../../core/api/accounts.ts";
+import { api } from "../app/api.ts";
+import { Button } from "../ui/button.tsx";
+import { Failure, Field, Form } from "../ui/form.tsx";
+import { CardPage } from "../ui/page.tsx";
+import { SaveRecoveryKey } from "./save-recovery-key.tsx";
+
+const { body: Body } = accountRoutes.recover;
+
+export function Recover(): ReactNode {
+  const recover = useMutation({
+    meta: { open: true },
+    mutationFn: (body: z.output<typeof Body>) => api.call("recover", { body }),
+  });
+
+  if (recover.isSuccess) {
+    const { recoveryKey, email } = recover.data;
+    const account = { email, password: recover.variables.password };
+    return <SaveRecoveryKey recoveryKey={recoveryKey} account={account} next="/" />;
+  }
+  return (
+    <CardPage
+      title="Recover the admin account"
+      description="The recovery key sets a new password for the first admin and revokes all sign-ins."
+    >
+      <Form schema={Body} onSubmit={(body) => recover.mutate(body)}>
+        <Field name="recoveryKey" label="Recovery key" autoComplete="off" className="font-mono" />
+        <Field
+          name="password"
+          label="New password"
+          type="password"
+          autoComplete="new-password"
+          hint={`At least ${MIN_PASSWORD_LENGTH} characters.`}
+        />
+        <Failure error={recover.error} />
+        <Button type="submit" look="primary" busy={recover.isPending}>
+          Set new password
+        </Button>
+      </Form>
+      <p className="text-center">
+        <Link to="/sign-in" className="link">
+          Back to sign-in
+        </Link>
+      </p>
+    </CardPage>
+  );
+}

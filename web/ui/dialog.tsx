@@ -1,0 +1,75 @@
+import { AlertDialog } from "@base-ui/react/alert-dialog";
+import { Dialog } from "@base-ui/react/dialog";
+import { useMutation } from "@tanstack/react-query";
+import { X } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Button, buttonStyle } from "./button.tsx";
+import { Failure } from "./form.tsx";
+
+const BACKDROP = "fixed inset-0 bg-scrim";
+const POPUP =
+  "wrap-anywhere fixed top-1/2 left-1/2 max-h-[calc(100dvh-2rem)] w-[calc(100vw-2rem)] -translate-1/2 space-y-4 overflow-y-auto rounded-2xl border bg-card p-6 shadow-float outline-none";
+const TITLE = "font-semibold text-lg tracking-tight";
+
+type ModalProps = { title: string; onClose: () => void; children: ReactNode };
+
+/** Open for as long as it is rendered. A stray click outside does not discard what was typed. */
+export function Modal({ title, onClose, children }: ModalProps): ReactNode {
+  return (
+    <Dialog.Root open onOpenChange={onClose} disablePointerDismissal>
+      <Dialog.Portal>
+        <Dialog.Backdrop className={BACKDROP} />
+        <Dialog.Popup className={`${POPUP} max-w-lg`}>
+          <Dialog.Title className={`${TITLE} pr-8`}>{title}</Dialog.Title>
+          <div>{children}</div>
+          <Dialog.Close
+            aria-label="Close"
+            className={`${buttonStyle("quiet", "icon")} absolute top-5 right-4`}
+          >
+            <X />
+          </Dialog.Close>
+        </Dialog.Popup>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}
+
+type ConfirmProps = {
+  verb: string;
+  subject: string;
+  onConfirm: () => Promise<unknown>;
+  /** What will follow. */
+  children: ReactNode;
+};
+
+/** A button for something that cannot be undone. It asks first. */
+export function Confirm({ verb, subject, onConfirm, children }: ConfirmProps): ReactNode {
+  const [open, setOpen] = useState(false);
+  const confirm = useMutation({ mutationFn: onConfirm, onSuccess: () => setOpen(false) });
+  return (
+    <AlertDialog.Root open={open} onOpenChange={setOpen} onOpenChangeComplete={confirm.reset}>
+      <AlertDialog.Trigger
+        aria-label={`${verb} ${subject}`}
+        className={buttonStyle("quiet", "small")}
+      >
+        {verb}
+      </AlertDialog.Trigger>
+      <AlertDialog.Portal>
+        <AlertDialog.Backdrop className={BACKDROP} />
+        <AlertDialog.Popup className={`${POPUP} max-w-md`}>
+          <AlertDialog.Title className={TITLE}>
+            {verb} {subject}?
+          </AlertDialog.Title>
+          <AlertDialog.Description className="text-muted">{children}</AlertDialog.Description>
+          <Failure error={confirm.error} />
+          <div className="flex justify-end gap-2 pt-1">
+            <AlertDialog.Close className={buttonStyle()}>Cancel</AlertDialog.Close>
+            <Button look="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
+              {verb}
+            </Button>
+          </div>
+        </AlertDialog.Popup>
+      </AlertDialog.Portal>
+    </AlertDialog.Root>
+  );
+}
