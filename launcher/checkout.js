@@ -1,6 +1,14 @@
 /** Brings a checkout's packages and build up to date, and skips what is fresh. */
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { step } from "./children.js";
 import { withLock } from "./lock.js";
@@ -16,7 +24,7 @@ const SERVER = ["core", "db", "workflows", "activities", "temporal", "api", "cli
  * @property {string} name
  * @property {string[]} inputs
  * @property {() => string[]} outputs
- * @property {(lock: import("node:net").Server) => Promise<void>} run
+ * @property {() => Promise<void>} run
  */
 
 /**
@@ -33,11 +41,12 @@ export function installPackages() {
     name: "packages",
     inputs: ["package.json", "package-lock.json"],
     outputs: () => [INSTALLED],
-    run(lock) {
+    run() {
       // `ci` starts afresh, which an interrupted install needs and a finished one does not.
       const command = existsSync(join(ROOT, INSTALLED)) ? ["install", "--no-save"] : ["ci"];
+      rmSync(join(ROOT, INSTALLED), { force: true });
       const options = ["--include=dev", "--include=optional", "--no-audit", "--no-fund"];
-      return step("Installing npm packages", ["npm", ...command, ...options], { lock });
+      return step("Installing npm packages", ["npm", ...command, ...options]);
     },
   });
 }
@@ -51,20 +60,17 @@ export async function build(node) {
     name: "server",
     inputs: [...SERVER, "package.json", "tsconfig.json", INSTALLED],
     outputs: () => entries("dist").filter((path) => path !== join("dist", "web")),
-    async run(lock) {
-      await step("Compiling the server", [tool("tsc")], { lock });
-      await step("Bundling the workflows", [node, "dist/temporal/bundle.js"], { lock });
+    async run() {
+      await step("Compiling the server", [tool("tsc")]);
+      await step("Bundling the workflows", [node, "dist/temporal/bundle.js"]);
     },
   });
   await refresh({
     name: "web",
     inputs: ["web", "core", INSTALLED],
     outputs: () => ["dist/web"],
-    run: (lock) =>
-      step("Building the web app", [tool("vite"), "build", "web"], {
-        lock,
-        env: { NODE_ENV: "production" },
-      }),
+    run: () =>
+      step("Building the web app", [tool("vite"), "build", "web"], { NODE_ENV: "production" }),
   });
 }
 
@@ -74,13 +80,13 @@ export async function build(node) {
  * @returns {Promise<void>}
  */
 function refresh({ name, inputs, outputs, run }) {
-  return withLock(ROOT, async (lock) => {
+  return withLock(ROOT, async () => {
     const file = join(STAMPS, name);
     const source = `${process.platform} ${process.arch} ${fingerprint(inputs)}`;
     /** @type {() => string} */
     const stamp = () => `${source} ${fingerprint(outputs())}`;
     if (existsSync(file) && readFileSync(file, "utf8") === stamp()) return;
-    await run(lock);
+    await run();
     mkdirSync(STAMPS, { recursive: true });
     writeFileSync(file, stamp());
   });

@@ -8,11 +8,18 @@ import { ROOT } from "./places.js";
 /** @type {NodeJS.Signals[]} */
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
+// Descriptor 3 closes when the launcher ends, however it ends, and the step's whole process group
+// then follows. No step can go on writing under the next launcher's feet.
+const TETHERED = '(read _ <&3; kill -9 0) >/dev/null & exec "$@" 2>&1 3<&-';
+
 /** A reason why set-up cannot go on, in words that say what to do. */
 export class SetupError extends Error {}
 
-/** What to do if npm is killed. It changes with the child that is running. */
-let onOrphaned = () => exitBy("SIGHUP");
+/**
+ * What to do if npm is killed.
+ * @type {() => void}
+ */
+let onOrphaned = () => process.exit(1);
 
 /**
  * Turns a failure of set-up into its message and exit code 1.
@@ -48,38 +55,24 @@ export function endWithParent() {
  * Runs a command of set-up under one line of progress. Its output is shown only if it fails.
  * @param {string} title
  * @param {string[]} command
- * @param {{ lock: import("node:net").Server, env?: NodeJS.ProcessEnv }} options
+ * @param {NodeJS.ProcessEnv} [env]
  * @returns {Promise<void>}
  */
-export async function step(title, [program = "", ...args], { lock, env }) {
+export async function step(title, command, env) {
   const start = performance.now();
   process.stderr.write(`${title} ...`);
   const dots = setInterval(() => process.stderr.write("."), 2000);
-  // The child shares the lock, which then lasts as long as the work, even if the launcher is killed.
-  const shared = /** @type {import("node:stream").Stream} */ (/** @type {unknown} */ (lock));
-  const child = spawn(program, args, {
+  const child = spawn("/bin/sh", ["-c", TETHERED, "sh", ...command], {
     cwd: ROOT,
     env: { ...process.env, ...env },
-    stdio: ["ignore", "pipe", "pipe", shared],
+    stdio: ["ignore", "pipe", "ignore", "pipe"],
     detached: true,
   });
   /** @type {Buffer[]} */
   const output = [];
-  for (const stream of [child.stdout, child.stderr])
-    stream?.on("data", (data) => output.push(data));
-
-  /** @type {(signal: NodeJS.Signals) => void} */
-  const interrupt = (signal) => {
-    process.stderr.write(" stopped\n");
-    if (child.pid && child.exitCode === null) process.kill(-child.pid, "SIGTERM");
-    exitBy(signal);
-  };
-  const restore = onStop(interrupt, () => interrupt("SIGHUP"));
-  const [code] = await once(child, "close").catch((error) => {
-    output.push(Buffer.from(`${error.message}\n`));
-    return [1];
-  });
-  restore();
+  child.stdout?.on("data", (data) => output.push(data));
+  child.on("exit", () => child.stdio[3]?.destroy());
+  const [code] = await once(child, "close");
   clearInterval(dots);
   if (code !== 0) {
     process.stderr.write(` failed\n${Buffer.concat(output)}`);
@@ -100,36 +93,12 @@ export async function handOver([program = "", ...args], { isServer = false } = {
     stdio: isServer ? ["inherit", "inherit", "inherit", "ipc"] : "inherit",
   });
   const terminalSendsCtrlC = !isServer && [0, 1, 2].some(isatty);
-  const restore = onStop(
-    (signal) => {
+  for (const signal of STOP_SIGNALS) {
+    process.on(signal, () => {
       if (signal !== "SIGINT" || !terminalSendsCtrlC) child.kill(signal);
-    },
-    () => (child.connected ? child.disconnect() : child.kill()),
-  );
+    });
+  }
+  onOrphaned = () => (child.connected ? child.disconnect() : child.kill());
   const [code, signal] = /** @type {[number | null, NodeJS.Signals]} */ (await once(child, "exit"));
-  restore();
   process.exitCode = code ?? 128 + constants.signals[signal];
-}
-
-/**
- * @param {(signal: NodeJS.Signals) => void} signalled
- * @param {() => void} orphaned
- * @returns {() => void} Takes both handlers off again.
- */
-function onStop(signalled, orphaned) {
-  const before = onOrphaned;
-  onOrphaned = orphaned;
-  for (const signal of STOP_SIGNALS) process.on(signal, signalled);
-  return () => {
-    onOrphaned = before;
-    for (const signal of STOP_SIGNALS) process.off(signal, signalled);
-  };
-}
-
-/**
- * @param {NodeJS.Signals} signal
- * @returns {void}
- */
-function exitBy(signal) {
-  process.exit(128 + constants.signals[signal]);
 }

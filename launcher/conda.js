@@ -19,17 +19,22 @@ export async function condaSet(names) {
   const [conda] = ["micromamba", "mamba", "conda"].flatMap(onPath);
   if (!conda) return undefined;
   const prefix = prefixOf(wanted);
-  await withLock(prefix, async (lock) => {
+  await withLock(prefix, async () => {
     if (isComplete(prefix)) return;
     // Programs have their folder written into them, so they cannot be installed elsewhere and moved.
     rmSync(prefix, { recursive: true, force: true });
     mkdirSync(CACHE, { recursive: true });
     const channel = ["--override-channels", "--channel", "conda-forge"];
-    await step(
-      `Installing ${wanted.join(", ")} from conda-forge`,
-      [conda, "create", "--yes", "--quiet", "--prefix", prefix, ...channel, ...wanted],
-      { lock },
-    );
+    await step(`Installing ${wanted.join(", ")} from conda-forge`, [
+      conda,
+      "create",
+      "--yes",
+      "--quiet",
+      "--prefix",
+      prefix,
+      ...channel,
+      ...wanted,
+    ]);
     writeFileSync(join(prefix, "complete"), "");
   });
   return join(prefix, "bin");

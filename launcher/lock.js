@@ -8,9 +8,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /**
  * Lets one launcher at a time change a folder. The lock is a listening socket, which the kernel
- * closes when its last holder ends, however that happens.
+ * closes when its holder ends, however that happens.
  * @param {string} folder
- * @param {(lock: import("node:net").Server) => Promise<void>} work
+ * @param {() => Promise<void>} work
  * @returns {Promise<void>}
  */
 export async function withLock(folder, work) {
@@ -23,7 +23,7 @@ export async function withLock(folder, work) {
     lock = await take(address);
   }
   try {
-    await work(lock);
+    await work();
   } finally {
     lock.close();
   }

@@ -28,7 +28,8 @@ export function serverNeeds(args) {
 function readEnvFile(file) {
   if (typeof file !== "string") return {};
   try {
-    return util.parseEnv(new TextDecoder().decode(readFileSync(file)));
+    const lines = readFileSync(file, "utf8").split(/\r\n?|\n/);
+    return util.parseEnv(lines.map((line) => line.trim()).join("\n"));
   } catch {
     // The server reads the file again, and says what is wrong with it.
     return {};

@@ -101,10 +101,10 @@ export async function providePrograms(needs) {
  */
 export async function downloadTemporal(node) {
   if (PROGRAMS.temporal.find()) return;
-  await withLock(DOWNLOADS, async (lock) => {
+  await withLock(DOWNLOADS, async () => {
     if (PROGRAMS.temporal.find()) return;
     const script = join(ROOT, "launcher", "download-temporal.js");
-    await step("Downloading Temporal", [node, script, DOWNLOADS], { lock }).catch(() => {
+    await step("Downloading Temporal", [node, script, DOWNLOADS]).catch(() => {
       throw new SetupError(
         "Rove needs Temporal: put its `temporal` command or micromamba on PATH, or set TEMPORAL_ADDRESS.",
       );
