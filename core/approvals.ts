@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Outcome } from "./calls.ts";
+import { CANCELLED_OUTCOME, type Outcome } from "./calls.ts";
 import { JsonObject } from "./json.ts";
 import { Channel, type Person } from "./people.ts";
 import { revealed } from "./text.ts";
@@ -19,6 +19,7 @@ const Named = z.object({ id: z.string(), name: z.string() });
 export const Approval = z.object({
   id: z.string(),
   conversationId: z.string(),
+  turnId: z.string(),
   callId: z.string(),
   tool: z.string(),
   input: JsonObject,
@@ -72,7 +73,7 @@ export function refusedOutcome({ status, decision }: Approval): Outcome | undefi
     case "expired":
       return { status, output: "Not run: the request expired before anyone approved it." };
     case "cancelled":
-      return { status, output: "Not run: the turn was cancelled first." };
+      return CANCELLED_OUTCOME;
     case "stale":
       return {
         status,

@@ -36,6 +36,11 @@ export const UNKNOWN_OUTCOME: Outcome = {
     "full, in part or not at all. It was not run again. Check its effects before repeating it.",
 };
 
+export const CANCELLED_OUTCOME: Outcome = {
+  status: "cancelled",
+  output: "Not run: the turn was cancelled first.",
+};
+
 /** A provider's ids repeat or go missing, so a call is named by its place. */
 export function callId(turnId: string, step: number, position: number): string {
   return `${turnId}.${step}.${position}`;

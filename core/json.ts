@@ -30,3 +30,19 @@ export function mapStrings<T extends Json>(value: T, change: (text: string) => s
   };
   return visit(value) as T;
 }
+
+const MAX_DEPTH = 64;
+
+/** Undefined unless the text is JSON that is shallow enough for recursive code to handle. */
+export function parseJson(text: string): Json | undefined {
+  const isShallow = (value: Json, depth: number): boolean =>
+    typeof value !== "object" ||
+    value === null ||
+    (depth < MAX_DEPTH && Object.values(value).every((item) => isShallow(item, depth + 1)));
+  try {
+    const value: Json = JSON.parse(text);
+    return isShallow(value, 0) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -24,6 +24,11 @@ export function excerpt(text: string, length: number): string {
   return line.length > length ? `${head(line, length - 1)}…` : line;
 }
 
+/** Appends `next` on a line of its own. */
+export function joinLines(text: string, next: string): string {
+  return text && next && !text.endsWith("\n") ? `${text}\n${next}` : text + next;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,0 +1,44 @@
+import type { Outcome } from "./calls.ts";
+import type { JsonObject } from "./json.ts";
+
+export type PastCall = { id: string; tool: string; input: JsonObject; outcome: Outcome };
+
+/** Fields that a provider needs back unchanged, and that no other provider may see. */
+export type Opaque = { provider: string; data: JsonObject };
+
+/**
+ * A conversation as a model is told it. A call carries its result and a reply carries its calls, so
+ * no cut can leave one without the other.
+ */
+export type Entry =
+  | { role: "user"; text: string }
+  | { role: "assistant"; text: string; calls: PastCall[]; opaque?: Opaque };
+
+export function historySize(entries: Entry[]): number {
+  return entries.reduce((sum, entry) => sum + JSON.stringify(entry).length, 0);
+}
+
+const CUT_NOTE: Entry = {
+  role: "user",
+  text: "[Earlier messages were left out to fit the context.]",
+};
+
+/**
+ * Drops the oldest entries until about `maxSize` characters remain. The latest question and the
+ * latest entry always stay, and the model is told of the cut.
+ */
+export function fitHistory(entries: Entry[], maxSize: number): Entry[] {
+  const question = entries.findLast(({ role }) => role === "user");
+  let excess = historySize(entries) - maxSize;
+  const kept = entries.filter((entry) => {
+    if (excess <= 0 || entry === question || entry === entries.at(-1)) return true;
+    excess -= historySize([entry]);
+    return false;
+  });
+  return kept.length === entries.length ? entries : [CUT_NOTE, ...kept];
+}
+
+/** What the model reads as a call's result. */
+export function resultText({ status, output }: Outcome): string {
+  return status === "succeeded" ? output || "(no output)" : `[${status}] ${output}`;
+}

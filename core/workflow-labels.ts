@@ -1,0 +1,44 @@
+import type { TurnRef } from "./conversations.ts";
+
+/** How a workflow appears in the Temporal UI. */
+export type Label = {
+  workflowId: string;
+  staticSummary: string;
+  typedSearchAttributes: { key: { name: string; type: "KEYWORD" }; value: string }[];
+};
+
+export const SEARCH_ATTRIBUTES = { kind: "RoveKind", conversation: "RoveConversation" };
+
+export function workflowId(kind: string, id: string): string {
+  return `${kind}-${id}`;
+}
+
+function label(kind: string, id: string, staticSummary: string, conversationId?: string): Label {
+  const attributes: [string, string][] = [[SEARCH_ATTRIBUTES.kind, kind]];
+  if (conversationId) attributes.push([SEARCH_ATTRIBUTES.conversation, conversationId]);
+  return {
+    workflowId: workflowId(kind, id),
+    staticSummary,
+    typedSearchAttributes: attributes.map(([name, value]) => ({
+      key: { name, type: "KEYWORD" },
+      value,
+    })),
+  };
+}
+
+export function turnLabel({ turnId, conversationId }: TurnRef): Label {
+  return label("turn", turnId, `A turn of conversation ${conversationId}`, conversationId);
+}
+
+export function approvalLabel(approvalId: string, conversationId: string): Label {
+  return label(
+    "approval",
+    approvalId,
+    `An approval in conversation ${conversationId}`,
+    conversationId,
+  );
+}
+
+export function reconcileLabel(id: string): Label {
+  return label("reconcile", id, "Starts or wakes work whose start or signal was lost");
+}

@@ -1,0 +1,51 @@
+import type { ApprovalStatus } from "./approvals.ts";
+import type { TurnRef } from "./conversations.ts";
+
+// Everything here passes through Temporal's history, so it holds ids and statuses, never text.
+
+/** A call that has no result yet. */
+export type OpenCall = { callId: string; approvalId: string };
+
+/** Each activity begins from the rows, so any of them is safe to repeat. */
+export type Activities = {
+  /** Takes the turn's next model step and gives the calls to settle, or "finished". */
+  askModel(turnId: string): Promise<OpenCall[] | "finished">;
+  /** Runs the turn's earliest call that is allowed to run, if there is one. */
+  runNextCall(turnId: string): Promise<void>;
+  failTurn(turnId: string): Promise<void>;
+  /** Reads the approval, first expiring it if its deadline has passed. */
+  checkApproval(approvalId: string): Promise<{ status: ApprovalStatus; remainingMs: number }>;
+  startLostTurns(): Promise<number>;
+  wakeSettledApprovals(): Promise<number>;
+  clearLapsed(): Promise<void>;
+};
+
+/**
+ * Tells Temporal about rows that are already committed. Starts and wakes never reject: when one is
+ * lost, the reconcile workflow makes up for it.
+ */
+export type Workflows = {
+  startTurn(turn: TurnRef): Promise<void>;
+  wakeApproval(approvalId: string): Promise<void>;
+  runningTurnIds(): Promise<Set<string>>;
+};
+
+/** A passing fault: Temporal is to try the activity again after this long. */
+export class RetryLater extends Error {
+  readonly delayMs: number;
+
+  constructor(delayMs: number) {
+    super("Retry later");
+    this.delayMs = delayMs;
+  }
+}
+
+/** What Temporal must be told once a change is committed. */
+export type Followup = { start?: TurnRef; wake?: string[] };
+
+export async function followUp(
+  workflows: Workflows,
+  { start, wake = [] }: Followup,
+): Promise<void> {
+  await Promise.all([start && workflows.startTurn(start), ...wake.map(workflows.wakeApproval)]);
+}

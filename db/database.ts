@@ -1,0 +1,57 @@
+import {
+  CamelCasePlugin,
+  Kysely,
+  PostgresDialect,
+  type RawBuilder,
+  sql,
+  type Transaction,
+} from "kysely";
+import pg from "pg";
+import type { Page } from "../core/api/route.ts";
+import { errorOutline } from "../core/errors.ts";
+import type { Log } from "../core/log.ts";
+import type { Tables } from "./tables.ts";
+
+export type Db = Kysely<Tables>;
+export type Tx = Transaction<Tables>;
+
+export function connectionConfig(url: string): pg.ClientConfig {
+  return {
+    connectionString: url,
+    application_name: "rove",
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+    // A paused process must not hold a conversation's lock for ever.
+    idle_in_transaction_session_timeout: 60_000,
+  };
+}
+
+export function openDatabase(url: string, log: Log): Db {
+  const pool = new pg.Pool({ ...connectionConfig(url), max: 16 });
+  // Without a listener, a lost connection would end the process. Its query fails by itself.
+  pool.on("connect", (client) => client.on("error", () => {}));
+  pool.on("error", (error) =>
+    log.warn({ error: errorOutline(error) }, "Lost a Postgres connection"),
+  );
+  return new Kysely({
+    dialect: new PostgresDialect({ pool }),
+    plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
+  });
+}
+
+/** Deadlines use Postgres's clock alone, read at the moment of use and not when a lock wait began. */
+export const now: RawBuilder<Date> = sql`clock_timestamp()`;
+
+export function secondsFromNow(seconds: number): RawBuilder<Date> {
+  return sql`clock_timestamp() + make_interval(secs => ${seconds})`;
+}
+
+/** Makes a page of rows that were fetched with `limit + 1`. */
+export function toPage<Row extends { position: string }, Item>(
+  rows: Row[],
+  limit: number,
+  toItem: (row: Row) => Item,
+): Page<Item> {
+  const items = rows.slice(0, limit).map(toItem);
+  return rows.length > limit ? { items, nextCursor: rows[limit - 1]?.position } : { items };
+}

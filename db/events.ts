@@ -1,0 +1,77 @@
+import { sql } from "kysely";
+import type { Delta, LoggedEvent, StoredEvent } from "../core/events.ts";
+import type { Db, Tx } from "./database.ts";
+import { notification } from "./notifications.ts";
+
+type EventRow = { seq: number; data: LoggedEvent; createdAt: Date };
+
+export function toEvent({ seq, data, createdAt }: EventRow): StoredEvent {
+  return { ...data, seq, at: createdAt.toISOString() };
+}
+
+export async function appendEvent(
+  tx: Tx,
+  conversationId: string,
+  event: LoggedEvent,
+): Promise<void> {
+  await sql`
+    with counted as (
+      update conversations set last_seq = last_seq + 1, updated_at = now()
+      where id = ${conversationId} returning id, last_seq
+    ), added as (
+      insert into events (conversation_id, seq, data)
+      select id, last_seq, ${JSON.stringify(event)} from counted returning conversation_id, seq
+    )
+    select ${notification("event", sql`conversation_id || ' ' || seq`)} from added
+  `.execute(tx);
+}
+
+export async function listEvents(
+  db: Db,
+  conversationId: string,
+  after: number,
+  limit: number,
+): Promise<StoredEvent[]> {
+  const rows = await db
+    .selectFrom("events")
+    .select(["seq", "data", "createdAt"])
+    .where("conversationId", "=", conversationId)
+    .where("seq", ">", after)
+    .orderBy("seq")
+    .limit(limit)
+    .execute();
+  return rows.map(toEvent);
+}
+
+export type Cursor = { seq: number; deltaId: string };
+
+const BATCH = 100;
+
+/**
+ * What a reader at `cursor` has not seen. It is one snapshot, and a delta is deleted together with
+ * the event that supersedes it, so the deltas always come after the events.
+ */
+export async function readNews(
+  db: Db,
+  conversationId: string,
+  cursor: Cursor,
+): Promise<{ events: StoredEvent[]; deltas: Delta[]; cursor: Cursor; more: boolean }> {
+  type Row = (EventRow & { id: null }) | { id: string; data: Delta };
+  const { rows } = await sql<Row>`
+    (select null::bigint as id, seq, data, created_at from events
+     where conversation_id = ${conversationId} and seq > ${cursor.seq} order by seq limit ${BATCH})
+    union all
+    (select id, null, data, null from deltas
+     where conversation_id = ${conversationId} and id > ${cursor.deltaId})
+    order by seq, id
+  `.execute(db);
+  const events = rows.filter((row) => row.id === null).map(toEvent);
+  const more = events.length === BATCH;
+  const deltas = more ? [] : rows.filter((row) => row.id !== null);
+  return {
+    events,
+    deltas: deltas.map(({ data }) => data),
+    cursor: { seq: events.at(-1)?.seq ?? cursor.seq, deltaId: deltas.at(-1)?.id ?? cursor.deltaId },
+    more,
+  };
+}

@@ -1,0 +1,155 @@
+import { sql, type UpdateObject } from "kysely";
+import { type Action, callId, type Outcome } from "../core/calls.ts";
+import type { TurnRef } from "../core/conversations.ts";
+import type { Usage } from "../core/events.ts";
+import type { Opaque } from "../core/history.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Followup, OpenCall } from "../core/workflows.ts";
+import { requestApproval } from "./approvals.ts";
+import { finishCall, listOpenCalls } from "./calls.ts";
+import { underLock } from "./conversations.ts";
+import { type Db, now, type Tx } from "./database.ts";
+import { appendDeltas, takeDeltas } from "./deltas.ts";
+import type { Tables } from "./tables.ts";
+import { addReply, findTurn, finishTurn } from "./turns.ts";
+
+/** One try at a model step. A later try or a Stop takes away its right to write. */
+export type Attempt = TurnRef & {
+  attempt: number;
+  step: number;
+  faults: number;
+  ownerId: string;
+  model: string | null;
+};
+
+/** Where a turn stands between model steps. */
+export type Progress = Followup & { next: OpenCall[] | "finished" };
+
+/** Gives the right to ask the model, unless the rows show that the turn has something else to do. */
+export async function beginStep(
+  db: Db,
+  turnId: string,
+  stepBudget: number,
+): Promise<Attempt | Progress> {
+  const ref = await findTurn(db, turnId);
+  if (!ref) return { next: "finished" };
+  return underLock(db, ref.conversationId, async (tx) => {
+    const turn = await tx
+      .updateTable("turns")
+      .from("conversations")
+      .set({ attempt: sql`attempt + 1`, movedAt: now })
+      .whereRef("conversations.id", "=", "turns.conversationId")
+      .where("turns.id", "=", turnId)
+      .where("status", "=", "running")
+      .returning(["attempt", "steps", "faults", "stopping", "ownerId", "model"])
+      .executeTakeFirst();
+    if (!turn) return { next: "finished" };
+    const { steps, stopping, ...rest } = turn;
+    const calls = steps > 0 ? await listOpenCalls(tx, turnId) : [];
+    if (calls.length > 0) return { next: calls };
+    if (stopping || steps >= stepBudget) {
+      return { next: "finished", ...(await finishTurn(tx, ref, stopping ? "cancelled" : "limit")) };
+    }
+    const attempt = { ...ref, ...rest, step: steps + 1 };
+    await discardText(tx, attempt);
+    return attempt;
+  });
+}
+
+async function discardText(tx: Tx, attempt: Attempt): Promise<void> {
+  const { turnId } = attempt;
+  if (Object.keys(await takeDeltas(tx, turnId)).length === 0) return;
+  await appendDeltas(tx, attempt, [{ type: "text.reset", turnId, text: "", offset: 0 }]);
+}
+
+/** Notes that the attempt is alive and applies `changes`. False once it may no longer write. */
+export async function touchAttempt(
+  db: Db,
+  { turnId, attempt }: Attempt,
+  changes: UpdateObject<Tables, "turns"> = {},
+): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable("turns")
+    .set({ ...changes, movedAt: now })
+    .where("id", "=", turnId)
+    .where("attempt", "=", attempt)
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+/** Counts a passing fault, and clears the half reply from people's screens. */
+export async function recordFault(db: Db, attempt: Attempt): Promise<void> {
+  await underLock(db, attempt.conversationId, async (tx) => {
+    if (await touchAttempt(tx, attempt, { faults: attempt.faults + 1 }))
+      await discardText(tx, attempt);
+  });
+}
+
+export async function failStep(db: Db, attempt: Attempt, error: string): Promise<Progress> {
+  return underLock(db, attempt.conversationId, async (tx) => {
+    if (!(await touchAttempt(tx, attempt))) return { next: [] };
+    return { next: "finished", ...(await finishTurn(tx, attempt, "failed", error)) };
+  });
+}
+
+/** A call that the model made: either an action to ask about, or already refused. */
+export type NewCall =
+  | { action: Action; digest: string; expiresInSeconds: number }
+  | { tool: string; input: JsonObject; outcome: Outcome };
+
+export type StepResult = {
+  text: string;
+  reasoning: string;
+  opaque?: Opaque;
+  calls: NewCall[];
+  usage: Usage;
+  /** Why a reply without calls is not a whole answer. */
+  error?: string;
+};
+
+/** Stores the reply, its calls and their approvals at once, or nothing if the attempt is outdated. */
+export async function recordStep(db: Db, attempt: Attempt, result: StepResult): Promise<Progress> {
+  const { turnId, conversationId, step } = attempt;
+  return underLock(db, conversationId, async (tx) => {
+    const current = await touchAttempt(tx, attempt, {
+      steps: step,
+      faults: 0,
+      attempt: attempt.attempt + 1,
+      inputTokens: sql`input_tokens + ${result.usage.inputTokens}`,
+      outputTokens: sql`output_tokens + ${result.usage.outputTokens}`,
+    });
+    if (!current) return { next: [] };
+    await addReply(tx, attempt, { step, ...result });
+    if (result.calls.length === 0) {
+      const followup = await finishTurn(
+        tx,
+        attempt,
+        result.error ? "failed" : "answered",
+        result.error,
+      );
+      return { next: "finished", ...followup };
+    }
+    await takeDeltas(tx, turnId);
+    for (const [position, call] of result.calls.entries()) {
+      const id = callId(turnId, step, position);
+      const { tool, input } = "action" in call ? call.action : call;
+      await tx
+        .insertInto("calls")
+        .values({
+          id,
+          turnId,
+          conversationId,
+          step,
+          position,
+          tool,
+          input: JSON.stringify(input),
+          status: "waiting",
+        })
+        .execute();
+      if ("action" in call)
+        await requestApproval(tx, { callId: id, requesterId: attempt.ownerId, ...call });
+      else await finishCall(tx, id, "waiting", call.outcome);
+    }
+    return { next: await listOpenCalls(tx, turnId) };
+  });
+}

@@ -1,0 +1,134 @@
+import type { ColumnType, Generated } from "kysely";
+import type { ApprovalStatus } from "../core/approvals.ts";
+import type { CallStatus } from "../core/calls.ts";
+import type { Delta, FinishReason, LoggedEvent } from "../core/events.ts";
+import type { Opaque } from "../core/history.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { ModelKind } from "../core/models.ts";
+import type { Channel, Role } from "../core/people.ts";
+
+/** Read as a value, written as JSON text. */
+type JsonColumn<T> = ColumnType<T, string, string>;
+/** `pg` reads a bigint as a string. */
+type Big = ColumnType<string, never, string>;
+
+export type Tables = {
+  people: { id: string; name: string; email: string; role: Role; createdAt: Generated<Date> };
+  credentials: {
+    id: string;
+    userId: string;
+    providerId: string;
+    accountId: string;
+    password: string | null;
+  };
+  signIns: { id: string; userId: string; expiresAt: Date };
+  verifications: { id: string; expiresAt: Date };
+  installation: {
+    id: string;
+    secretCheck: string | null;
+    setUpAt: Date | null;
+    firstAdminId: string | null;
+    recoveryKeyHash: string | null;
+    instructions: string;
+  };
+  tokens: {
+    id: Generated<string>;
+    personId: string;
+    name: string;
+    channel: Channel;
+    hash: string;
+    createdAt: Generated<Date>;
+  };
+  deviceSignIns: {
+    deviceCodeHash: string;
+    userCode: string;
+    name: string;
+    status: Generated<"pending" | "approved" | "denied">;
+    personId: string | null;
+    expiresAt: Date;
+  };
+  attempts: { key: string; count: number; resetsAt: Date };
+  knownAddresses: { email: string; address: string; seenAt: Generated<Date> };
+  models: {
+    name: string;
+    kind: ModelKind;
+    baseUrl: string;
+    model: string;
+    sealedKey: string | null;
+    isDefault: Generated<boolean>;
+  };
+  conversations: {
+    id: Generated<string>;
+    ownerId: string;
+    position: Big;
+    title: Generated<string>;
+    model: string | null;
+    archived: Generated<boolean>;
+    lastSeq: Generated<number>;
+    createdAt: Generated<Date>;
+    updatedAt: Generated<Date>;
+  };
+  turns: {
+    id: Generated<string>;
+    conversationId: string;
+    position: Big;
+    requestId: string | null;
+    channel: Channel;
+    status: "queued" | "running" | "finished";
+    reason: FinishReason | null;
+    /** Stop was pressed while a call ran, and the turn ends when that call has. */
+    stopping: Generated<boolean>;
+    steps: Generated<number>;
+    /** Counts tries at model steps. Only the latest try may write. */
+    attempt: Generated<number>;
+    /** The model's passing faults in the current step. */
+    faults: Generated<number>;
+    inputTokens: Big;
+    outputTokens: Big;
+    movedAt: Generated<Date>;
+  };
+  messages: {
+    turnId: string;
+    /** 0 for the person's message. */
+    step: number;
+    role: "user" | "assistant";
+    text: string;
+    opaque: ColumnType<Opaque | null, string | undefined, never>;
+  };
+  calls: {
+    id: string;
+    turnId: string;
+    conversationId: string;
+    step: number;
+    position: number;
+    tool: string;
+    input: JsonColumn<JsonObject>;
+    status: CallStatus;
+    output: string | null;
+    claimExpiresAt: Date | null;
+  };
+  approvals: {
+    id: Generated<string>;
+    position: Big;
+    callId: string;
+    requesterId: string;
+    summary: string;
+    warning: string | null;
+    digest: string;
+    status: Generated<ApprovalStatus>;
+    decidedBy: string | null;
+    decidedThrough: Channel | null;
+    reason: string | null;
+    settledAt: Date | null;
+    expiresAt: Date;
+    createdAt: Generated<Date>;
+  };
+  events: {
+    conversationId: string;
+    seq: number;
+    position: Big;
+    data: JsonColumn<LoggedEvent>;
+    createdAt: Generated<Date>;
+  };
+  deltas: { id: Big; conversationId: string; turnId: string; data: JsonColumn<Delta> };
+};

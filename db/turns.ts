@@ -1,0 +1,203 @@
+import { type Selectable, sql } from "kysely";
+import type { TurnRef } from "../core/conversations.ts";
+import { Refusal } from "../core/errors.ts";
+import type { FinishReason } from "../core/events.ts";
+import type { Opaque } from "../core/history.ts";
+import type { Channel } from "../core/people.ts";
+import { excerpt, printable } from "../core/text.ts";
+import type { Followup } from "../core/workflows.ts";
+import { withdrawApprovals } from "./approvals.ts";
+import { closeOpenCalls } from "./calls.ts";
+import { underLock } from "./conversations.ts";
+import { type Db, now, type Tx } from "./database.ts";
+import { takeDeltas } from "./deltas.ts";
+import { appendEvent } from "./events.ts";
+import type { Tables } from "./tables.ts";
+
+export type Turn = Selectable<Tables["turns"]>;
+
+const MAX_QUEUED_TURNS = 100;
+
+function latestTurn(tx: Tx, conversationId: string): Promise<Turn | undefined> {
+  return tx
+    .selectFrom("turns")
+    .selectAll()
+    .where("conversationId", "=", conversationId)
+    .orderBy("position", "desc")
+    .limit(1)
+    .executeTakeFirst();
+}
+
+/** Stores a message as a new turn, which waits if an earlier one is unfinished. */
+export async function acceptMessage(
+  db: Db,
+  conversationId: string,
+  { text, requestId, channel }: { text: string; requestId?: string; channel: Channel },
+): Promise<Followup & { turnId: string }> {
+  return underLock(db, conversationId, async (tx) => {
+    const turns = await tx
+      .selectFrom("turns")
+      .select(["id", "requestId"])
+      .where("conversationId", "=", conversationId)
+      .where((eb) =>
+        eb("status", "in", ["queued", "running"]).or("requestId", "=", requestId ?? ""),
+      )
+      .execute();
+    const repeated = turns.find((turn) => turn.requestId === requestId);
+    if (repeated) return { turnId: repeated.id };
+    if (turns.length > MAX_QUEUED_TURNS) {
+      throw new Refusal(
+        429,
+        `${MAX_QUEUED_TURNS} messages are already waiting in this conversation.`,
+      );
+    }
+    const status = turns.length > 0 ? "queued" : "running";
+    const turnId = await insertTurn(tx, { conversationId, requestId, channel, status });
+    await tx.insertInto("messages").values({ turnId, step: 0, role: "user", text }).execute();
+    await tx
+      .updateTable("conversations")
+      .set({
+        title: sql`coalesce(nullif(title, ''), ${printable(excerpt(text, 80))})`,
+        position: sql`nextval('conversation_positions')`,
+        archived: false,
+      })
+      .where("id", "=", conversationId)
+      .execute();
+    await appendEvent(tx, conversationId, {
+      type: "message.added",
+      turnId,
+      message: { role: "user", text },
+    });
+    return status === "running" ? { turnId, start: { turnId, conversationId } } : { turnId };
+  });
+}
+
+/** Starts a turn with no new message. The model sees the results so far, so no tool is repeated. */
+export async function resumeTurn(
+  db: Db,
+  conversationId: string,
+  channel: Channel,
+): Promise<TurnRef> {
+  return underLock(db, conversationId, async (tx) => {
+    const latest = await latestTurn(tx, conversationId);
+    if (latest?.reason !== "failed" && latest?.reason !== "limit") {
+      throw new Refusal(
+        409,
+        "Only a last turn that failed or reached its step budget can be resumed.",
+      );
+    }
+    const turnId = await insertTurn(tx, { conversationId, channel, status: "running" });
+    await appendEvent(tx, conversationId, { type: "turn.resumed", turnId });
+    return { turnId, conversationId };
+  });
+}
+
+async function insertTurn(
+  tx: Tx,
+  turn: Pick<Turn, "conversationId" | "channel" | "status"> & { requestId?: string },
+): Promise<string> {
+  return (await tx.insertInto("turns").values(turn).returning("id").executeTakeFirstOrThrow()).id;
+}
+
+/**
+ * Stops the running turn and keeps its text so far. It needs no worker and no Temporal, except that
+ * a turn with a command still running ends only once that command has been killed.
+ */
+export async function stopTurn(
+  db: Db,
+  conversationId: string,
+): Promise<Followup & { turnId: string | null }> {
+  return underLock(db, conversationId, async (tx) => {
+    const turn = await tx
+      .updateTable("turns")
+      .set({ stopping: true, attempt: sql`attempt + 1` })
+      .where("conversationId", "=", conversationId)
+      .where("status", "=", "running")
+      .returningAll()
+      .executeTakeFirst();
+    if (!turn) return { turnId: null };
+    const ref = { turnId: turn.id, conversationId };
+    const wake = await withdrawApprovals(tx, ref);
+    const stillRunning = await closeOpenCalls(tx, ref, "unclaimed");
+    if (stillRunning) return { turnId: turn.id, wake };
+    const { "text.delta": text = "", "reasoning.delta": reasoning = "" } = await takeDeltas(
+      tx,
+      turn.id,
+    );
+    if (text || reasoning) await addReply(tx, ref, { step: turn.steps + 1, text, reasoning });
+    return { turnId: turn.id, wake, ...(await finishTurn(tx, ref, "cancelled")) };
+  });
+}
+
+/** Ends a turn whose workflow could not go on, leaving no call without a result. */
+export async function failTurn(db: Db, turnId: string, error: string): Promise<Followup> {
+  const ref = await findTurn(db, turnId);
+  if (!ref) return {};
+  return underLock(db, ref.conversationId, async (tx) => {
+    const wake = await withdrawApprovals(tx, ref);
+    await closeOpenCalls(tx, ref, "all");
+    return { wake, ...(await finishTurn(tx, ref, "failed", error)) };
+  });
+}
+
+export async function findTurn(db: Db, turnId: string): Promise<TurnRef | undefined> {
+  return db
+    .selectFrom("turns")
+    .select(["id as turnId", "conversationId"])
+    .where("id", "=", turnId)
+    .executeTakeFirst();
+}
+
+export async function addReply(
+  tx: Tx,
+  { turnId, conversationId }: TurnRef,
+  {
+    step,
+    text,
+    reasoning,
+    opaque,
+  }: { step: number; text: string; reasoning: string; opaque?: Opaque },
+): Promise<void> {
+  await tx
+    .insertInto("messages")
+    .values({ turnId, step, role: "assistant", text, opaque: opaque && JSON.stringify(opaque) })
+    .execute();
+  if (!text && !reasoning) return;
+  const message = { role: "assistant", text, ...(reasoning && { reasoning }) } as const;
+  await appendEvent(tx, conversationId, { type: "message.added", turnId, message });
+}
+
+/** Ends a turn that has no open call, and lets the next in line run. */
+export async function finishTurn(
+  tx: Tx,
+  { turnId, conversationId }: TurnRef,
+  reason: FinishReason,
+  error?: string,
+): Promise<Followup> {
+  const turn = await tx
+    .updateTable("turns")
+    .set({ status: "finished", reason, attempt: sql`attempt + 1` })
+    .where("id", "=", turnId)
+    .where("status", "=", "running")
+    .returning(["inputTokens", "outputTokens"])
+    .executeTakeFirst();
+  if (!turn) return {};
+  await takeDeltas(tx, turnId);
+  const usage = { inputTokens: Number(turn.inputTokens), outputTokens: Number(turn.outputTokens) };
+  await appendEvent(tx, conversationId, { type: "turn.finished", turnId, reason, usage, error });
+  const start = await tx
+    .updateTable("turns")
+    .set({ status: "running", movedAt: now })
+    .where("id", "=", (eb) =>
+      eb
+        .selectFrom("turns")
+        .select("id")
+        .where("conversationId", "=", conversationId)
+        .where("status", "=", "queued")
+        .orderBy("position")
+        .limit(1),
+    )
+    .returning(["id as turnId", "conversationId"])
+    .executeTakeFirst();
+  return { start };
+}
