@@ -1,0 +1,48 @@
+import { type Activities, followUp } from "../core/workflows.ts";
+import { findApproval, remainingMs, settleApproval } from "../db/approvals.ts";
+import { failTurn } from "../db/turns.ts";
+import { clearLapsed, listRunningTurns, listSettledApprovals } from "../db/upkeep.ts";
+import { askModel } from "./ask-model.ts";
+import type { Context } from "./context.ts";
+import { runNextCall } from "./tools/run.ts";
+
+export function createActivities(context: Context): Activities {
+  const { db, workflows } = context;
+  return {
+    askModel: (turnId) => askModel(context, turnId),
+
+    runNextCall: (turnId) => runNextCall(context, turnId),
+
+    async failTurn(turnId) {
+      const error =
+        "Rove met an internal fault and ended the turn. An admin can find it in the log.";
+      await followUp(workflows, await failTurn(db, turnId, error));
+    },
+
+    async checkApproval(approvalId) {
+      const approval = await findApproval(db, approvalId);
+      if (approval?.status !== "pending")
+        return { status: approval?.status ?? "cancelled", remainingMs: 0 };
+      const remaining = await remainingMs(db, approvalId);
+      const expired =
+        remaining <= 0 ? await settleApproval(db, approval, { status: "expired" }) : undefined;
+      return { status: expired?.status ?? "pending", remainingMs: Math.max(remaining, 1) };
+    },
+
+    async startLostTurns() {
+      const turns = await listRunningTurns(db);
+      const running = turns.length > 0 ? await workflows.runningTurnIds() : new Set<string>();
+      const lost = turns.filter(({ turnId }) => !running.has(turnId));
+      for (const turn of lost) await workflows.startTurn(turn);
+      return lost.length;
+    },
+
+    async wakeSettledApprovals() {
+      const ids = await listSettledApprovals(db);
+      for (const id of ids) await workflows.wakeApproval(id);
+      return ids.length;
+    },
+
+    clearLapsed: () => clearLapsed(db),
+  };
+}

@@ -1,0 +1,89 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Settings } from "../../core/settings.ts";
+import type { Result, Run } from "../tools/tool.ts";
+import { type Enclosure, execute } from "./execute.ts";
+import { encloseOnHost } from "./host.ts";
+import { encloseInSandbox, planSandbox, type Sandbox } from "./sandbox.ts";
+
+export type Access = "sandbox" | "network" | "host";
+
+export type Shell = {
+  /** What this machine can offer, the safest first. */
+  levels: Access[];
+  sandbox: Sandbox | undefined;
+  /** Why there is no sandbox, for whoever starts Rove. */
+  problem: string | undefined;
+  workRoot: string;
+};
+
+function isContainer(): boolean {
+  const marked = ["/.dockerenv", "/run/.containerenv"].some((path) => existsSync(path));
+  return (
+    marked ||
+    ["KUBERNETES_SERVICE_HOST", "RAILWAY_ENVIRONMENT_ID", "container"].some(
+      (name) => process.env[name],
+    )
+  );
+}
+
+/** Finds out what works here by running a command in the sandbox. */
+export async function openShell(
+  settings: Settings,
+  paths: { dataDir: string; envFile: string | undefined },
+): Promise<Shell> {
+  const workRoot = join(paths.dataDir, "work");
+  const plan = planSandbox(settings, paths);
+  const fault = plan ? await probe(plan, join(workRoot, "probe")) : "bubblewrap is not installed";
+  const sandbox = fault === undefined ? plan : undefined;
+  // In a container, the host level would share a place with Rove's own secrets and nothing else.
+  const host = settings.ROVE_HOST_ACCESS ?? !isContainer();
+  const consequence = host
+    ? "each command runs unsandboxed and needs an admin's approval"
+    : "commands are off until ROVE_HOST_ACCESS=true allows them to run unsandboxed";
+  return {
+    levels: [
+      ...(sandbox ? (["sandbox", "network"] as const) : []),
+      ...(host ? (["host"] as const) : []),
+    ],
+    sandbox,
+    problem: fault && `There is no sandbox here (${fault}), so ${consequence}.`,
+    workRoot,
+  };
+}
+
+async function probe(sandbox: Sandbox, folder: string): Promise<string | undefined> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  let printed = "";
+  const { status } = await execute(await encloseInSandbox(sandbox, folder, false), {
+    command: "true",
+    timeoutSeconds: 30,
+    signal: new AbortController().signal,
+    write: (text) => {
+      printed += text;
+    },
+  });
+  return status === "succeeded" ? undefined : printed.trim().split("\n")[0] || "bubblewrap failed";
+}
+
+export async function runCommand(
+  { sandbox, workRoot }: Shell,
+  { command, access, timeoutSeconds }: { command: string; access: Access; timeoutSeconds: number },
+  { id, conversationId, signal, write }: Run,
+): Promise<Result> {
+  const folder = join(workRoot, conversationId);
+  let enclosure: Enclosure;
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    if (access === "host") enclosure = encloseOnHost(folder, id);
+    else if (sandbox) enclosure = await encloseInSandbox(sandbox, folder, access === "network");
+    else throw new Error("there is no sandbox");
+  } catch (error) {
+    return {
+      status: "failed",
+      output: `Not run: the shell could not be prepared (${String(error)}).`,
+    };
+  }
+  return execute(enclosure, { command, timeoutSeconds, signal, write });
+}

@@ -1,0 +1,72 @@
+import { hash } from "node:crypto";
+import type { Action } from "../../core/calls.ts";
+import {
+  canonicalJson,
+  isJsonObject,
+  type JsonObject,
+  mapStrings,
+  parseJson,
+} from "../../core/json.ts";
+import { scrub } from "../../core/masking.ts";
+import { excerpt, storable } from "../../core/text.ts";
+import type { NewCall } from "../../db/steps.ts";
+import type { ModelCall } from "../models/model.ts";
+import { InvalidInput, type Tool } from "./tool.ts";
+
+const MAX_ARGUMENTS_LENGTH = 256_000;
+
+export function digestOf({ tool, input, revision }: Action): string {
+  return hash("sha256", canonicalJson({ tool, input, revision }));
+}
+
+/** The first half of the door: turns a model's call into an action to ask about, or into a refusal. */
+export async function admitCall(
+  tools: Tool[],
+  call: ModelCall,
+  { secrets, expiresInSeconds }: { secrets: string[]; expiresInSeconds: number },
+): Promise<NewCall> {
+  const clean = (text: string): string => scrub(text, secrets);
+  let input: JsonObject = {};
+  try {
+    input = parseArguments(call);
+    const tool = tools.find(({ spec }) => spec.name === call.tool);
+    if (!tool)
+      throw new InvalidInput(
+        `Unknown tool. The tools are: ${tools.map(({ spec }) => spec.name).join(", ")}.`,
+      );
+    // Arguments are refused and never cleaned, so that what is approved is what runs.
+    const changedBy = (change: (text: string) => string): boolean =>
+      JSON.stringify(mapStrings(input, change)) !== JSON.stringify(input);
+    if (changedBy(storable))
+      throw new InvalidInput("Invalid arguments: they hold a NUL byte or half a character.");
+    if (changedBy(clean))
+      throw new InvalidInput("Invalid arguments: they hold one of Rove's own secrets.");
+    const action = await tool.prepare(input);
+    return { action, digest: digestOf(action), expiresInSeconds };
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    return {
+      tool: excerpt(clean(call.tool), 128),
+      input: mapStrings(input, clean),
+      outcome: { status: "failed", output: excerpt(clean(`Not run. ${error.message}`), 2000) },
+    };
+  }
+}
+
+/** Broken JSON is never repaired: a shortened path is a different path. */
+function parseArguments(call: ModelCall): JsonObject {
+  if (call.cutOff)
+    throw new InvalidInput(
+      "The reply was cut off before this call was complete. Make the call again.",
+    );
+  if (call.arguments.length > MAX_ARGUMENTS_LENGTH) {
+    throw new InvalidInput(
+      `Invalid arguments: they pass the limit of ${MAX_ARGUMENTS_LENGTH} characters.`,
+    );
+  }
+  const value = parseJson(call.arguments.trim() || "null");
+  if (value === null) return {};
+  if (!isJsonObject(value))
+    throw new InvalidInput("Invalid arguments: they must be one valid JSON object.");
+  return value;
+}

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { describeIssues } from "../../core/errors.ts";
+import { JsonObject } from "../../core/json.ts";
+import { type Access, runCommand, type Shell } from "../shell/shell.ts";
+import { InvalidInput, type Tool } from "./tool.ts";
+
+const DEFAULT_TIMEOUT_SECONDS = 30;
+/** Linux takes no single argument above 128 KiB. */
+const MAX_COMMAND_BYTES = 100_000;
+
+const WHERE: Record<Access, string> = {
+  sandbox: "Runs in the sandbox, with no network",
+  network: "Runs in the sandbox, with the network",
+  host: "Runs directly on the server",
+};
+
+const HOST_WARNING =
+  "No sandbox: this command can read and change anything that Rove's own account can, Rove's data and secrets included.";
+
+function describeLevels({ levels, sandbox }: Shell): string {
+  const listed = sandbox?.listed.length ? ` and ${sandbox.listed.join(", ")}` : "";
+  const notes: Record<Access, string> = {
+    sandbox:
+      `"sandbox" (the default) shows system folders${listed}, read-only, and has no network. It hides home folders, ` +
+      "/var, /run, /sys, the server's /tmp, root-only files, other processes and other disks, so what is missing " +
+      `there may still exist. \`df -h /\` there reports ${sandbox?.showsRootDisk ? "the server's real root disk" : "the disk of Rove's data folder"}.`,
+    network: '"network" is the same sandbox with the network.',
+    host: `"host" has no sandbox, shows everything and needs an admin's approval${sandbox ? "; use it only when the sandbox cannot do the job" : ""}.`,
+  };
+  return levels.map((level) => notes[level]).join(" ");
+}
+
+export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
+  const Input = z.strictObject({
+    command: z
+      .string()
+      .regex(/\S/, "Expected a command")
+      .refine(
+        (text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES,
+        `Longer than ${MAX_COMMAND_BYTES} bytes`,
+      )
+      .describe("A bash command line"),
+    timeoutSeconds: z
+      .number()
+      .int()
+      .min(1)
+      .max(3600)
+      .optional()
+      .describe(`Default ${DEFAULT_TIMEOUT_SECONDS}`),
+    access: z.enum(shell.levels).optional().describe(`Default "${defaultAccess}"`),
+    reason: z
+      .string()
+      .max(500)
+      .optional()
+      .describe("One sentence for the approver on why this is needed"),
+  });
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(Input);
+
+  function parse(given: JsonObject): z.infer<typeof Input> {
+    // Models often write null for an option that they leave alone.
+    const { data, error } = Input.safeParse(
+      Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)),
+    );
+    if (error) throw new InvalidInput(`Invalid arguments. ${describeIssues(error)}`);
+    return data;
+  }
+
+  return {
+    spec: {
+      name: "run_command",
+      description:
+        "Runs a bash command on Rove's server, once it is approved, and gives its output. There is no stdin or " +
+        "terminal. The working folder belongs to this conversation and lasts between calls. Background " +
+        `processes end with the command. Levels of access: ${describeLevels(shell)}`,
+      inputSchema: JsonObject.parse(inputSchema),
+    },
+
+    async prepare(given) {
+      const input = parse(given);
+      const { access = defaultAccess, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = input;
+      const action = {
+        tool: "run_command",
+        summary: `${WHERE[access]}, for up to ${timeoutSeconds} s.`,
+      };
+      // Leaving the sandbox is always spelled out in the arguments that people see.
+      return access === "host"
+        ? { ...action, input: { ...input, access }, revision: access, warning: HOST_WARNING }
+        : { ...action, input, revision: JSON.stringify([access, shell.sandbox?.listed]) };
+    },
+
+    run({ input }, run) {
+      const {
+        command,
+        access = defaultAccess,
+        timeoutSeconds = DEFAULT_TIMEOUT_SECONDS,
+      } = parse(input);
+      return runCommand(shell, { command, access, timeoutSeconds }, run);
+    },
+  };
+}

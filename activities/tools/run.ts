@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { bounded, createBoundedText } from "../../core/bounded-text.ts";
+import { type Action, CANCELLED_OUTCOME, type Outcome, UNKNOWN_OUTCOME } from "../../core/calls.ts";
+import { errorOutline } from "../../core/errors.ts";
+import { createScrubber, scrub } from "../../core/masking.ts";
+import { head, joinLines } from "../../core/text.ts";
+import { RetryLater } from "../../core/workflows.ts";
+import { voidApproval } from "../../db/approvals.ts";
+import {
+  type Call,
+  claimCall,
+  findNextCall,
+  giveUpLapsedCall,
+  recordOutcome,
+  renewClaim,
+} from "../../db/calls.ts";
+import { readSecrets } from "../../db/models.ts";
+import type { Context } from "../context.ts";
+import { createLiveText, whileChecking } from "../live.ts";
+import { digestOf } from "./admit.ts";
+import { InvalidInput, type Tool } from "./tool.ts";
+
+const MAX_LIVE_LENGTH = 200_000;
+const RECORD_TRIES = 120;
+
+const STOPPED_OUTCOME: Outcome = {
+  status: "cancelled",
+  output: "Cancelled: the turn was stopped while this ran, so it may have done part of its work.",
+};
+
+/** The second half of the door: describe again, compare digests, claim, run, mask, bound, record. */
+export async function runNextCall(context: Context, turnId: string): Promise<void> {
+  const { db, keys, tools, draining } = context;
+  const call = await findNextCall(db, turnId);
+  if (!call) return;
+  if (call.running) return awaitEarlierRun(context, call);
+
+  const tool = tools.find(({ spec }) => spec.name === call.tool);
+  const action = await tool?.prepare(call.input).catch((error: unknown) => {
+    if (!(error instanceof InvalidInput)) throw error;
+    return undefined;
+  });
+  if (!tool || !action || digestOf(action) !== call.digest) return voidApproval(db, call);
+
+  const secrets = await readSecrets(db, keys);
+  if (draining.aborted) throw new RetryLater(100);
+  if (!(await claimCall(db, call, call.digest))) return;
+  await record(context, call, await perform(context, call, { tool, action, secrets }));
+}
+
+/** An earlier try holds the claim. It records its own result if it lives; if not, the claim lapses. */
+async function awaitEarlierRun({ db, draining }: Context, call: Call): Promise<void> {
+  while (await giveUpLapsedCall(db, call)) {
+    if (draining.aborted) throw new RetryLater(100);
+    await sleep(500);
+  }
+}
+
+async function perform(
+  { db, log, halting }: Context,
+  call: Call,
+  { tool, action, secrets }: { tool: Tool; action: Action; secrets: string[] },
+): Promise<Outcome> {
+  const { id, turnId, conversationId } = call;
+  // This process may have been paused since it took the claim.
+  const claim = await renewClaim(db, id);
+  if (claim.stopping) return CANCELLED_OUTCOME;
+  if (claim.lost)
+    return { status: "failed", output: "Not run: Rove stalled before it could start." };
+
+  const stop = new AbortController();
+  const check = async (): Promise<void> => {
+    if ((await renewClaim(db, id)).stopping) stop.abort();
+  };
+  const live = createLiveText(db, { turnId, conversationId, callId: id }, () => {});
+  const scrubber = createScrubber(secrets);
+  const kept = createBoundedText();
+  let offset = 0;
+  const show = (text: string): void => {
+    kept.add(text);
+    if (offset > MAX_LIVE_LENGTH) return;
+    const fits = offset + text.length <= MAX_LIVE_LENGTH;
+    const piece = fits
+      ? text
+      : `${head(text, MAX_LIVE_LENGTH - offset)}\n[… the end is shown when it finishes …]\n`;
+    live.add({ type: "tool.output", turnId, callId: id, text: piece, offset });
+    offset += piece.length;
+  };
+
+  const signal = AbortSignal.any([stop.signal, halting]);
+  const write = (text: string): void => show(scrubber.push(text));
+  const { status, output } = await whileChecking(check, () =>
+    tool.run(action, { id, conversationId, signal, write }),
+  ).catch((error: unknown) => {
+    if (!signal.aborted)
+      log.error({ callId: id, error: errorOutline(error) }, "A tool failed unexpectedly");
+    return stop.signal.aborted ? STOPPED_OUTCOME : UNKNOWN_OUTCOME;
+  });
+  await live.close();
+  kept.add(scrubber.end());
+  return { status, output: joinLines(kept.text(), bounded(scrub(output, secrets))) };
+}
+
+/** Only this process knows the result, so it outlasts a short loss of Postgres. */
+async function record({ db, halting }: Context, call: Call, outcome: Outcome): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await recordOutcome(db, call, outcome);
+    } catch (error) {
+      if (tries === RECORD_TRIES || halting.aborted) throw error;
+      await sleep(1000);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import type { Action } from "../../core/calls.ts";
+import type { JsonObject } from "../../core/json.ts";
+
+export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
+
+export type Result = { status: "succeeded" | "failed"; output: string };
+
+export type Run = {
+  id: string;
+  conversationId: string;
+  /** When it fires, end the work and then throw. */
+  signal: AbortSignal;
+  /** Output as it happens. The result's own `output` is put after it. */
+  write(text: string): void;
+};
+
+/**
+ * A tool describes an action and performs it. Approval, the claim, masking, bounds and records are
+ * the door's work (`admit.ts`, then `run.ts`), so no tool can leave one out.
+ */
+export type Tool = {
+  spec: ToolSpec;
+  /** Validates and describes, changing nothing. Throws `InvalidInput`. Accepts its own action's input. */
+  prepare(input: JsonObject): Promise<Action>;
+  run(action: Action, run: Run): Promise<Result>;
+};
+
+/** Its message goes to the model, and says what to change. */
+export class InvalidInput extends Error {}

@@ -1,0 +1,123 @@
+import { readFile } from "node:fs/promises";
+import { NativeConnection, Runtime, type TLSConfig } from "@temporalio/worker";
+import { errorOutline, StartError } from "../core/errors.ts";
+import type { Log } from "../core/log.ts";
+import type { Settings } from "../core/settings.ts";
+import { SEARCH_ATTRIBUTES } from "../core/workflow-labels.ts";
+
+/** The SDK's own lines go to Rove's log, and Rove alone decides what a signal means. */
+export function installRuntime(log: Log): void {
+  const note =
+    (level: keyof Log) =>
+    (message: string, meta: Record<string, unknown> = {}): void => {
+      const { workflowId, activityType, error } = meta;
+      log[level](
+        { workflowId, activityType, ...(error !== undefined && { error: errorOutline(error) }) },
+        message,
+      );
+    };
+  const ignore = (): void => {};
+  const levels = {
+    TRACE: ignore,
+    DEBUG: ignore,
+    INFO: ignore,
+    WARN: note("info"),
+    ERROR: note("error"),
+  };
+  Runtime.install({
+    shutdownSignals: [],
+    logger: {
+      log: (level, message, meta) => levels[level](message, meta),
+      trace: ignore,
+      debug: ignore,
+      info: ignore,
+      warn: levels.WARN,
+      error: levels.ERROR,
+    },
+    telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
+  });
+}
+
+async function readTls(settings: Settings): Promise<TLSConfig | boolean> {
+  const read = async (
+    name: keyof Settings & `TEMPORAL_TLS_${string}_PATH`,
+  ): Promise<Buffer | undefined> => {
+    const path = settings[name];
+    if (!path) return undefined;
+    return readFile(path).catch(() => {
+      throw new StartError(`${name} names a file that cannot be read: ${path}.`);
+    });
+  };
+  const serverRootCACertificate = await read("TEMPORAL_TLS_SERVER_CA_CERT_PATH");
+  const crt = await read("TEMPORAL_TLS_CLIENT_CERT_PATH");
+  const key = await read("TEMPORAL_TLS_CLIENT_KEY_PATH");
+  if (!crt !== !key) {
+    throw new StartError(
+      "TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH must be set together.",
+    );
+  }
+  const serverNameOverride = settings.TEMPORAL_TLS_SERVER_NAME;
+  const implied = Boolean(
+    settings.TEMPORAL_API_KEY ?? serverRootCACertificate ?? crt ?? serverNameOverride,
+  );
+  if (!(settings.TEMPORAL_TLS ?? implied)) return false;
+  return {
+    serverRootCACertificate,
+    serverNameOverride,
+    clientCertPair: crt && key && { crt, key },
+  };
+}
+
+/** One connection serves the client and the worker, which lets a turn start without a poll. */
+export async function connect(address: string, settings: Settings): Promise<NativeConnection> {
+  const security = settings.TEMPORAL_ADDRESS
+    ? { tls: await readTls(settings), apiKey: settings.TEMPORAL_API_KEY }
+    : {};
+  const connection = await NativeConnection.connect({ address, ...security }).catch(() => {
+    throw new StartError(
+      `Temporal does not answer at ${address}; check TEMPORAL_ADDRESS, TEMPORAL_TLS and TEMPORAL_API_KEY.`,
+    );
+  });
+  try {
+    await prepareNamespace(connection, settings.TEMPORAL_NAMESPACE);
+    return connection;
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+}
+
+const KEYWORD = 2;
+
+/** Safe to repeat, and needed again whenever Temporal's own database was lost. */
+export async function prepareNamespace(
+  connection: NativeConnection,
+  namespace: string,
+): Promise<void> {
+  const { workflowService, operatorService } = connection;
+  await workflowService.describeNamespace({ namespace }).catch(() => {
+    throw new StartError(
+      `Temporal has no namespace "${namespace}" that Rove may use; create it or set TEMPORAL_NAMESPACE.`,
+    );
+  });
+  const names = Object.values(SEARCH_ATTRIBUTES);
+  // Temporal Cloud closes its operator service, so a query is the one test that works everywhere.
+  const registered = (): Promise<boolean> =>
+    workflowService
+      .countWorkflowExecutions({
+        namespace,
+        query: names.map((name) => `${name} = ''`).join(" and "),
+      })
+      .then(
+        () => true,
+        () => false,
+      );
+  if (await registered()) return;
+  const searchAttributes = Object.fromEntries(names.map((name) => [name, KEYWORD]));
+  await operatorService.addSearchAttributes({ namespace, searchAttributes }).catch(async () => {
+    if (await registered()) return;
+    throw new StartError(
+      `Add the Keyword search attributes ${names.join(" and ")} to the Temporal namespace "${namespace}".`,
+    );
+  });
+}

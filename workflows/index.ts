@@ -1,0 +1,3 @@
+export { approval } from "./approval.ts";
+export { reconcile } from "./reconcile.ts";
+export { turn } from "./turn.ts";
