@@ -1,0 +1,77 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Access } from "../core/api/route.ts";
+import { Refusal } from "../core/errors.ts";
+import type { Caller } from "../core/people.ts";
+import { ownOrigins } from "../core/settings.ts";
+import { findPerson } from "../db/people.ts";
+import { findTokenHolder } from "../db/tokens.ts";
+import type { Services } from "./services.ts";
+import type { SignIns } from "./sign-ins.ts";
+
+/** `tokenId` is absent for a cookie. */
+export type Identity = Caller & { tokenId?: string };
+
+export type Identify = (request: FastifyRequest) => Promise<Identity | undefined>;
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    access?: Access;
+  }
+  interface FastifyRequest {
+    caller: Identity | undefined;
+  }
+  interface FastifyInstance {
+    /** Every route that was added, by whatever means. */
+    routeTable: { method: string; url: string; access: Access }[];
+  }
+}
+
+export function createIdentify({ db }: Services, signIns: SignIns): Identify {
+  return async ({ headers: { authorization, cookie } }) => {
+    // Other schemes are left alone, as a proxy in front may ask for its own.
+    const token = authorization?.match(/^Bearer +(.*)$/i)?.[1];
+    if (token !== undefined) return findTokenHolder(db, token);
+    const id = cookie && (await signIns.findPersonId(cookie));
+    const person = id ? await findPerson(db, id) : undefined;
+    return person && { ...person, channel: "web" };
+  };
+}
+
+/** A route that does not say who may call it stops the server from starting. */
+export function guardRoutes(
+  app: FastifyInstance,
+  { settings }: Services,
+  identify: Identify,
+): void {
+  const origins = ownOrigins(settings.ROVE_URL);
+  app.decorate("routeTable", []);
+  app.decorateRequest("caller");
+
+  app.addHook("onRoute", ({ method, url, config }) => {
+    const access = config?.access;
+    if (!access) throw new Error(`${method} ${url} does not declare who may call it`);
+    for (const each of [method].flat()) app.routeTable.push({ method: each, url, access });
+  });
+
+  app.addHook("onRequest", async (request) => {
+    if (request.is404) return;
+    const { access } = request.routeOptions.config;
+    const { origin } = request.headers;
+    const writes = request.method !== "GET" && request.method !== "HEAD";
+    if (writes && origin !== undefined && !origins.includes(origin)) {
+      throw new Refusal(
+        403,
+        `The request's Origin is not ${settings.ROVE_URL}. Open Rove there, or correct ROVE_URL.`,
+      );
+    }
+    if (access === "open") return;
+    const caller = await identify(request);
+    if (!caller) throw new Refusal(401, "Sign in first, or send a valid token.");
+    if (writes && origin === undefined && !caller.tokenId) {
+      throw new Refusal(403, "A write that uses the sign-in cookie needs an Origin header.");
+    }
+    if (access === "admin" && caller.role !== "admin")
+      throw new Refusal(403, "Only an admin can do this.");
+    request.caller = caller;
+  });
+}

@@ -1,0 +1,130 @@
+import helmet from "@fastify/helmet";
+import swagger from "@fastify/swagger";
+import fastify, { type FastifyInstance } from "fastify";
+import {
+  jsonSchemaTransform,
+  serializerCompiler,
+  validatorCompiler,
+} from "fastify-type-provider-zod";
+import { z } from "zod";
+import type { Route } from "../core/api/route.ts";
+import { type RouteName, routes } from "../core/api/routes.ts";
+import manifest from "../package.json" with { type: "json" };
+import { createIdentify, guardRoutes } from "./access.ts";
+import { createErrorHandler, MAX_BODY_BYTES } from "./errors.ts";
+import type { Handlers } from "./handlers.ts";
+import { accountHandlers } from "./routes/accounts.ts";
+import { approvalHandlers } from "./routes/approvals.ts";
+import { conversationHandlers } from "./routes/conversations.ts";
+import { modelHandlers } from "./routes/models.ts";
+import { operationHandlers } from "./routes/operations.ts";
+import type { Services } from "./services.ts";
+import { createSignIns } from "./sign-ins.ts";
+import { createFollow } from "./streams.ts";
+import { serveTemporalUi } from "./temporal-ui.ts";
+import { serveWebApp } from "./web-app.ts";
+
+export async function buildApp(services: Services): Promise<FastifyInstance> {
+  const { db, settings, keys, log } = services;
+  const handleError = createErrorHandler(log);
+  const app = fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    requestTimeout: 120_000,
+    trustProxy: (_address, hop) => hop < settings.ROVE_PROXY_HOPS,
+    exposeHeadRoutes: false,
+    forceCloseConnections: true,
+    frameworkErrors: handleError,
+  });
+  app.setErrorHandler(handleError);
+  app.setNotFoundHandler((_request, reply) =>
+    reply.code(404).send({ message: "There is no such route." }),
+  );
+  app.setValidatorCompiler(validatorCompiler);
+  app.setSerializerCompiler(serializerCompiler);
+  acceptJsonOnly(app);
+  await addSecurityHeaders(app);
+  await describeApi(app);
+
+  const signIns = createSignIns(db, settings, keys.secret);
+  const identify = createIdentify(services, signIns);
+  const follow = createFollow(app, services, identify);
+  guardRoutes(app, services, identify);
+  addRoutes(app, {
+    ...accountHandlers(services, signIns),
+    ...approvalHandlers(services, follow),
+    ...conversationHandlers(services, follow),
+    ...modelHandlers(services),
+    ...operationHandlers(services),
+  });
+  await serveTemporalUi(app, services.temporalUiUrl);
+  await serveWebApp(app, services.webRoot);
+  return app;
+}
+
+/** Bytes that are not UTF-8 become replacement characters, and no body at all means `{}`. */
+function acceptJsonOnly(app: FastifyInstance): void {
+  const parse = app.getDefaultJsonParser("error", "error");
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("application/json", { parseAs: "buffer" }, (request, bytes, done) =>
+    parse(request, bytes.toString() || "{}", done),
+  );
+}
+
+async function addSecurityHeaders(app: FastifyInstance): Promise<void> {
+  const own = ["script-src", "style-src", "img-src", "font-src", "connect-src", "form-action"];
+  const none = ["default-src", "base-uri", "frame-ancestors"];
+  const directives = Object.fromEntries([
+    ...none.map((name) => [name, ["'none'"]]),
+    ...own.map((name) => [name, ["'self'"]]),
+  ]);
+  await app.register(helmet, {
+    contentSecurityPolicy: { useDefaults: false, directives },
+    xFrameOptions: { action: "deny" },
+    // With no-referrer, browsers would send `Origin: null` on Rove's own writes.
+    referrerPolicy: { policy: "same-origin" },
+    strictTransportSecurity: { includeSubDomains: false },
+  });
+}
+
+async function describeApi(app: FastifyInstance): Promise<void> {
+  await app.register(swagger, {
+    transform: jsonSchemaTransform,
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Rove", version: manifest.version },
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+    },
+  });
+}
+
+const Problem = z.object({ message: z.string() });
+
+function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): void {
+  for (const [name, route] of Object.entries(routes) as [RouteName, Route][]) {
+    const { method, path, summary, access, params, query, body, response, status = 200 } = route;
+    // The schemas below have checked the request, and `Handlers` has checked each handler against them.
+    const handle = handlers[name] as (input: object) => Promise<unknown>;
+    app.route({
+      method,
+      url: path,
+      config: { access },
+      schema: {
+        operationId: name,
+        summary: access === "admin" ? `${summary} (admins)` : summary,
+        security: access === "open" ? [] : [{ token: [] }],
+        ...(params && { params }),
+        ...(query && { querystring: query }),
+        ...(body && { body }),
+        response: { ...(response && { [status]: response }), "4xx": Problem },
+      },
+      preValidation: async (request) => {
+        request.body ??= {};
+      },
+      handler(request, reply) {
+        reply.code(status).header("cache-control", "no-store");
+        const { params, query, body, caller } = request;
+        return handle({ request, reply, params, query, body, caller });
+      },
+    });
+  }
+}

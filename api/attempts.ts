@@ -1,0 +1,78 @@
+import { isIP } from "node:net";
+import { Refusal } from "../core/errors.ts";
+import { plural } from "../core/text.ts";
+import {
+  addressGroup,
+  countAttempt,
+  isKnownAddress,
+  refundAttempt,
+  rememberAddress,
+} from "../db/attempts.ts";
+import type { Db } from "../db/database.ts";
+import type { Exchange } from "./handlers.ts";
+
+/** How many failed attempts one key may gather in 15 minutes. */
+export type Limit = { key: string; max: number };
+
+export function clientAddress(db: Db, { request }: Exchange): Promise<string> {
+  // Behind a proxy this comes from a header, which may hold a port or anything else.
+  const ip = request.ip.replace(/^::ffff:(?=.*\.)|%.*$/g, "").replace(/^([\d.]+):\d+$/, "$1");
+  return addressGroup(db, isIP(ip) ? ip : "0.0.0.0");
+}
+
+export async function spend(db: Db, { reply }: Exchange, { key, max }: Limit): Promise<void> {
+  const { count, resetsAt } = await countAttempt(db, key);
+  if (count <= max) return;
+  await refundAttempt(db, key);
+  const seconds = Math.max(1, Math.ceil((resetsAt.getTime() - Date.now()) / 1000));
+  reply.header("retry-after", seconds);
+  throw new Refusal(
+    429,
+    `Too many attempts. Try again in ${plural(Math.ceil(seconds / 60), "minute")}.`,
+  );
+}
+
+/**
+ * Runs an attempt that gives undefined when it fails. It is counted first, so that parallel guesses
+ * cannot overrun a limit, and refunded unless it was tried and failed.
+ */
+export async function limited<T>(
+  db: Db,
+  exchange: Exchange,
+  limits: Limit[],
+  attempt: () => Promise<T | undefined>,
+): Promise<T | undefined> {
+  const spent: string[] = [];
+  let failed = false;
+  try {
+    for (const limit of limits) {
+      await spend(db, exchange, limit);
+      spent.push(limit.key);
+    }
+    const result = await attempt();
+    failed = result === undefined;
+    return result;
+  } finally {
+    if (!failed) for (const key of spent) await refundAttempt(db, key);
+  }
+}
+
+/**
+ * A stranger uses up only their own address's share. Many strangers can use up the account's, but
+ * that never applies at an address from which the account has signed in before.
+ */
+export async function limitedSignIn<T>(
+  db: Db,
+  exchange: Exchange,
+  email: string,
+  attempt: () => Promise<T | undefined>,
+): Promise<T | undefined> {
+  const address = await clientAddress(db, exchange);
+  const limits = [{ key: `sign-in ${email} from ${address}`, max: 10 }];
+  if (!(await isKnownAddress(db, email, address))) {
+    limits.push({ key: `sign-in from ${address}`, max: 30 }, { key: `sign-in ${email}`, max: 100 });
+  }
+  const result = await limited(db, exchange, limits, attempt);
+  if (result !== undefined) await rememberAddress(db, email, address);
+  return result;
+}

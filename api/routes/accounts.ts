@@ -1,0 +1,110 @@
+import { timingSafeEqual } from "node:crypto";
+import type { accountRoutes } from "../../core/api/accounts.ts";
+import { Refusal } from "../../core/errors.ts";
+import { fingerprint } from "../../db/crypto.ts";
+import {
+  collectDeviceSignIn,
+  decideDeviceSignIn,
+  startDeviceSignIn,
+} from "../../db/device-sign-ins.ts";
+import { completeSetup, isSetupRequired, recover } from "../../db/people.ts";
+import { createToken, listTokens, revokeToken } from "../../db/tokens.ts";
+import { clientAddress, limited, limitedSignIn, spend } from "../attempts.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
+import { hashPassword, type SignIns } from "../sign-ins.ts";
+
+function isSameSecret(a: string, b: string): boolean {
+  return timingSafeEqual(Buffer.from(fingerprint(a)), Buffer.from(fingerprint(b)));
+}
+
+export function accountHandlers(
+  { db, settings, setupSecret }: Services,
+  signIns: SignIns,
+): Handlers<typeof accountRoutes> {
+  return {
+    getSetup: async () => ({ required: await isSetupRequired(db) }),
+
+    async setUp({ body: { setupSecret: given, password, ...admin }, ...exchange }) {
+      const closed = new Refusal(409, "Rove is already set up. Sign in instead.");
+      if (!(await isSetupRequired(db))) throw closed;
+      const limit = { key: `setup from ${await clientAddress(db, exchange)}`, max: 20 };
+      const allowed = await limited(
+        db,
+        exchange,
+        [limit],
+        async () => isSameSecret(given, setupSecret) || undefined,
+      );
+      if (!allowed)
+        throw new Refusal(
+          401,
+          "The setup secret is wrong. Open the link that Rove printed when it started.",
+        );
+      const recoveryKey = await completeSetup(db, {
+        ...admin,
+        passwordHash: await hashPassword(password),
+      });
+      if (!recoveryKey) throw closed;
+      return { recoveryKey };
+    },
+
+    async signIn({ body, ...exchange }) {
+      const signedIn = await limitedSignIn(db, exchange, body.email, () => signIns.begin(body));
+      if (!signedIn) throw new Refusal(401, "The email address or password is wrong.");
+      exchange.reply.header("set-cookie", signedIn.cookies);
+      return signedIn.person;
+    },
+
+    async signOut({ caller, request, reply }) {
+      if (caller.tokenId) await revokeToken(db, caller.id, caller.tokenId);
+      else reply.header("set-cookie", await signIns.end(request.headers.cookie ?? ""));
+      return {};
+    },
+
+    async recover({ body, ...exchange }) {
+      const limit = { key: `recovery from ${await clientAddress(db, exchange)}`, max: 10 };
+      const recovered = await limited(db, exchange, [limit], () =>
+        recover(db, body.recoveryKey.toLowerCase(), () => hashPassword(body.password)),
+      );
+      if (!recovered) throw new Refusal(401, "The recovery key is wrong, or has been used.");
+      return recovered;
+    },
+
+    getMe: async ({ caller }) => caller,
+
+    createToken: ({ caller, body }) =>
+      createToken(db, { personId: caller.id, name: body.name, channel: "api" }),
+
+    listTokens: async ({ caller }) => ({ items: await listTokens(db, caller.id) }),
+
+    async revokeToken({ caller, params }) {
+      if (!(await revokeToken(db, caller.id, params.id)))
+        throw new Refusal(404, "You have no such token.");
+      return {};
+    },
+
+    async startDeviceSignIn({ body, ...exchange }) {
+      await spend(db, exchange, {
+        key: `device from ${await clientAddress(db, exchange)}`,
+        max: 60,
+      });
+      const codes = await startDeviceSignIn(db, body.name);
+      return { ...codes, verificationUrl: `${settings.ROVE_URL}/device`, intervalSeconds: 1 };
+    },
+
+    async decideDeviceSignIn({ caller, body, ...exchange }) {
+      const status = body.decision === "approve" ? "approved" : "denied";
+      const device = await limited(db, exchange, [{ key: `device by ${caller.id}`, max: 10 }], () =>
+        decideDeviceSignIn(db, body.userCode, { status, personId: caller.id }),
+      );
+      if (!device)
+        throw new Refusal(
+          404,
+          "No terminal is waiting with that code. Check it, or run rove login again.",
+        );
+      return device;
+    },
+
+    pollDeviceSignIn: ({ body }) => collectDeviceSignIn(db, body.deviceCode),
+  };
+}

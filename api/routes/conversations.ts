@@ -1,0 +1,102 @@
+import type { conversationRoutes } from "../../core/api/conversations.ts";
+import type { Conversation } from "../../core/conversations.ts";
+import { Refusal } from "../../core/errors.ts";
+import { scrub } from "../../core/masking.ts";
+import type { Person } from "../../core/people.ts";
+import { followUp } from "../../core/workflows.ts";
+import {
+  createConversation,
+  findConversation,
+  listConversations,
+  setArchived,
+} from "../../db/conversations.ts";
+import { listEvents } from "../../db/events.ts";
+import { readProfiles, readSecrets } from "../../db/models.ts";
+import { acceptMessage, resumeTurn, stopTurn } from "../../db/turns.ts";
+import { conversationFeed } from "../conversation-feed.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
+import type { Follow } from "../streams.ts";
+import { tapFeed, tapTail } from "../tap.ts";
+
+const EVENTS_PAGE = 10_000;
+
+export function conversationHandlers(
+  { db, keys, workflows }: Services,
+  follow: Follow,
+): Handlers<typeof conversationRoutes> {
+  /** Someone else's conversation looks just like one that does not exist. */
+  async function own({
+    caller,
+    params,
+  }: {
+    caller: Person;
+    params: { id: string };
+  }): Promise<Conversation> {
+    const conversation = await findConversation(db, caller.id, params.id);
+    if (!conversation) throw new Refusal(404, "You have no such conversation.");
+    return conversation;
+  }
+
+  // Once its row is committed, work is accepted. No answer waits for Temporal.
+  return {
+    async createConversation({ caller, body: { model } }) {
+      if (model && !(await readProfiles(db, keys)).some(({ name }) => name === model)) {
+        throw new Refusal(400, `model: There is no model profile named "${model}".`);
+      }
+      return createConversation(db, caller.id, model);
+    },
+
+    listConversations: ({ caller, query }) =>
+      listConversations(db, caller.id, { ...query, archived: query.archived === "true" }),
+
+    getConversation: own,
+
+    archiveConversation: async (input) => setArchived(db, (await own(input)).id, true),
+
+    restoreConversation: async (input) => setArchived(db, (await own(input)).id, false),
+
+    async sendMessage(input) {
+      const { caller, body } = input;
+      const [{ id }, secrets] = await Promise.all([own(input), readSecrets(db, keys)]);
+      const accepted = await acceptMessage(db, id, {
+        ...body,
+        text: scrub(body.text, secrets),
+        channel: caller.channel,
+      });
+      void followUp(workflows, accepted);
+      return accepted;
+    },
+
+    async cancelTurn(input) {
+      const stopped = await stopTurn(db, (await own(input)).id);
+      void followUp(workflows, stopped);
+      return stopped;
+    },
+
+    async resumeTurn(input) {
+      const turn = await resumeTurn(db, (await own(input)).id, input.caller.channel);
+      void workflows.startTurn(turn);
+      return turn;
+    },
+
+    async listEvents(input) {
+      const { id } = await own(input);
+      const lastEventId = input.request.headers["last-event-id"] || String(input.query.after);
+      if (!/^\d{1,9}$/.test(String(lastEventId)))
+        throw new Refusal(400, "Last-Event-ID: Expected an event's number.");
+      const after = Number(lastEventId);
+      if (input.query.follow === "true") return follow(input, conversationFeed(db, id, after));
+      const items = await listEvents(db, id, after, EVENTS_PAGE);
+      return items.length < EVENTS_PAGE
+        ? { items }
+        : { items, nextCursor: String(items.at(-1)?.seq) };
+    },
+
+    async tap(input) {
+      const { caller, query, reply } = input;
+      if (query.tail === undefined) return follow(input, tapFeed(db, caller));
+      return reply.type("text/plain; charset=utf-8").send(await tapTail(db, caller, query.tail));
+    },
+  };
+}

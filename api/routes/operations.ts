@@ -1,0 +1,40 @@
+import type { operationRoutes } from "../../core/api/operations.ts";
+import { type Gauges, readGauges } from "../../db/upkeep.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
+
+const METRICS: [keyof Gauges, name: string, help: string][] = [
+  ["runningTurns", "rove_running_turns", "Turns that have begun and not finished"],
+  ["stuckTurns", "rove_stuck_turns", "Turns that have stopped moving and wait for no person"],
+  ["pendingApprovals", "rove_pending_approvals", "Approvals that wait for a person"],
+];
+
+export function operationHandlers({
+  db,
+  isTemporalReachable,
+  isWorkerRunning,
+}: Services): Handlers<typeof operationRoutes> {
+  return {
+    async getHealth({ reply }) {
+      const [gauges, temporal] = await Promise.all([
+        readGauges(db).catch(() => undefined),
+        isTemporalReachable(),
+      ]);
+      const parts = { postgres: gauges !== undefined, temporal, worker: isWorkerRunning() };
+      const ok = Object.values(parts).every(Boolean);
+      reply.code(ok ? 200 : 503);
+      return { ok, ...parts, stuckTurns: gauges?.stuckTurns ?? 0 };
+    },
+
+    async getMetrics({ reply }) {
+      const gauges = await readGauges(db);
+      const lines = METRICS.map(
+        ([key, name, help]) =>
+          `# HELP ${name} ${help}\n# TYPE ${name} gauge\n${name} ${gauges[key]}\n`,
+      );
+      return reply.type("text/plain; version=0.0.4").send(lines.join(""));
+    },
+
+    getOpenApi: async ({ request, reply }) => reply.send(request.server.swagger()),
+  };
+}

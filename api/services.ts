@@ -1,0 +1,25 @@
+import type { Output } from "../core/api/client.ts";
+import type { Log } from "../core/log.ts";
+import type { ModelConnection } from "../core/models.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Workflows } from "../core/workflows.ts";
+import type { Db } from "../db/database.ts";
+import type { Keys } from "../db/models.ts";
+import type { Notifications } from "../db/notifications.ts";
+
+/** Everything that the API is given by whoever starts it. */
+export type Services = {
+  settings: Settings;
+  db: Db;
+  keys: Keys;
+  notifications: Notifications;
+  workflows: Workflows;
+  log: Log;
+  setupSecret: string;
+  temporalUiUrl: string | undefined;
+  /** The built web app's folder. */
+  webRoot: string;
+  isTemporalReachable(): Promise<boolean>;
+  isWorkerRunning(): boolean;
+  testModel(model: ModelConnection): Promise<Output<"testModel">>;
+};

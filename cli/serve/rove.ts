@@ -1,0 +1,149 @@
+import { unescape as unescapeUrl } from "node:querystring";
+import { fileURLToPath } from "node:url";
+import { pino } from "pino";
+import { createActivities } from "../../activities/index.ts";
+import { testModel } from "../../activities/models/index.ts";
+import { openShell } from "../../activities/shell/shell.ts";
+import { createTools } from "../../activities/tools/index.ts";
+import { buildApp } from "../../api/app.ts";
+import { errorOutline, StartError } from "../../core/errors.ts";
+import { scrub } from "../../core/masking.ts";
+import { environmentModel, type Settings } from "../../core/settings.ts";
+import { openDatabase } from "../../db/database.ts";
+import { openInstallation } from "../../db/installation.ts";
+import { migrate } from "../../db/migrate.ts";
+import type { Keys } from "../../db/models.ts";
+import { listen } from "../../db/notifications.ts";
+import { isSetupRequired } from "../../db/people.ts";
+import { createTemporalClient } from "../../temporal/client.ts";
+import { connect, installRuntime } from "../../temporal/connection.ts";
+import { createWorker } from "../../temporal/worker.ts";
+
+export type RoveOptions = {
+  settings: Settings;
+  secret: string;
+  setupSecret: string;
+  databaseUrl: string;
+  temporalAddress: string;
+  temporalUiUrl: string | undefined;
+  dataDir: string;
+  envFile: string | undefined;
+};
+
+export type Rove = {
+  setupRequired: boolean;
+  sandboxProblem: string | undefined;
+  /** For when a service has come back: makes up for whatever it lost. */
+  reconcile(): void;
+  /** Resolves only if the worker dies. */
+  failure: Promise<Error>;
+  stop(): Promise<void>;
+};
+
+function keysOf({ settings, secret, setupSecret, databaseUrl }: RoveOptions): Keys {
+  const { password, searchParams } = URL.parse(databaseUrl) ?? {};
+  const others = [
+    password && unescapeUrl(password),
+    searchParams?.get("password"),
+    settings.TEMPORAL_API_KEY,
+    settings.OPENAI_API_KEY,
+  ];
+  return {
+    secret,
+    environmentModel: environmentModel(settings),
+    settingSecrets: [secret, setupSecret, ...others.map((value) => value ?? "")],
+  };
+}
+
+/** Wires the worker and the API to services that are already running. */
+export async function startRove(options: RoveOptions): Promise<Rove> {
+  const { settings, secret, databaseUrl } = options;
+  await using parts = new AsyncDisposableStack();
+  const log = pino({ level: settings.ROVE_LOG_LEVEL, base: null }, process.stderr);
+  const keys = keysOf(options);
+  const shell = await openShell(settings, options);
+  const tools = createTools(shell);
+
+  const notifications = await listen(databaseUrl, log).catch((error: Error) => {
+    const cause = scrub(error.message || "no answer", keys.settingSecrets);
+    throw new StartError(`Rove cannot connect to Postgres (${cause}); check DATABASE_URL.`);
+  });
+  parts.defer(notifications.close);
+  const db = parts.adopt(openDatabase(databaseUrl, log), (each) => each.destroy());
+  await migrate(db);
+  // Its own queue keeps this installation's work apart from any other's in the same namespace.
+  const taskQueue = `rove-${await openInstallation(db, secret)}`;
+
+  installRuntime(log);
+  const connection = parts.adopt(await connect(options.temporalAddress, settings), (each) =>
+    each.close(),
+  );
+  const temporal = { connection, namespace: settings.TEMPORAL_NAMESPACE, taskQueue };
+  const workflows = createTemporalClient(temporal, log);
+
+  const app = await buildApp({
+    ...options,
+    ...{ db, keys, notifications, workflows, log },
+    webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
+    isTemporalReachable: workflows.isReachable,
+    isWorkerRunning: () => worker.getState() === "RUNNING",
+    testModel: (model) =>
+      testModel(
+        model,
+        tools.map(({ spec }) => spec),
+      ),
+  });
+  // Closed after the worker, so that people can watch their commands finish during the drain.
+  parts.defer(() => app.close());
+
+  const draining = new AbortController();
+  const halting = new AbortController();
+  const signals = { draining: draining.signal, halting: halting.signal };
+  const worker = await createWorker(
+    temporal,
+    createActivities({ db, keys, settings, workflows, tools, log, ...signals }),
+    log,
+  );
+  const working = worker.run().then(
+    () => undefined,
+    (error: unknown) => errorOutline(error),
+  );
+  parts.defer(async () => {
+    draining.abort();
+    const deadline = setTimeout(() => halting.abort(), settings.ROVE_DRAIN_SECONDS * 1000);
+    if (worker.getState() === "RUNNING") worker.shutdown();
+    await working;
+    clearTimeout(deadline);
+  });
+
+  await workflows.restore();
+  await app
+    .listen({ host: settings.ROVE_HOST, port: settings.PORT })
+    .catch((error: NodeJS.ErrnoException) => {
+      throw new StartError(
+        `Rove cannot listen on ${settings.ROVE_HOST}:${settings.PORT} (${error.code}); change PORT or ROVE_HOST.`,
+      );
+    });
+  const setupRequired = await isSetupRequired(db);
+
+  const running = parts.move();
+  return {
+    setupRequired,
+    sandboxProblem: shell.problem,
+    reconcile() {
+      workflows
+        .restore()
+        .catch((error: unknown) =>
+          log.error({ error: errorOutline(error) }, "Reconcile did not start"),
+        );
+    },
+    failure: new Promise((resolve) => {
+      void working.then((error) => {
+        if (draining.signal.aborted) return;
+        log.error({ error }, "The worker stopped");
+        resolve(new StartError("Rove's worker stopped, so Rove has too; the log above says why."));
+      });
+    }),
+    stop: () => running.disposeAsync(),
+  };
+}
