@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.{ts,tsx}"],
+    globalSetup: "test/support/global-setup.ts",
+    setupFiles: "test/support/each-file.ts",
+    // Much of a test's time is spent waiting for a real timeout, so files overlap even on two cores.
+    maxWorkers: 3,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
