@@ -122,13 +122,13 @@ function startTemporal(dataDir: string, namespace: string, watcher: Watcher): Pr
   });
 }
 
-async function endLeftoverPostgres(dataDir: string): Promise<void> {
+export async function endLeftoverPostgres(dataDir: string): Promise<void> {
   const label = await labelOf(dataDir);
   const initdb = `initdb --pgdata ${join(dataDir, "postgres.draft", "data")} `;
   await endLeftovers([`--cluster_name=${label}`, `postgres: ${label}:`, initdb], "SIGQUIT");
 }
 
-async function endLeftoverTemporal(dataDir: string): Promise<void> {
+export async function endLeftoverTemporal(dataDir: string): Promise<void> {
   await endLeftovers([`--profile ${await labelOf(dataDir)}`], "SIGKILL");
 }
 

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { onPath } from "../../launcher/places.js";
 
 const ROOT = join(import.meta.dirname, "../..");
 const OUTSIDE = { DATABASE_URL: "postgres://127.0.0.1/rove", TEMPORAL_ADDRESS: "127.0.0.1:1" };
@@ -170,3 +171,28 @@ test.runIf(process.platform === "linux")(
     expect(calls()).toEqual([]);
   },
 );
+
+test.each([
+  { signal: "SIGTERM", heard: "SIGTERM" },
+  { signal: "SIGKILL", heard: "disconnect" },
+] as const)("$signal to npm reaches the server as $heard", async ({ signal, heard }) => {
+  const { write, path, program } = checkout();
+  program("path/bwrap");
+  write(
+    "made/cli/main.js",
+    `for (const event of ["SIGTERM", "disconnect"]) process.on(event, () => process.exit(console.log(event)));
+    console.log("ready");`,
+  );
+  const [realNpm = ""] = onPath("npm");
+  const npm = execa(
+    realNpm,
+    ["start", "--silent", "--script-shell=/bin/sh", "--no-update-notifier"],
+    {
+      cwd: path("."),
+      env: { ...OUTSIDE, PATH: path("path"), XDG_CACHE_HOME: path("cache") },
+      reject: false,
+    },
+  );
+  npm.stdout.once("data", () => npm.kill(signal));
+  expect((await npm).stdout).toBe(`ready\n${heard}`);
+});
