@@ -8,6 +8,8 @@ import { StartError } from "../../core/errors.ts";
 const READY_MS = 300_000;
 const STOP_MS = 30_000;
 const RESTART_TRIES = 5;
+// Postgres also calls it FATAL when it is asked for a connection before it is ready.
+const CAUSE = /(?:FATAL|PANIC|Error): +(?! |the database system is)(.+)/;
 
 export type Service = {
   name: string;
@@ -92,7 +94,7 @@ async function start(service: Service, signal: AbortSignal, mayRepair = true): P
   signal.throwIfAborted();
   const output = readFileSync(service.logFile, "utf8");
   if (mayRepair && (await service.repair?.(output))) return start(service, signal, false);
-  const cause = /(?:FATAL|PANIC|Error): +(.+)/.exec(output)?.[1] ?? ending;
+  const cause = CAUSE.exec(output)?.[1] ?? ending;
   throw new StartError(
     `The embedded ${service.name} did not start (${cause}); its log is ${service.logFile}.`,
   );

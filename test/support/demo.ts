@@ -1,5 +1,5 @@
 /** `npm run demo`: the built server on a throwaway data folder, with the tests' scripted model. */
-import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { listProcesses } from "../../cli/serve/leftovers.ts";
@@ -11,6 +11,7 @@ import {
   type ScriptedReply,
   startModelServer,
 } from "./model-server.ts";
+import { removeFolder } from "./remove-folder.ts";
 
 const MODEL = "scripted-demo";
 const NOT_FOR_THE_DEMO = /^(DATABASE_URL|ROVE_URL|ROVE_HOST|TEMPORAL_.*|OPENAI_.*)$/;
@@ -55,10 +56,6 @@ function report(result: string): string {
   return `${status ? `The call ended as **${status}**:` : "The command gave:"}\n\n${block}`;
 }
 
-function remove(folder: string) {
-  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-}
-
 /** No later start uses the folder of a demo that was killed, so the next demo clears it away. */
 async function sweep(parent: string) {
   const running = new Set(
@@ -70,7 +67,7 @@ async function sweep(parent: string) {
     if (!pid || running.has(Number(pid)) || statSync(folder).uid !== process.getuid?.()) continue;
     await endLeftoverPostgres(folder);
     await endLeftoverTemporal(folder);
-    remove(folder);
+    removeFolder(folder);
   }
 }
 
@@ -80,7 +77,7 @@ const model = await startModelServer({ model: MODEL, fallback: reply });
 const { port, release } = await holdPort(Number(process.env.PORT || 3000)).catch(() => holdPort(0));
 await release();
 const dataDir = mkdtempSync(join(parent, `rove-demo-${process.pid}-`));
-process.on("exit", () => remove(dataDir));
+process.on("exit", () => removeFolder(dataDir));
 
 for (const name of Object.keys(process.env)) {
   if (NOT_FOR_THE_DEMO.test(name)) delete process.env[name];

@@ -1,9 +1,10 @@
 /** One real Postgres and one real Temporal for the whole run, started by the product's own code. */
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import { startServices } from "../../cli/serve/services.ts";
+import { removeFolder } from "./remove-folder.ts";
 
 declare module "vitest" {
   interface ProvidedContext {
@@ -14,7 +15,7 @@ declare module "vitest" {
 export default async function setUp(project: TestProject) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "rove-services-")));
   // An interrupted run skips the teardown. Exiting, unlike dying of the signal, ends the services.
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  process.on("exit", () => removeFolder(folder));
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
 
   const { addresses, stop } = await startServices({ TEMPORAL_NAMESPACE: "default" }, folder, {
