@@ -45,7 +45,7 @@ export function AccountMenu(): ReactNode {
         </Menu.Trigger>
         <Menu.Portal>
           <Menu.Positioner side="top" sideOffset={6}>
-            <Menu.Popup className="w-(--anchor-width) rounded-xl border bg-card p-1.5 shadow-float outline-none">
+            <Menu.Popup className="w-61 rounded-xl border bg-card p-1.5 shadow-float outline-none">
               <ThemeChoice />
               <Menu.Separator className="my-1.5 border-t" />
               <Menu.Item className="row cursor-pointer" onClick={() => signOut.mutate()}>

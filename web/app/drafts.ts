@@ -18,6 +18,11 @@ export function newDraft(text: string): Draft {
 const loaded = new Map<string, Draft | undefined>();
 const listeners = new Set<() => void>();
 
+// Another tab may edit or send the same draft.
+window.addEventListener("storage", ({ key }) => {
+  if (key && loaded.delete(key)) for (const listener of listeners) listener();
+});
+
 function subscribe(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);

@@ -107,13 +107,17 @@ function DecisionFailure({ error }: { error: Error }): ReactNode {
   );
 }
 
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 type ChoicesProps = { sending: Choice["decision"] | undefined; onChoose: (choice: Choice) => void };
 
 function Choices({ sending, onChoose }: ChoicesProps): ReactNode {
   const [denying, setDenying] = useState(false);
   if (denying) {
     return (
-      <div className="w-full">
+      <div ref={reveal} className="w-full scroll-mb-16">
         <Form
           schema={Reason}
           onSubmit={({ reason }) => onChoose({ decision: "deny", ...(reason && { reason }) })}

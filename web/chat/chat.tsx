@@ -56,7 +56,10 @@ function Thread({ conversation }: { conversation: Conversation }): ReactNode {
   return (
     <>
       <Header conversation={conversation} />
-      <div ref={scroll.ref} className="relative flex-1 overflow-y-auto">
+      <div
+        ref={scroll.ref}
+        className="relative flex-1 overflow-y-auto mask-b-from-[calc(100%-1.25rem)] md:[scrollbar-gutter:stable_both-edges]"
+      >
         <div className="column py-6">
           {ready ? <TurnList conversationId={conversation.id} turns={turns} /> : <Loading />}
         </div>

@@ -41,7 +41,7 @@ export function ConversationList(): ReactNode {
           {(conversations) =>
             conversations.length === 0 ? (
               <p className="px-2.5 py-2 text-[13px] text-muted">
-                {archived ? "Nothing is archived." : "Your conversations will be listed here."}
+                {archived ? "Nothing is archived." : "No conversations yet."}
               </p>
             ) : (
               <ul className="space-y-px">

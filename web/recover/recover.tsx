@@ -25,7 +25,7 @@ export function Recover(): ReactNode {
   return (
     <CardPage
       title="Recover the admin account"
-      description="The recovery key sets a new password for the first admin and revokes all sign-ins."
+      description="The recovery key sets a new password for the first admin, signs everyone out and revokes that admin's tokens."
     >
       <Form schema={Body} onSubmit={(body) => recover.mutate(body)}>
         <Field name="recoveryKey" label="Recovery key" autoComplete="off" className="font-mono" />

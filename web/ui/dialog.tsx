@@ -21,7 +21,7 @@ export function Modal({ title, onClose, children }: ModalProps): ReactNode {
         <Dialog.Backdrop className={BACKDROP} />
         <Dialog.Popup className={`${POPUP} max-w-lg`}>
           <Dialog.Title className={`${TITLE} pr-8`}>{title}</Dialog.Title>
-          <div>{children}</div>
+          <div className="mb-0">{children}</div>
           <Dialog.Close
             aria-label="Close"
             className={`${buttonStyle("quiet", "icon")} absolute top-5 right-4`}

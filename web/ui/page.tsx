@@ -18,7 +18,7 @@ type Props = { title: string; description?: ReactNode; children: ReactNode };
 export function Page({ title, description, children }: Props): ReactNode {
   useTitle(title);
   return (
-    <div className="relative flex-1 overflow-y-auto">
+    <div className="relative flex-1 overflow-y-auto [scrollbar-gutter:stable]">
       <div className="column py-6 md:py-12">
         <h1 className="font-semibold text-2xl tracking-tight">{title}</h1>
         {description && <p className="mt-1.5 text-muted">{description}</p>}

@@ -1,0 +1,197 @@
+import { appendFile } from "node:fs/promises";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { beforeAll, expect, test } from "vitest";
+import {
+  button,
+  cards,
+  expectAccessible,
+  field,
+  OUTAGE,
+  openPage,
+  PHONE,
+  replies,
+  say,
+  shows,
+} from "../support/browser.ts";
+import { startChat } from "../support/chat.ts";
+import { command, mark, silence } from "../support/model-server.ts";
+import { eventually, type Rove, startRove } from "../support/rove.ts";
+
+let rove: Rove;
+beforeAll(async () => {
+  rove = await startRove({ env: { ROVE_STEP_BUDGET: "2" } });
+});
+
+test("the chat needs under 250 KB of compressed JavaScript before the first message", async () => {
+  const page = await openPage(rove, "/");
+  await shows(page.getByTitle("Model"), "scripted");
+  const scripts = await page.evaluate(() =>
+    performance
+      .getEntriesByType("resource")
+      .flatMap(({ name }) => (name.endsWith(".js") ? name : [])),
+  );
+  let bytes = 0;
+  for (const url of scripts) bytes += gzipSync(await (await fetch(url)).bytes()).length;
+  expect(bytes).toBeGreaterThan(50_000);
+  expect(bytes).toBeLessThan(250_000);
+  await expectAccessible(page);
+});
+
+test("Stop keeps the text so far, and a message sent meanwhile waits its turn", async () => {
+  rove.model.script(
+    { reasoning: "Let me think", text: ["So far!", silence] },
+    "| a |\n|---|\n| b |\n\n```sh\nls -l\n```",
+  );
+  const page = await openPage(rove, "/");
+  await say(page, "First");
+  await shows(replies(page), "So far!");
+  expect(await page.getByText("Let me think").isVisible()).toBe(false);
+  await page.getByText("Reasoning").click();
+  await page.getByText("Let me think").waitFor();
+
+  await field(page, "Message").fill("Second");
+  await page.keyboard.press("Enter");
+  await page.getByText("Waiting for the current turn").waitFor();
+  await button(page, "Stop").click();
+  await shows(page.getByRole("main"), /First.*So far!.*Stopped\..*Second.*ls -l.*25 tokens/s);
+  await page.getByRole("cell", { name: "b" }).waitFor();
+  expect(await page.getByText("Waiting for the current turn").count()).toBe(0);
+  await expectAccessible(page);
+});
+
+test("output is live, and Retry after a failure repeats no command", async () => {
+  const line =
+    "echo a >> marks.txt; echo started; until [ $(wc -l < marks.txt) = 2 ]; do sleep 0.05; done";
+  rove.model.script({ calls: [command(line)] }, { error: { status: 401 } }, "Done at last.");
+  const page = await openPage(rove, "/");
+  const id = await say(page, "Go");
+  await button(page, "Approve").click();
+  await shows(field(page, "Output"), "started");
+  await shows(cards(page), "Running");
+  await appendFile(join(rove.dataDir, "work", id, "marks.txt"), "released\n");
+
+  await shows(page.getByRole("alert"), /key/i);
+  await expectAccessible(page);
+  await button(page, "Retry").click();
+  await shows(replies(page), "Done at last.");
+  expect(await button(page, "Retry").count()).toBe(0);
+  expect(await rove.marks(id)).toEqual(["a", "released"]);
+});
+
+test("calls that were refused as invalid are shown, and Continue follows the step budget", async () => {
+  rove.model.script(
+    { calls: [{ name: "run_command", arguments: { cmd: "ls" } }] },
+    { calls: [{ ...mark("a"), name: "nope" }] },
+    "Carried on.",
+  );
+  const page = await openPage(rove, "/");
+  await say(page, "Go");
+  await button(page, "Continue").click();
+  await shows(replies(page), "Carried on.");
+  expect(await page.getByRole("article", { name: "Call" }).allInnerTexts()).toEqual([
+    expect.stringMatching(/Failed.*cmd\s+ls/s),
+    expect.stringMatching(/nope.*Failed/s),
+  ]);
+  expect(await button(page, "Continue").count()).toBe(0);
+});
+
+test("each conversation keeps its own draft through a reload", async () => {
+  const chat = await startChat(rove);
+  const page = await openPage(rove, `/c/${chat.id}`);
+  await field(page, "Message").pressSequentially("one");
+  await page.keyboard.press("Shift+Enter");
+  await page.keyboard.type("two");
+  await page.getByRole("link", { name: "New conversation" }).click();
+  await page.getByText("What needs doing?").waitFor();
+  expect(await field(page, "Message").inputValue()).toBe("");
+  await field(page, "Message").fill("Another");
+  await page.reload();
+  expect(await field(page, "Message").inputValue()).toBe("Another");
+  await page.goto(`/c/${chat.id}`);
+  expect(await field(page, "Message").inputValue()).toBe("one\ntwo");
+});
+
+test("a first message whose answer was lost is kept, and sending it again makes no duplicate", async () => {
+  const page = await openPage(rove, "/", { expected: [OUTAGE] });
+  await page.route("**/messages", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await field(page, "Message").fill("Only once");
+  await button(page, "Send").click();
+  await shows(page.getByRole("alert"), "Your message is kept");
+  await page.reload();
+  await button(page, "Send").click();
+  await shows(replies(page), "OK.");
+
+  const { items } = await rove.api.call("listConversations");
+  expect(items.filter(({ title }) => title === "Only once")).toHaveLength(1);
+  expect(
+    await rove.sql("select from turns where conversation_id = $1", [items[0].id]),
+  ).toHaveLength(1);
+});
+
+test("the view follows a reply until the reader scrolls up", async () => {
+  const [second, third] = [Promise.withResolvers(), Promise.withResolvers()];
+  const lines = (end) => `${"A line.\n\n".repeat(40)}${end}\n\n`;
+  rove.model.script({
+    text: [lines("End one"), second.promise, lines("End two"), third.promise, lines("End three")],
+  });
+  const page = await openPage(rove, "/");
+  const inView = async (text) => {
+    const { y } = await page.getByText(text, { exact: true }).boundingBox();
+    return y > 0 && y < page.viewportSize().height;
+  };
+  await say(page, "Go");
+  await eventually(async () => expect(await inView("End one")).toBe(true));
+  await page.getByText("End one").hover();
+  await page.mouse.wheel(0, -300);
+  await button(page, "Jump to latest").waitFor();
+  second.resolve();
+  await page.getByText("End two").waitFor();
+  await page.evaluate(
+    () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+  );
+  expect(await inView("End two")).toBe(false);
+  await button(page, "Jump to latest").click();
+  third.resolve();
+  await eventually(async () => expect(await inView("End three")).toBe(true));
+});
+
+test("the list is paged, and a conversation can be archived and restored", async () => {
+  const oldest = await startChat(rove);
+  await oldest.ask("The oldest");
+  for (let count = 0; count < 30; count++) await startChat(rove);
+  const page = await openPage(rove, "/");
+  const link = page.getByRole("link", { name: "The oldest" });
+  await button(page, "Show more").waitFor();
+  expect(await link.count()).toBe(0);
+  await button(page, "Show more").click();
+  await link.click();
+
+  await button(page, "Archive").click();
+  await link.waitFor({ state: "detached" });
+  await button(page, "Show archived").click();
+  await link.hover();
+  await button(page, "Restore The oldest").click();
+  await page.getByText("Nothing is archived").waitFor();
+  await button(page, "Archive").waitFor();
+  expect((await rove.api.call("getConversation", oldest)).archived).toBe(false);
+});
+
+test("on a phone, navigation opens in a drawer that closes on arrival", async () => {
+  const page = await openPage(rove, "/", PHONE);
+  await button(page, "Open navigation").tap();
+  await page.getByRole("dialog").waitFor();
+  await expectAccessible(page);
+  await page.getByRole("link", { name: "Settings" }).tap();
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await button(page, "Add model").waitFor();
+  await expectAccessible(page);
+});
+
+test("an address that leads nowhere says so", async () => {
+  const page = await openPage(rove, "/nowhere", { expected: [/status of 404.*conversations/] });
+  await page.getByText("There is nothing here").waitFor();
+  await expectAccessible(page);
+  await page.goto(`/c/${crypto.randomUUID()}`);
+  await page.getByText("There is nothing here").waitFor();
+});
