@@ -96,6 +96,16 @@ test("calls that were refused as invalid are shown, and Continue follows the ste
   expect(await button(page, "Continue").count()).toBe(0);
 });
 
+test("a reply too deeply nested for the renderer does not break the conversation", async () => {
+  rove.model.script({ text: [`${">".repeat(5000)} deep`] });
+  const page = await openPage(rove, "/", { expected: [/Maximum call stack/] });
+  await say(page, "Go");
+  await say(page, "Again");
+  await replies(page).getByText("OK.").waitFor();
+  await eventually(async () => expect(await page.locator(".markdown > div").count()).toBe(1));
+  expect(await replies(page).first().innerText()).toMatch(/^>{5000} deep$/);
+});
+
 test("each conversation keeps its own draft through a reload", async () => {
   const chat = await startChat(rove);
   const page = await openPage(rove, `/c/${chat.id}`);

@@ -26,7 +26,7 @@ async function launch() {
     process.env.CHROMIUM_PATH ||
     NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
   if (!executablePath) throw new Error("Install Chromium, or set CHROMIUM_PATH.");
-  const launched = await chromium.launch({ executablePath });
+  const launched = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
   cleanups.push(async () => {
     browser = undefined;
     await launched.close();
@@ -50,7 +50,12 @@ export async function openPage(
   { signedIn = true, expected = [], ...options }: Options = {},
 ): Promise<Page> {
   browser ??= launch();
-  const context = await (await browser).newContext({ baseURL: url, ...options });
+  // Without a GPU, one spinner can keep a core busy.
+  const context = await (await browser).newContext({
+    baseURL: url,
+    reducedMotion: "reduce",
+    ...options,
+  });
   context.setDefaultTimeout(60_000);
   const problems: string[] = [];
   context.on("weberror", (error) => problems.push(String(error.error().stack)));

@@ -18,9 +18,9 @@ test.each([
   expect(ownAddress(next, origin)).toBe(`${origin}/`);
 });
 
-test("no text leads a sign-in to another origin", () => {
+test("no text leads a sign-in to another origin", async () => {
   const unit = fc.constantFrom(..."/\\.:@\t\n ?#", "https:", "rove.test", "elsewhere.test");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit }), (next) => {
       expect(new URL(ownAddress(next, origin)).origin).toBe(origin);
     }),

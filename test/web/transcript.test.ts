@@ -86,8 +86,8 @@ function play(plan, { queued = false } = {}) {
 
 const turnsOf = (transcript) => [...transcript.turns.values()];
 
-test("events fold into their turns, even when messages were sent during an earlier turn", () => {
-  fc.assert(
+test("events fold into their turns, even when messages were sent during an earlier turn", async () => {
+  await fc.assert(
     fc.property(plans, fc.boolean(), (plan, queued) => {
       const { events, turns } = play(plan, { queued });
       expect(turnsOf(fold(EMPTY_TRANSCRIPT, events))).toEqual(turns);
@@ -95,8 +95,8 @@ test("events fold into their turns, even when messages were sent during an earli
   );
 });
 
-test("lost deltas, repeated stored events and batching do not change the result", () => {
-  fc.assert(
+test("lost deltas, repeated stored events and batching do not change the result", async () => {
+  await fc.assert(
     fc.property(plans, fc.array(fc.nat(3), { minLength: 1 }), (plan, dice) => {
       const { events, turns } = play(plan);
       const stored = events.filter((event) => event.seq);
@@ -112,11 +112,11 @@ test("lost deltas, repeated stored events and batching do not change the result"
   );
 });
 
-test("text that is arriving never has a gap or a repeat, whatever pieces come", () => {
+test("text that is arriving never has a gap or a repeat, whatever pieces come", async () => {
   const whole = "abcdefghijklmnopqrstuvwxyz";
   const piece = fc.tuple(fc.nat(12), fc.integer({ min: 1, max: 8 }));
   const [asked] = play([{ message: "Go", steps: [] }]).events;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece), (cuts) => {
       let transcript = fold(EMPTY_TRANSCRIPT, [asked]);
       for (const [offset, length] of cuts) {
@@ -143,8 +143,8 @@ test("a reset discards the reply and reasoning so far", () => {
   expect(turn.partial).toEqual({ kind: "reply", text: "", reasoning: "" });
 });
 
-test("deltas that arrive after what superseded them change nothing", () => {
-  fc.assert(
+test("deltas that arrive after what superseded them change nothing", async () => {
+  await fc.assert(
     fc.property(plans, (plan) => {
       const { events, turns } = play(plan);
       const late = events.filter((event) => !event.seq);
@@ -153,8 +153,8 @@ test("deltas that arrive after what superseded them change nothing", () => {
   );
 });
 
-test("an event leaves the earlier transcript and every other turn untouched", () => {
-  fc.assert(
+test("an event leaves the earlier transcript and every other turn untouched", async () => {
+  await fc.assert(
     fc.property(plans, (plan) => {
       let transcript = EMPTY_TRANSCRIPT;
       for (const event of play(plan).events) {

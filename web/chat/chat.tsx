@@ -58,7 +58,7 @@ function Thread({ conversation }: { conversation: Conversation }): ReactNode {
       <Header conversation={conversation} />
       <div
         ref={scroll.ref}
-        className="relative flex-1 overflow-y-auto mask-b-from-[calc(100%-1.25rem)] md:[scrollbar-gutter:stable_both-edges]"
+        className="relative flex-1 overflow-y-auto mask-b-from-[calc(100%-1.25rem)] xl:[scrollbar-gutter:stable_both-edges]"
       >
         <div className="column py-6">
           {ready ? <TurnList conversationId={conversation.id} turns={turns} /> : <Loading />}
