@@ -1,6 +1,6 @@
 import { fitHistory, historySize } from "../core/history.ts";
 import { mapStrings } from "../core/json.ts";
-import { createScrubber, scrub } from "../core/masking.ts";
+import { scrubWith } from "../core/masking.ts";
 import type { ModelConnection } from "../core/models.ts";
 import { followUp, type OpenCall, RetryLater } from "../core/workflows.ts";
 import { readHistory } from "../db/history.ts";
@@ -18,7 +18,12 @@ import {
 } from "../db/steps.ts";
 import type { Context } from "./context.ts";
 import { systemInstructions } from "./instructions.ts";
-import { createLiveText, whileChecking } from "./live.ts";
+import {
+  createLiveText,
+  createScrubbedStream,
+  type ScrubbedStream,
+  whileChecking,
+} from "./live.ts";
 import { callModel } from "./models/index.ts";
 import { ModelError, type ModelRequest, type Reply } from "./models/model.ts";
 import { admitCall } from "./tools/admit.ts";
@@ -89,18 +94,20 @@ async function getReply(
   }: { model: ModelConnection; secrets: string[]; outdated: AbortController },
 ): Promise<StepResult> {
   const { turnId, conversationId } = attempt;
-  const clean = (text: string): string => scrub(text, secrets);
+  const clean = scrubWith(secrets);
   const [history, instructions] = await Promise.all([
     readHistory(db, conversationId),
     readInstructions(db),
   ]);
   const live = createLiveText(db, attempt, () => outdated.abort());
-  const scrubbers = { text: createScrubber(secrets), reasoning: createScrubber(secrets) };
+
   const written = { text: "", reasoning: "" };
-  const write = (part: "text" | "reasoning", text: string): void => {
-    live.add({ type: `${part}.delta`, turnId, text, offset: written[part].length });
-    written[part] += text;
-  };
+  const streamOf = (part: "text" | "reasoning"): ScrubbedStream =>
+    createScrubbedStream(secrets, (text) => {
+      live.add({ type: `${part}.delta`, turnId, text, offset: written[part].length });
+      written[part] += text;
+    });
+  const streams = { text: streamOf("text"), reasoning: streamOf("reasoning") };
 
   const reply = await callWithinContext(model, () => written.text + written.reasoning === "", {
     // A secret may have been saved after the text that holds it.
@@ -109,10 +116,10 @@ async function getReply(
     tools: tools.map(({ spec }) => spec),
     idleMs: settings.ROVE_MODEL_IDLE_SECONDS * 1000,
     signal: AbortSignal.any([outdated.signal, draining]),
-    onText: (part, piece) => write(part, scrubbers[part].push(piece)),
+    onText: (part, piece) => streams[part].write(piece),
   }).finally(live.close);
-  write("text", scrubbers.text.end());
-  write("reasoning", scrubbers.reasoning.end());
+  streams.text.end();
+  streams.reasoning.end();
 
   const expiresInSeconds = settings.ROVE_APPROVAL_SECONDS;
   const calls = await Promise.all(

@@ -21,6 +21,9 @@ export async function serveTemporalUi(
   }
   await app.register(async (scope) => {
     scope.removeAllContentTypeParsers();
+    scope.addHook("onRoute", (route) => {
+      route.schema = { hide: true };
+    });
     await scope.register(proxy, {
       upstream: new URL(url).origin,
       prefix: "/temporal",

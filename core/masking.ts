@@ -5,9 +5,14 @@ export const MASK = "[secret]";
 /** Shorter values are placeholders such as "none", and masking them would shred ordinary text. */
 const MIN_SECRET_LENGTH = 6;
 
+/** So short a start tells nothing of a secret, and ordinary words end that way all the time. */
+const HARMLESS_LENGTH = 3;
+
 export type Scrubber = {
   /** Takes the next piece of a text and gives what is safe to pass on so far. */
   push(piece: string): string;
+  /** For a pause in the stream: gives the held ending if it is harmless. The rest is still masked. */
+  pause(): string;
   /** Gives what was held back. */
   end(): string;
 };
@@ -24,6 +29,8 @@ export function createScrubber(secrets: string[]): Scrubber {
   const escaped = values.map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const pattern = new RegExp(escaped.join("|") || "(?!)", "g");
   let held = "";
+  /** How much of `held` a pause has already given out. */
+  let given = 0;
 
   function undecidedFrom(text: string, from: number): number {
     const earliest = Math.max(from, text.length - (values[0]?.length ?? 1));
@@ -36,31 +43,41 @@ export function createScrubber(secrets: string[]): Scrubber {
     return text.length;
   }
 
+  function take(text: string, findLimit: (text: string, from: number) => number): string {
+    let safe = "";
+    let cursor = 0;
+    let limit = findLimit(text, 0);
+    const plainUntil = (end: number): string => text.slice(Math.max(cursor, given), end);
+    for (const match of text.matchAll(pattern)) {
+      if (match.index >= limit) break;
+      safe += plainUntil(match.index) + MASK;
+      cursor = match.index + match[0].length;
+      if (cursor > limit) limit = findLimit(text, cursor);
+    }
+    safe += plainUntil(limit);
+    held = text.slice(limit);
+    given = Math.max(0, given - limit);
+    return storable(safe);
+  }
+
   return {
-    push(piece) {
-      const text = held + piece;
-      let safe = "";
-      let cursor = 0;
-      let limit = undecidedFrom(text, 0);
-      for (const match of text.matchAll(pattern)) {
-        if (match.index >= limit) break;
-        safe += text.slice(cursor, match.index) + MASK;
-        cursor = match.index + match[0].length;
-        if (cursor > limit) limit = undecidedFrom(text, cursor);
-      }
-      held = text.slice(limit);
-      return storable(safe + text.slice(cursor, limit));
+    push: (piece) => take(held + piece, undecidedFrom),
+    pause() {
+      if (held.length > HARMLESS_LENGTH || !held.isWellFormed()) return "";
+      const ending = held.slice(given);
+      given = held.length;
+      return ending;
     },
-    end() {
-      const rest = held;
-      held = "";
-      return storable(rest.replace(pattern, MASK));
-    },
+    end: () => take(held, (text) => text.length),
   };
 }
 
-/** The same for a whole text. */
-export function scrub(text: string, secrets: string[]): string {
+/** The same for whole texts. */
+export function scrubWith(secrets: string[]): (text: string) => string {
   const scrubber = createScrubber(secrets);
-  return scrubber.push(text) + scrubber.end();
+  return (text) => scrubber.push(text) + scrubber.end();
+}
+
+export function scrub(text: string, secrets: string[]): string {
+  return scrubWith(secrets)(text);
 }

@@ -7,7 +7,7 @@ import {
   mapStrings,
   parseJson,
 } from "../../core/json.ts";
-import { scrub } from "../../core/masking.ts";
+import { scrubWith } from "../../core/masking.ts";
 import { excerpt, storable } from "../../core/text.ts";
 import type { NewCall } from "../../db/steps.ts";
 import type { ModelCall } from "../models/model.ts";
@@ -25,7 +25,7 @@ export async function admitCall(
   call: ModelCall,
   { secrets, expiresInSeconds }: { secrets: string[]; expiresInSeconds: number },
 ): Promise<NewCall> {
-  const clean = (text: string): string => scrub(text, secrets);
+  const clean = scrubWith(secrets);
   let input: JsonObject = {};
   try {
     input = parseArguments(call);

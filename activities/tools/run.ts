@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { bounded, createBoundedText } from "../../core/bounded-text.ts";
 import { type Action, CANCELLED_OUTCOME, type Outcome, UNKNOWN_OUTCOME } from "../../core/calls.ts";
 import { errorOutline } from "../../core/errors.ts";
-import { createScrubber, scrub } from "../../core/masking.ts";
+import { scrub } from "../../core/masking.ts";
 import { head, joinLines } from "../../core/text.ts";
 import { RetryLater } from "../../core/workflows.ts";
 import { voidApproval } from "../../db/approvals.ts";
@@ -16,7 +16,7 @@ import {
 } from "../../db/calls.ts";
 import { readSecrets } from "../../db/models.ts";
 import type { Context } from "../context.ts";
-import { createLiveText, whileChecking } from "../live.ts";
+import { createLiveText, createScrubbedStream, whileChecking } from "../live.ts";
 import { digestOf } from "./admit.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
@@ -73,7 +73,7 @@ async function perform(
     if ((await renewClaim(db, id)).stopping) stop.abort();
   };
   const live = createLiveText(db, { turnId, conversationId, callId: id }, () => {});
-  const scrubber = createScrubber(secrets);
+
   const kept = createBoundedText();
   let offset = 0;
   const show = (text: string): void => {
@@ -88,7 +88,7 @@ async function perform(
   };
 
   const signal = AbortSignal.any([stop.signal, halting]);
-  const write = (text: string): void => show(scrubber.push(text));
+  const { write, end } = createScrubbedStream(secrets, show);
   const { status, output } = await whileChecking(check, () =>
     tool.run(action, { id, conversationId, signal, write }),
   ).catch((error: unknown) => {
@@ -97,7 +97,7 @@ async function perform(
     return stop.signal.aborted ? STOPPED_OUTCOME : UNKNOWN_OUTCOME;
   });
   await live.close();
-  kept.add(scrubber.end());
+  end();
   return { status, output: joinLines(kept.text(), bounded(scrub(output, secrets))) };
 }
 
