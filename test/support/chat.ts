@@ -10,8 +10,8 @@ type Of<T extends StoredEvent["type"]> = Extract<StoredEvent, { type: T }>;
 export type Chat = Awaited<ReturnType<typeof startChat>>;
 
 /** A new conversation, driven through the API. */
-export async function startChat({ api }: { api: Client }) {
-  const { id } = await api.call("createConversation", { body: {} });
+export async function startChat({ api }: { api: Client }, model?: string) {
+  const { id } = await api.call("createConversation", { body: { model } });
   const params = { id };
   const events = async () =>
     (await api.call("listEvents", { params, query: { follow: "false" } })).items;

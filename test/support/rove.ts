@@ -83,6 +83,7 @@ async function serverProcess(base: Record<string, string>) {
       extendEnv: false,
       all: true,
       buffer: false,
+      forceKillAfterDelay: false,
       reject: false,
     });
   }

@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { startChat } from "../support/chat.ts";
+import { startModelServer } from "../support/model-server.ts";
+import { cleanups, MODEL_KEY, startRove } from "../support/rove.ts";
+
+const other = await startModelServer({ fallback: "From the other model.", model: "other" });
+cleanups.push(other.close);
+const rove = await startRove({
+  env: { OPENAI_MODEL: "other", OPENAI_BASE_URL: other.baseUrl, OPENAI_API_KEY: "environment-key" },
+});
+const { api, profile } = rove;
+const { apiKey: _, ...keyless } = profile;
+
+test("a key is stored encrypted and never shown", async () => {
+  const shown = { ...keyless, hasKey: true, isDefault: true, source: "saved" };
+  expect(await api.call("saveModel", { body: profile })).toEqual(shown);
+  expect((await api.call("listModels")).items).toEqual([shown]);
+  const [{ sealed_key }] = await rove.sql("select sealed_key from models");
+  expect(sealed_key + atob(sealed_key)).not.toContain(MODEL_KEY);
+});
+
+test("a saved key stays with its address, however that is pasted", async () => {
+  await api.call("saveModel", {
+    body: { ...keyless, baseUrl: ` ${profile.baseUrl}/chat/completions/ ` },
+  });
+  expect((await (await startChat(rove)).ask("Hi")).reason).toBe("answered");
+
+  for (const route of ["saveModel", "testModel"]) {
+    await expect(api.call(route, { body: { ...keyless, baseUrl: other.baseUrl } })).rejects.toThrow(
+      "apiKey: Enter the key again",
+    );
+  }
+  expect(other.requests).toEqual([]);
+});
+
+test("Test connection makes a real request and says what to fix", async () => {
+  const check = (changes) => api.call("testModel", { body: { ...keyless, ...changes } });
+  expect(await check({})).toEqual({ ok: true, message: "Connected: scripted answered." });
+  expect(await check({ model: "nope" })).toEqual({
+    ok: false,
+    message: expect.stringContaining('no model "nope"'),
+  });
+  const wrongKey = await check({ apiKey: "a-wrong-key" });
+  expect(wrongKey).toEqual({ ok: false, message: expect.stringContaining("rejected the API key") });
+  expect(wrongKey.message).not.toContain("a-wrong-key");
+});
+
+test("a conversation uses the profile that it names, and never another in its place", async () => {
+  await api.call("saveModel", {
+    body: { name: "second", kind: "openai", baseUrl: other.baseUrl, model: "other" },
+  });
+  await expect(startChat(rove, "third")).rejects.toThrow('no model profile named "third"');
+  const chat = await startChat(rove, "second");
+  await chat.ask("Hi");
+  expect(await chat.answers()).toEqual(["From the other model."]);
+  expect(other.requests.at(-1).headers.authorization).toBeUndefined();
+
+  await api.call("setDefaultModel", { params: { name: "second" } });
+  await api.call("removeModel", { params: { name: "second" } });
+  expect((await chat.ask("Hi")).error).toContain('"second" was removed');
+  expect((await (await startChat(rove)).ask("Hi")).error).toContain("choose a default");
+  expect(rove.model.requests).toEqual([]);
+});
+
+test("the environment's profile applies while none is saved", async () => {
+  await api.call("removeModel", { params: profile });
+  expect((await api.call("listModels")).items).toMatchObject([
+    { source: "environment", isDefault: true },
+  ]);
+  expect((await (await startChat(rove)).ask("Hi")).reason).toBe("answered");
+  expect(other.requests.at(-1).headers.authorization).toBe("Bearer environment-key");
+});

@@ -1,0 +1,74 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { createScrubber, MASK, scrub } from "../../core/masking.ts";
+
+// A small alphabet makes near misses, overlaps and secrets inside secrets common.
+const unit = fc.constantFrom("a", "b", ".", "😀");
+const secretsAndText = fc
+  .array(fc.string({ unit, minLength: 6, maxLength: 9 }), { minLength: 1, maxLength: 3 })
+  .chain((secrets) =>
+    fc.record({
+      secrets: fc.constant(secrets),
+      text: fc
+        .array(fc.oneof(fc.string({ unit }), fc.constantFrom(...secrets)))
+        .map((parts) => parts.join("")),
+      cuts: fc.array(fc.integer({ min: 1, max: 5 }), { minLength: 1 }),
+    }),
+  );
+
+function* pieces(text: string, cuts: number[]) {
+  for (let at = 0, turn = 0; at < text.length; turn++) {
+    const end = at + cuts[turn % cuts.length];
+    yield text.slice(at, end);
+    at = end;
+  }
+}
+
+test("a stream is masked just as the whole text is, wherever it is cut", async () => {
+  await fc.assert(
+    fc.property(secretsAndText, ({ secrets, text, cuts }) => {
+      const scrubber = createScrubber(secrets);
+      const out = [...[...pieces(text, cuts)].map(scrubber.push), scrubber.end()];
+      expect(out.join("")).toBe(scrub(text, secrets));
+      for (const piece of out) expect(piece.isWellFormed()).toBe(true);
+      for (const secret of secrets) expect(out.join("")).not.toContain(secret);
+    }),
+    { numRuns: 2000 },
+  );
+});
+
+test("pauses let no secret through, and leave other text as it was", async () => {
+  await fc.assert(
+    fc.property(secretsAndText, ({ secrets, text, cuts }) => {
+      const scrubber = createScrubber(secrets);
+      const out =
+        [...pieces(text, cuts)].map((piece) => scrubber.push(piece) + scrubber.pause()).join("") +
+        scrubber.end();
+      const whole = scrub(text, secrets).split(MASK);
+      expect(out.split(MASK)).toHaveLength(whole.length);
+      for (const [index, part] of out.split(MASK).entries()) {
+        expect(part.startsWith(whole[index])).toBe(true);
+        expect(part.length - whole[index].length).toBeLessThanOrEqual(
+          index === whole.length - 1 ? 0 : 3,
+        );
+      }
+    }),
+    { numRuns: 2000 },
+  );
+});
+
+test("a word that ends as a secret begins is shown whole in a pause", () => {
+  const scrubber = createScrubber(["a-long-secret"]);
+  expect([
+    scrubber.push("alpha"),
+    scrubber.pause(),
+    scrubber.push(" a-long"),
+    scrubber.pause(),
+  ]).toEqual(["alph", "a", " ", ""]);
+});
+
+test("a secret is also known inside a URL or JSON, and a placeholder is left alone", () => {
+  expect(scrub('p%40ss%22word p@ss\\"word none', ['p@ss"word', "none", ""])).toBe(
+    `${MASK} ${MASK} none`,
+  );
+});
