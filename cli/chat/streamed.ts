@@ -32,13 +32,19 @@ export class Streamed {
   }
 }
 
-/**
- * The part of a call's result that its live output did not show. A long result is cut differently
- * from the live output, and Rove adds lines of its own, so the two are compared line by line.
- */
+/** The line that stands for the middle of a long result; see `createBoundedText`. */
+const CUT = /\n\[… ([\d,]+) characters? left out …\]\n/g;
+
+/** The part of a call's result that its live output, which may reach past the cut, did not show. */
 export function unprinted(printed: string, result: string): string {
   if (result.startsWith(printed)) return result.slice(printed.length);
-  const seen = new Set(printed.split("\n"));
-  const fresh = result.split("\n").filter((line) => !seen.has(line));
-  return (printed.endsWith("\n") || fresh.length === 0 ? "" : "\n") + fresh.join("\n");
+  const newLine = printed.endsWith("\n") ? "" : "\n";
+  // The output may quote such a line, but the real one is not in the live output.
+  const cut = [...result.matchAll(CUT)].find((each) => !printed.startsWith(each[0], each.index));
+  if (!cut) return newLine + result;
+  const end = result.slice(cut.index + cut[0].length);
+  const endOffset = cut.index + Number(cut[1]?.replaceAll(",", ""));
+  const shown = printed.slice(endOffset);
+  const joinsUp = printed.length >= endOffset && end.startsWith(shown);
+  return joinsUp ? end.slice(shown.length) : `${newLine}[… some output left out …]\n${end}`;
 }

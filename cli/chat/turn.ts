@@ -1,4 +1,5 @@
 import type { ConversationEvent } from "../../core/events.ts";
+import { tail } from "../../core/text.ts";
 import { spin } from "../terminal/spinner.ts";
 import type { Chat } from "./chat.ts";
 import type { Conversation } from "./conversation.ts";
@@ -39,7 +40,9 @@ export async function runTurn(
   const activity = new Activity();
   using _spinner = spin(chat.screen, () => {
     if (stop.signal.aborted) return "Stopping · Ctrl+C again leaves";
-    return `${chat.retrier.isDown ? "Reconnecting" : activity.label} · Ctrl+C stops`;
+    const state = chat.retrier.isDown ? "Reconnecting" : activity.label;
+    const next = tail(chat.keyboard?.typedAhead ?? "", 32);
+    return `${state} · Ctrl+C stops${next && ` · next: ${next}`}`;
   });
   process.on("SIGINT", interrupt);
   try {

@@ -35,6 +35,14 @@ export class Keyboard implements Disposable {
     this.#screen = screen;
   }
 
+  /** The text that is kept for the next message, on one line. */
+  get typedAhead(): string {
+    return this.#typedAhead.reduce((line, stroke) => {
+      if (stroke.key?.name === "backspace") return line.replace(/.$/u, "");
+      return line + (isEnter(stroke) ? "⏎" : stroke.text.replace(/\p{Cc}/gu, ""));
+    }, "");
+  }
+
   /** Reads a message, starting with what was typed ahead. Undefined after Ctrl+D or an abort. */
   async read(prompt: Span[], signal: AbortSignal): Promise<string | undefined> {
     this.#listen();

@@ -2,6 +2,8 @@ import type { Footer, Screen } from "./screen.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const CLEAR_LINE = "\r\u001b[K";
+const WRAP_OFF = "\u001b[?7l";
+const WRAP_ON = "\u001b[?7h";
 
 /** Shows that Rove is at work, below the output. It draws nothing into a file or a pipe. */
 export function spin(screen: Screen, label: () => string): Disposable {
@@ -10,9 +12,9 @@ export function spin(screen: Screen, label: () => string): Disposable {
   const footer: Footer = {
     draw() {
       const frame = FRAMES.charAt(tick % FRAMES.length);
+      const text = screen.render(["cyan", frame], ["dim", ` ${label()}`]);
       // A footer that wrapped could not be erased.
-      const text = ` ${label()}`.slice(0, screen.columns - 2);
-      screen.stream.write(CLEAR_LINE + screen.render(["cyan", frame], ["dim", text]));
+      screen.stream.write(CLEAR_LINE + WRAP_OFF + text + WRAP_ON);
     },
     erase: () => screen.stream.write(CLEAR_LINE),
   };

@@ -47,7 +47,7 @@ export class Gutter {
       }
       if (this.#due) {
         spans.push(this.#due);
-        this.#column = stringWidth(textOf(this.#due));
+        this.#column = knownWidth(textOf(this.#due));
         this.#due = undefined;
         this.#indent = this.#column;
       }
@@ -65,8 +65,17 @@ export class Gutter {
   #widthOf(character: string): number {
     if (character === "\t") return TAB_WIDTH - ((this.#column - this.#indent) % TAB_WIDTH);
     // The emoji selector widens the character before it.
-    return character === "\ufe0f" ? 1 : stringWidth(character);
+    return character === "\ufe0f" ? 1 : knownWidth(character);
   }
+}
+
+const widths = new Map<string, number>();
+
+/** Measuring is slow, and a text repeats few characters and marks. */
+function knownWidth(text: string): number {
+  const width = widths.get(text) ?? stringWidth(text);
+  widths.set(text, width);
+  return width;
 }
 
 /** Breaks arriving prose between words. Fenced code is left alone, so that it can be copied. */

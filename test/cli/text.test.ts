@@ -7,9 +7,9 @@ import { Streamed, unprinted } from "../../cli/chat/streamed.ts";
 import { Card } from "../../cli/terminal/card.ts";
 import { Screen } from "../../cli/terminal/screen.ts";
 import { Prose } from "../../cli/terminal/wrap.ts";
-import { printable } from "../../core/text.ts";
+import { bounded, KEPT_LENGTH } from "../../core/bounded-text.ts";
+import { joinLines, printable } from "../../core/text.ts";
 
-const seeded = { seed: 20_260_101, numRuns: 200 };
 const awkward = fc.string({
   unit: fc.constantFrom(..."ab \n\r\t\u001b\u009b\u202e\u0007漢😀", "word", "[2K"),
   maxLength: 120,
@@ -53,7 +53,6 @@ describe("a streamed text", () => {
           printable(text),
         );
       }),
-      seeded,
     );
   });
 
@@ -74,8 +73,22 @@ describe("a streamed text", () => {
 
   test("a result adds only what its live output left out", () => {
     expect(unprinted("a\na\n", "a\na\na\nexit 1")).toBe("a\nexit 1");
-    expect(unprinted("1\n2\n3\n4\n", "1\n(cut)\n4\n5")).toBe("(cut)\n5");
-    expect(unprinted("done\n", "done")).toBe("");
+    expect(unprinted("half", "Outcome unknown")).toBe("\nOutcome unknown");
+  });
+
+  test("a long result is joined to its live output with nothing twice, and any gap marked", () => {
+    const output = Array.from({ length: 9000 }, (_, line) => `${line}\n`).join("");
+    const result = `${bounded(output)}Exit code 1`;
+    const endOffset = output.length - KEPT_LENGTH;
+    fc.assert(
+      fc.property(fc.integer({ min: KEPT_LENGTH + 2, max: output.length }), (length) => {
+        const live = output.slice(0, length);
+        const gap = `${joinLines(live, "[… some output left out …]")}\n${output.slice(endOffset)}`;
+        expect(live + unprinted(live, result)).toBe(
+          `${length < endOffset ? gap : output}Exit code 1`,
+        );
+      }),
+    );
   });
 });
 
@@ -95,7 +108,6 @@ test("no command, argument or output leaves its gutter or steers the terminal", 
       expect(rows.filter((row) => stringWidth(row) > columns)).toEqual([]);
       expect(rows.filter((row) => row.startsWith("┃ $"))).toHaveLength(1);
     }),
-    seeded,
   );
 });
 
@@ -116,7 +128,6 @@ test("prose breaks between words, wherever the stream cuts it", () => {
       expect(rows.join(" ")).toBe(list.join(" "));
       expect(rows.filter((row) => row.length > 40)).toEqual([]);
     }),
-    seeded,
   );
 });
 
@@ -134,7 +145,6 @@ test("JSON output keeps its value and holds nothing that a terminal obeys", () =
       expect(text).not.toMatch(CONTROL);
       expect(JSON.parse(text)).toEqual({ [value]: value });
     }),
-    seeded,
   );
 });
 

@@ -4,11 +4,18 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
+import { eventually, type Rove } from "./rove.ts";
 
 const MAIN = join(import.meta.dirname, "../../dist/cli/main.js");
 
-export const KEYS = { enter: "\r", ctrlC: "\u0003", ctrlD: "\u0004", ctrlU: "\u0015" };
+/** The spinner draws and erases itself from the start of a row. */
+const SPINNER = /\r([⠀-⣿] [^\r]*)?/g;
+
+export const KEYS = { ctrlC: "\u0003", ctrlD: "\u0004" };
+export const QUESTION = "Approve? y / n [reason] › ";
+
+export const count = (text: string, part: string) => text.split(part).length - 1;
 
 /** Text as a terminal hands it over when it is pasted. */
 export const pasted = (text: string) => `\u001b[200~${text.replaceAll("\n", "\r")}\u001b[201~`;
@@ -44,28 +51,27 @@ export function createCli(variables: Record<string, string> = {}) {
       child.kill("SIGKILL");
       await exited;
     });
-    const text = () => stripVTControlCharacters(output.raw).replaceAll("\r\n", "\n");
+    const text = () =>
+      stripVTControlCharacters(output.raw).replaceAll("\r\n", "\n").replace(SPINNER, "");
     let readUpTo = 0;
 
     return {
       child,
       exited,
-      /** Everything printed so far, without colours or cursor movements. */
+      /** Everything printed so far, without colours, cursor movements or the spinner. */
       text,
       raw: () => output.raw,
       type: (keys: string) => void child.stdin.write(keys),
+      enter: (line: string) => void child.stdin.write(`${line}\r`),
       /** Waits for text that comes after whatever was last waited for. */
       see: (expected: string | RegExp) =>
-        vi.waitFor(
-          () => {
-            const rest = text().slice(readUpTo);
-            const found = typeof expected === "string" ? expected : expected.exec(rest)?.[0];
-            if (!found || !rest.includes(found)) throw new Error(`No ${expected} in:\n${rest}`);
-            readUpTo += rest.indexOf(found) + found.length;
-            return found;
-          },
-          { timeout: 40_000, interval: 20 },
-        ),
+        eventually(() => {
+          const rest = text().slice(readUpTo);
+          const found = typeof expected === "string" ? expected : expected.exec(rest)?.[0];
+          if (!found || !rest.includes(found)) throw new Error(`No ${expected} in:\n${rest}`);
+          readUpTo += rest.indexOf(found) + found.length;
+          return found;
+        }),
     };
   }
 
@@ -89,4 +95,35 @@ export function createCli(variables: Record<string, string> = {}) {
       return launch("script", ["-qefc", `stty cols 80 rows 24; exec ${line}`, "/dev/null"]);
     },
   };
+}
+
+/** The CLI with the admin's token. */
+export function cliFor({ url, token }: Pick<Rove, "url" | "token">) {
+  return createCli({ ROVE_URL: url, ROVE_TOKEN: token });
+}
+
+/** Starts `rove chat` on a terminal, and sends a first message. */
+export async function openChat(rove: Pick<Rove, "url" | "token">, message: string) {
+  const chat = cliFor(rove).terminal("chat");
+  async function send(line: string) {
+    await chat.see("› ");
+    chat.enter(line);
+    await chat.see("\n");
+  }
+  await send(message);
+  return { ...chat, send };
+}
+
+/** Waits until exactly one approval is pending on the whole server. */
+export function nextApproval({ api }: Rove) {
+  // One that a failed test left behind would fail the tests after it.
+  onTestFinished(async () => {
+    const { items } = await api.call("listApprovals", { query: { status: "pending" } });
+    for (const { conversationId: id } of items) await api.call("cancelTurn", { params: { id } });
+  });
+  return eventually(async () => {
+    const { items } = await api.call("listApprovals", { query: { status: "pending" } });
+    expect(items).toHaveLength(1);
+    return items[0];
+  });
 }
