@@ -5,7 +5,8 @@ import type { ModelConnection } from "../core/models.ts";
 import { followUp, type OpenCall, RetryLater } from "../core/workflows.ts";
 import { readHistory } from "../db/history.ts";
 import { readInstructions } from "../db/installation.ts";
-import { type Profile, readProfiles, secretsOf } from "../db/models.ts";
+import { type Profile, readProfiles } from "../db/models.ts";
+import { readSecrets } from "../db/secrets.ts";
 import {
   type Attempt,
   beginStep,
@@ -42,9 +43,8 @@ export async function askModel(context: Context, turnId: string): Promise<OpenCa
 }
 
 async function takeStep(context: Context, attempt: Attempt): Promise<Progress> {
-  const { db, keys, draining } = context;
-  const profiles = await readProfiles(db, keys);
-  const secrets = secretsOf(keys, profiles);
+  const { db, keys, settings, draining } = context;
+  const [profiles, secrets] = await Promise.all([readProfiles(db, keys), readSecrets(db, keys)]);
   const outdated = new AbortController();
   const check = async (): Promise<void> => {
     if (!(await touchAttempt(db, attempt))) outdated.abort();
@@ -54,7 +54,7 @@ async function takeStep(context: Context, attempt: Attempt): Promise<Progress> {
     const result = await whileChecking(check, () =>
       getReply(context, attempt, { model, secrets, outdated }),
     );
-    return await recordStep(db, attempt, result);
+    return await recordStep(db, attempt, result, settings.ROVE_APPROVAL_SECONDS);
   } catch (error) {
     if (outdated.signal.aborted) return { next: [] };
     if (draining.aborted) throw new RetryLater(100);
@@ -121,10 +121,7 @@ async function getReply(
   streams.text.end();
   streams.reasoning.end();
 
-  const expiresInSeconds = settings.ROVE_APPROVAL_SECONDS;
-  const calls = await Promise.all(
-    reply.calls.map((call) => admitCall(tools, call, { secrets, expiresInSeconds })),
-  );
+  const calls = await Promise.all(reply.calls.map((call) => admitCall(tools, call, secrets)));
   const opaque = reply.opaque && mapStrings(reply.opaque, clean);
   return { ...written, calls, opaque, usage: reply.usage, error: whyNoAnswer(reply, written.text) };
 }

@@ -1,5 +1,5 @@
 import { type Activities, followUp } from "../core/workflows.ts";
-import { findApproval, remainingMs, settleApproval } from "../db/approvals.ts";
+import { advance } from "../db/approvals/lifecycle.ts";
 import { failTurn } from "../db/turns.ts";
 import { clearLapsed, listRunningTurns, listSettledApprovals } from "../db/upkeep.ts";
 import { askModel } from "./ask-model.ts";
@@ -19,15 +19,7 @@ export function createActivities(context: Context): Activities {
       await followUp(workflows, await failTurn(db, turnId, error));
     },
 
-    async checkApproval(approvalId) {
-      const approval = await findApproval(db, approvalId);
-      if (approval?.status !== "pending")
-        return { status: approval?.status ?? "cancelled", remainingMs: 0 };
-      const remaining = await remainingMs(db, approvalId);
-      const expired =
-        remaining <= 0 ? await settleApproval(db, approval, { status: "expired" }) : undefined;
-      return { status: expired?.status ?? "pending", remainingMs: Math.max(remaining, 1) };
-    },
+    checkApproval: (approvalId) => advance(db, approvalId),
 
     async startLostTurns() {
       const turns = await listRunningTurns(db);

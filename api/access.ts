@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Access } from "../core/api/route.ts";
 import { Refusal } from "../core/errors.ts";
-import type { Caller } from "../core/people.ts";
+import type { Caller, Channel } from "../core/people.ts";
 import { ownOrigins } from "../core/settings.ts";
 import { findPerson } from "../db/people.ts";
 import { findTokenHolder } from "../db/tokens.ts";
@@ -35,6 +35,11 @@ export function createIdentify({ db }: Services, signIns: SignIns): Identify {
     const person = id ? await findPerson(db, id) : undefined;
     return person && { ...person, channel: "web" };
   };
+}
+
+/** The channel of someone who is not signed in yet. Browsers send `Origin` with every write. */
+export function channelOf({ headers }: FastifyRequest): Channel {
+  return headers.origin === undefined ? "api" : "web";
 }
 
 /** A route that does not say who may call it stops the server from starting. */
@@ -72,6 +77,8 @@ export function guardRoutes(
     }
     if (access === "admin" && caller.role !== "admin")
       throw new Refusal(403, "Only an admin can do this.");
+    if (access === "approver" && caller.role === "member")
+      throw new Refusal(403, "Only an admin or an approver can do this.");
     request.caller = caller;
   });
 }

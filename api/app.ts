@@ -15,9 +15,13 @@ import { createErrorHandler, MAX_BODY_BYTES } from "./errors.ts";
 import type { Handlers } from "./handlers.ts";
 import { accountHandlers } from "./routes/accounts.ts";
 import { approvalHandlers } from "./routes/approvals.ts";
+import { auditHandlers } from "./routes/audit.ts";
 import { conversationHandlers } from "./routes/conversations.ts";
 import { modelHandlers } from "./routes/models.ts";
 import { operationHandlers } from "./routes/operations.ts";
+import { peopleHandlers } from "./routes/people.ts";
+import { policyHandlers } from "./routes/policy.ts";
+import { ssoHandlers } from "./routes/sso.ts";
 import type { Services } from "./services.ts";
 import { createSignIns } from "./sign-ins.ts";
 import { createFollow } from "./streams.ts";
@@ -52,9 +56,13 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
   addRoutes(app, {
     ...accountHandlers(services, signIns),
     ...approvalHandlers(services, follow),
+    ...auditHandlers(services),
     ...conversationHandlers(services, follow),
     ...modelHandlers(services),
     ...operationHandlers(services),
+    ...peopleHandlers(services),
+    ...policyHandlers(services),
+    ...ssoHandlers(services, signIns),
   });
   await serveTemporalUi(app, services.temporalUiUrl);
   await serveWebApp(app, services.webRoot);
@@ -97,6 +105,8 @@ async function describeApi(app: FastifyInstance): Promise<void> {
   });
 }
 
+const AUDIENCES = { open: "", person: "", approver: " (approvers and admins)", admin: " (admins)" };
+
 const Problem = z.object({ message: z.string() });
 
 function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): void {
@@ -110,7 +120,7 @@ function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): voi
       config: { access },
       schema: {
         operationId: name,
-        summary: access === "admin" ? `${summary} (admins)` : summary,
+        summary: summary + AUDIENCES[access],
         security: access === "open" ? [] : [{ token: [] }],
         ...(params && { params }),
         ...(query && { querystring: query }),

@@ -1,12 +1,15 @@
 import type { Decision } from "../core/api/approvals.ts";
-import { type Approval, describeStatus, whyNotDecider } from "../core/approvals.ts";
+import type { Approval } from "../core/approvals.ts";
 import { Refusal } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
 import { scrub } from "../core/masking.ts";
 import type { Caller, Person } from "../core/people.ts";
-import { storable } from "../core/text.ts";
-import { findApproval, settleApproval } from "../db/approvals.ts";
+import { followUp } from "../core/workflows.ts";
+import { reviewPending } from "../db/approvals/lifecycle.ts";
+import { findApproval } from "../db/approvals/read.ts";
+import { castVote, editAction } from "../db/approvals/votes.ts";
 import type { Db } from "../db/database.ts";
-import { readSecrets } from "../db/models.ts";
+import { readSecrets } from "../db/secrets.ts";
 import type { Services } from "./services.ts";
 
 export async function requireApproval(db: Db, id: string, viewer?: Person): Promise<Approval> {
@@ -15,28 +18,53 @@ export async function requireApproval(db: Db, id: string, viewer?: Person): Prom
   return approval;
 }
 
-/** The one way in which a person decides, from any channel. The row decides; the signal only wakes. */
+/** The row has decided, and the signal only wakes. Even a refused attempt may have found the request expired. */
+function conclude({ workflows }: Services, before: Approval, result: Approval | Refusal): Approval {
+  const refused = result instanceof Refusal;
+  if (before.status === "pending" && (!refused || result.status === 409))
+    void workflows.wakeApproval(before.id);
+  if (refused) throw result;
+  return result;
+}
+
+/** The one way in which a person votes, from any channel. */
 export async function decide(
-  { db, keys, workflows }: Services,
+  services: Services,
   caller: Caller,
   id: string,
-  { decision, digest, reason = "" }: Decision,
+  decision: Decision,
 ): Promise<Approval> {
+  const { db, keys } = services;
   const approval = await requireApproval(db, id);
-  const objection = whyNotDecider(caller, approval);
-  if (objection) throw new Refusal(403, objection);
+  const reason = scrub(decision.reason ?? "", await readSecrets(db, keys));
+  return conclude(
+    services,
+    approval,
+    await castVote(db, caller, approval, { ...decision, reason }),
+  );
+}
 
-  const decided = await settleApproval(db, approval, {
-    status: decision === "approve" ? "approved" : "denied",
-    by: caller,
-    digest: storable(digest),
-    reason: scrub(reason, await readSecrets(db, keys)),
+export async function edit(
+  services: Services,
+  caller: Caller,
+  id: string,
+  { digest, input }: { digest: string; input: JsonObject },
+): Promise<Approval> {
+  const { db, settings, describeCall } = services;
+  const approval = await requireApproval(db, id);
+  const described = await describeCall(approval.tool, input).catch((error: unknown) => {
+    if (error instanceof Refusal) return error;
+    throw error;
   });
-  const settled = decided ?? (await settleApproval(db, approval, { status: "expired" }));
-  if (settled) void workflows.wakeApproval(id);
-  if (decided) return decided;
+  const defaultSeconds = settings.ROVE_APPROVAL_SECONDS;
+  return conclude(
+    services,
+    approval,
+    await editAction(db, caller, approval, { digest, described, defaultSeconds }),
+  );
+}
 
-  const current = await requireApproval(db, id);
-  const changed = "The digest is not this request's. Look at the request again before deciding.";
-  throw new Refusal(409, current.status === "pending" ? changed : describeStatus(current));
+/** For after a change of policy or people. */
+export async function refreshApprovals({ db, workflows }: Services): Promise<void> {
+  void followUp(workflows, { wake: await reviewPending(db) });
 }

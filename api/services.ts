@@ -1,4 +1,6 @@
 import type { Output } from "../core/api/client.ts";
+import type { Action } from "../core/calls.ts";
+import type { JsonObject } from "../core/json.ts";
 import type { Log } from "../core/log.ts";
 import type { ModelConnection } from "../core/models.ts";
 import type { Settings } from "../core/settings.ts";
@@ -19,6 +21,9 @@ export type Services = {
   temporalUiUrl: string | undefined;
   /** The built web app's folder. */
   webRoot: string;
+  toolNames: string[];
+  /** The door's own validation. Invalid arguments throw a `Refusal`. */
+  describeCall(tool: string, input: JsonObject): Promise<{ action: Action; digest: string }>;
   isTemporalReachable(): Promise<boolean>;
   isWorkerRunning(): boolean;
   testModel(model: ModelConnection): Promise<Output<"testModel">>;

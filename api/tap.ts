@@ -1,7 +1,7 @@
 import { showInput } from "../core/approvals.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Person } from "../core/people.ts";
-import { excerpt, printable } from "../core/text.ts";
+import { excerpt, plural, printable } from "../core/text.ts";
 import type { Db } from "../db/database.ts";
 import { type FeedEvent, feedStart, readFeed } from "../db/feed.ts";
 import type { Feed } from "./streams.ts";
@@ -22,8 +22,9 @@ function describe(event: FeedEvent, quote: (text?: string) => string): string {
     case "turn.resumed":
       return "turn resumed";
     case "approval.changed": {
-      const { status, decision, tool, input } = event.approval;
-      return `approval ${status}${decision ? ` by ${decision.by.name}` : ""}: ${action(tool, input)}`;
+      const { status, decision, votes, tool, input } = event.approval;
+      const progress = votes.length > 0 ? ` with ${plural(votes.length, "vote")}` : "";
+      return `approval ${status}${decision ? ` by ${decision.by.name}` : progress}: ${action(tool, input)}`;
     }
     case "tool.started":
       return `running: ${action(event.tool, event.input)}`;

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { CANCELLED_OUTCOME, type Outcome } from "./calls.ts";
+import { CANCELLED_OUTCOME, type Outcome, OutcomeStatus, STALE_OUTCOME } from "./calls.ts";
 import { JsonObject } from "./json.ts";
-import { Channel, type Person } from "./people.ts";
+import { Channel, Named, type Person } from "./people.ts";
+import { countsFor, describeApprovers, isNamedBy, Requirement } from "./policy/requirements.ts";
 import { revealed } from "./text.ts";
 
 export const ApprovalStatus = z.enum([
@@ -14,7 +15,12 @@ export const ApprovalStatus = z.enum([
 ]);
 export type ApprovalStatus = z.infer<typeof ApprovalStatus>;
 
-const Named = z.object({ id: z.string(), name: z.string() });
+const Vote = z.object({
+  by: Named,
+  at: z.iso.datetime(),
+  channel: Channel,
+  reason: z.string().optional(),
+});
 
 export const Approval = z.object({
   id: z.string(),
@@ -30,20 +36,50 @@ export const Approval = z.object({
   requester: Named,
   createdAt: z.iso.datetime(),
   expiresAt: z.iso.datetime(),
-  /** Present once a person has decided. */
-  decision: z
-    .object({ by: Named, at: z.iso.datetime(), channel: Channel, reason: z.string().optional() })
-    .optional(),
+  /** All must be met. `approvers` includes those whom reminders have called in so far. */
+  requirements: z.array(Requirement.extend({ votes: z.number() })),
+  /** The approving votes that count. */
+  votes: z.array(Vote),
+  /** Those who changed the arguments. Like the requester, they do not count where self-approval is off. */
+  editors: z.array(Named),
+  remindedAt: z.iso.datetime().optional(),
+  /** The vote that settled it. */
+  decision: Vote.optional(),
+  /** How its call ended, once it has. */
+  outcome: OutcomeStatus.optional(),
 });
 export type Approval = z.infer<typeof Approval>;
 
-/** Why this person may not decide the approval, or undefined when they may. */
-export function whyNotDecider(person: Person, approval: Approval): string | undefined {
-  if (person.role === "member") return "Only admins and approvers can decide approvals.";
-  if (approval.warning && person.role !== "admin") {
-    return "Only an admin can decide an action that runs outside the sandbox.";
-  }
-  return undefined;
+export function authorIds({
+  requester,
+  editors,
+}: Pick<Approval, "requester" | "editors">): string[] {
+  return [requester, ...editors].map(({ id }) => id);
+}
+
+/** Why this person may not deny or edit the action, or undefined when they may. */
+export function whyNotDecider(person: Person, { requirements }: Approval): string | undefined {
+  if (requirements.some((requirement) => isNamedBy(requirement, person))) return undefined;
+  const approvers = new Set(requirements.flatMap(({ approvers }) => approvers));
+  return `Only ${describeApprovers([...approvers])} can decide this request.`;
+}
+
+/** Why this person's approval would count for nothing, or undefined when it would count. */
+export function whyNotApprover(person: Person, approval: Approval): string | undefined {
+  if (approval.requirements.some((each) => countsFor(each, person, authorIds(approval))))
+    return undefined;
+  const did = person.id === approval.requester.id ? "made" : "edited";
+  return (
+    whyNotDecider(person, approval) ?? `You ${did} this request, so someone else must approve it.`
+  );
+}
+
+export function hasVoted({ id }: Pick<Person, "id">, { votes }: Approval): boolean {
+  return votes.some(({ by }) => by.id === id);
+}
+
+export function isSatisfied({ requirements }: Approval): boolean {
+  return requirements.every(({ votes, approvals }) => votes >= approvals);
 }
 
 /** One sentence on how an approval stands, naming who decided and when. */
@@ -55,7 +91,7 @@ export function describeStatus({ status, decision, expiresAt }: Approval): strin
     denied: `This request was already denied${by}.`,
     expired: `This request expired at ${expiresAt}.`,
     cancelled: "This request was withdrawn when its turn was stopped.",
-    stale: "This request is void, because what it would do has changed.",
+    stale: "This request is void, because what it would do, or who must approve it, has changed.",
   };
   return sentences[status];
 }
@@ -75,12 +111,7 @@ export function refusedOutcome({ status, decision }: Approval): Outcome | undefi
     case "cancelled":
       return CANCELLED_OUTCOME;
     case "stale":
-      return {
-        status,
-        output:
-          "Not run: the request is stale, because the tool or its settings changed after it was " +
-          "made. Ask again if it is still needed.",
-      };
+      return STALE_OUTCOME;
   }
 }
 

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import type { JsonObject } from "./json.ts";
+import { JsonObject } from "./json.ts";
+import { Named } from "./people.ts";
+import type { Subject } from "./policy/judge.ts";
 
 /** Exactly what a call would do. An approval is bound to its digest. */
 export type Action = {
@@ -9,8 +11,9 @@ export type Action = {
   revision: string;
   /** Rove's own words on what would happen, for the approver. */
   summary: string;
-  /** Set when the action escapes Rove's safeguards. Only an admin may approve it. */
+  /** Set when the action escapes Rove's safeguards. */
   warning?: string;
+  subject: Subject;
 };
 
 export const OutcomeStatus = z.enum([
@@ -36,10 +39,32 @@ export const UNKNOWN_OUTCOME: Outcome = {
     "full, in part or not at all. It was not run again. Check its effects before repeating it.",
 };
 
+/** A call that waits for a person to say whether it happened. */
+export const UnknownOutcome = z.object({
+  callId: z.string(),
+  conversationId: z.string(),
+  tool: z.string(),
+  input: JsonObject,
+  requester: Named,
+  startedAt: z.iso.datetime(),
+});
+export type UnknownOutcome = z.infer<typeof UnknownOutcome>;
+
 export const CANCELLED_OUTCOME: Outcome = {
   status: "cancelled",
   output: "Not run: the turn was cancelled first.",
 };
+
+export const STALE_OUTCOME: Outcome = {
+  status: "stale",
+  output:
+    "Not run: the request is stale, because the tool's settings, the policy or its approvers " +
+    "changed after it was made. Ask again if it is still needed.",
+};
+
+export function deniedOutcome(explanation: string): Outcome {
+  return { status: "denied", output: `Not run. ${explanation}` };
+}
 
 /** A provider's ids repeat or go missing, so a call is named by its place. */
 export function callId(turnId: string, step: number, position: number): string {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Approval } from "./approvals.ts";
 import { OutcomeStatus } from "./calls.ts";
 import { JsonObject } from "./json.ts";
+import { Named } from "./people.ts";
 
 export const Usage = z.object({ inputTokens: z.number(), outputTokens: z.number() });
 export type Usage = z.infer<typeof Usage>;
@@ -27,10 +28,15 @@ export const LoggedEvent = z.discriminatedUnion("type", [
   // The turn was resumed with no new message, after a failure or at the step budget.
   z.object({ type: z.literal("turn.resumed"), turnId }),
   z.object({ type: z.literal("approval.changed"), turnId, approval: Approval }),
-  z.object({ type: z.literal("tool.started"), ...call, input: JsonObject }),
+  z.object({ type: z.literal("tool.started"), ...call, input: JsonObject, rule: z.string() }),
   z.object({ type: z.literal("tool.finished"), ...call, input: JsonObject, ...outcome }),
-  // The truth about a call that had finished as `unknown`.
-  z.object({ type: z.literal("tool.resolved"), ...call, ...outcome }),
+  // For a call that had finished as `unknown`: its late result, or a person's answer.
+  z.object({
+    type: z.literal("tool.resolved"),
+    ...call,
+    ...outcome,
+    answer: z.object({ happened: z.boolean(), by: Named }).optional(),
+  }),
   z.object({
     type: z.literal("turn.finished"),
     turnId,

@@ -1,7 +1,13 @@
 import type { Outcome } from "./calls.ts";
 import type { JsonObject } from "./json.ts";
 
-export type PastCall = { id: string; tool: string; input: JsonObject; outcome: Outcome };
+export type PastCall = {
+  id: string;
+  tool: string;
+  input: JsonObject;
+  outcome: Outcome;
+  editedBy?: string[];
+};
 
 /** Fields that a provider needs back unchanged, and that no other provider may see. */
 export type Opaque = { provider: string; data: JsonObject };
@@ -39,6 +45,9 @@ export function fitHistory(entries: Entry[], maxSize: number): Entry[] {
 }
 
 /** What the model reads as a call's result. */
-export function resultText({ status, output }: Outcome): string {
-  return status === "succeeded" ? output || "(no output)" : `[${status}] ${output}`;
+export function resultText({ outcome: { status, output }, editedBy }: PastCall): string {
+  const edit = editedBy
+    ? `[${editedBy.join(" and ")} changed your arguments to those that this call now shows.]\n`
+    : "";
+  return edit + (status === "succeeded" ? output || "(no output)" : `[${status}] ${output}`);
 }

@@ -3,7 +3,12 @@ import { z } from "zod";
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
-export const JsonObject = z.record(z.string(), z.unknown()) as z.ZodType<JsonObject, JsonObject>;
+export const JsonObject = z
+  .record(z.string(), z.unknown())
+  .refine((value) => isShallow(value as Json), "Nested too deeply") as z.ZodType<
+  JsonObject,
+  JsonObject
+>;
 
 export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -33,15 +38,16 @@ export function mapStrings<T extends Json>(value: T, change: (text: string) => s
 
 const MAX_DEPTH = 64;
 
+function isShallow(value: Json, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth < MAX_DEPTH && Object.values(value).every((item) => isShallow(item, depth + 1));
+}
+
 /** Undefined unless the text is JSON that is shallow enough for recursive code to handle. */
 export function parseJson(text: string): Json | undefined {
-  const isShallow = (value: Json, depth: number): boolean =>
-    typeof value !== "object" ||
-    value === null ||
-    (depth < MAX_DEPTH && Object.values(value).every((item) => isShallow(item, depth + 1)));
   try {
     const value: Json = JSON.parse(text);
-    return isShallow(value, 0) ? value : undefined;
+    return isShallow(value) ? value : undefined;
   } catch {
     return undefined;
   }

@@ -11,3 +11,9 @@ export const Channel = z.enum(["web", "cli", "api"]);
 export type Channel = z.infer<typeof Channel>;
 
 export type Caller = Person & { channel: Channel };
+
+export const Named = z.object({ id: z.string(), name: z.string() });
+export type Named = z.infer<typeof Named>;
+
+/** Who did something, and through which channel. */
+export type Actor = Pick<Caller, "id" | "channel">;

@@ -3,8 +3,8 @@ import type { TurnRef } from "./conversations.ts";
 
 // Everything here passes through Temporal's history, so it holds ids and statuses, never text.
 
-/** A call that has no result yet. */
-export type OpenCall = { callId: string; approvalId: string };
+/** A call that has no result yet. It has no approval if a rule allowed it. */
+export type OpenCall = { callId: string; approvalId: string | null };
 
 /** Each activity begins from the rows, so any of them is safe to repeat. */
 export type Activities = {
@@ -13,7 +13,7 @@ export type Activities = {
   /** Runs the turn's earliest call that is allowed to run, if there is one. */
   runNextCall(turnId: string): Promise<void>;
   failTurn(turnId: string): Promise<void>;
-  /** Reads the approval, first expiring it if its deadline has passed. */
+  /** Expires the approval or sends its reminder if either is due, and says how long until the next is. */
   checkApproval(approvalId: string): Promise<{ status: ApprovalStatus; remainingMs: number }>;
   startLostTurns(): Promise<number>;
   wakeSettledApprovals(): Promise<number>;

@@ -6,103 +6,22 @@ import type { JsonObject } from "../core/json.ts";
 import { joinLines } from "../core/text.ts";
 import type { OpenCall } from "../core/workflows.ts";
 import { underLock } from "./conversations.ts";
-import { type Db, now, secondsFromNow, type Tx } from "./database.ts";
+import { type Db, now, type Tx } from "./database.ts";
 import { takeDeltas } from "./deltas.ts";
 import { appendEvent } from "./events.ts";
-
-/** Renewed every second. It is generous, because a false `unknown` is worse than a slow recovery. */
-const CLAIM_SECONDS = 10;
+import { notify } from "./notifications.ts";
 
 export type Call = TurnRef & { id: string; tool: string; input: JsonObject };
 
 export async function listOpenCalls(db: Db, turnId: string): Promise<OpenCall[]> {
   return db
     .selectFrom("calls")
-    .innerJoin("approvals", "approvals.callId", "calls.id")
+    .leftJoin("approvals", "approvals.callId", "calls.id")
     .select(["calls.id as callId", "approvals.id as approvalId"])
     .where("turnId", "=", turnId)
     .where("calls.status", "in", ["waiting", "running"])
     .orderBy("calls.position")
     .execute();
-}
-
-/** The turn's running call or, with none, its earliest approved one. */
-export async function findNextCall(
-  db: Db,
-  turnId: string,
-): Promise<(Call & { running: boolean; approvalId: string; digest: string }) | undefined> {
-  return db
-    .selectFrom("calls")
-    .innerJoin("approvals", "approvals.callId", "calls.id")
-    .select([
-      "calls.id",
-      "turnId",
-      "conversationId",
-      "tool",
-      "input",
-      "digest",
-      "approvals.id as approvalId",
-    ])
-    .select(sql<boolean>`calls.status = 'running'`.as("running"))
-    .where("turnId", "=", turnId)
-    .where("calls.status", "in", ["waiting", "running"])
-    .where("approvals.status", "=", "approved")
-    .orderBy("running", "desc")
-    .orderBy("calls.position")
-    .executeTakeFirst();
-}
-
-/**
- * Takes the one chance to run a call: a call leaves `waiting` once and never returns to it. It needs
- * an approval of this very digest, and no other call of the turn running.
- */
-export async function claimCall(db: Db, call: Call, digest: string): Promise<boolean> {
-  const { id, turnId, conversationId, tool, input } = call;
-  return underLock(db, conversationId, async (tx) => {
-    const approved = tx
-      .selectFrom("approvals")
-      .select("id")
-      .where("callId", "=", id)
-      .where("status", "=", "approved")
-      .where("digest", "=", digest);
-    const running = tx
-      .selectFrom("calls")
-      .select("id")
-      .where("turnId", "=", turnId)
-      .where("status", "=", "running");
-    const claimed = await tx
-      .updateTable("calls")
-      .set({ status: "running", claimExpiresAt: secondsFromNow(CLAIM_SECONDS) })
-      .where("id", "=", id)
-      .where("status", "=", "waiting")
-      .where(({ and, exists, not }) => and([exists(approved), not(exists(running))]))
-      .returning("id")
-      .executeTakeFirst();
-    if (!claimed) return false;
-    await appendEvent(tx, conversationId, {
-      type: "tool.started",
-      turnId,
-      callId: id,
-      tool,
-      input,
-    });
-    return true;
-  });
-}
-
-/** Extends the claim. It is `lost` once the call was given up as `unknown`. */
-export async function renewClaim(
-  db: Db,
-  id: string,
-): Promise<{ lost: boolean; stopping: boolean }> {
-  return db
-    .updateTable("calls")
-    .from("turns")
-    .set({ claimExpiresAt: secondsFromNow(CLAIM_SECONDS) })
-    .whereRef("turns.id", "=", "calls.turnId")
-    .where("calls.id", "=", id)
-    .returning([sql<boolean>`calls.status <> 'running'`.as("lost"), "turns.stopping"])
-    .executeTakeFirstOrThrow();
 }
 
 /** Writes a call's result and its event, provided that the call is still in the `from` status. */
@@ -117,10 +36,23 @@ export async function finishCall(
     .set(outcome)
     .where("id", "=", id)
     .where("status", "=", from)
-    .returning(["turnId", "conversationId", "tool", "input"])
+    .returning([
+      "turnId",
+      "conversationId",
+      "tool",
+      "input",
+      "requesterId",
+      "channel",
+      "rule",
+      "digest",
+    ])
     .executeTakeFirst();
   if (!call) return false;
-  const { turnId, conversationId, tool, input } = call;
+  const { turnId, conversationId, tool, input, requesterId, channel, rule, digest } = call;
+  const kind = from === "unknown" ? "call.resolved" : "call.finished";
+  const details = { tool: digest ? tool : undefined, status: outcome.status };
+  tx.audit({ kind, by: { id: requesterId, channel }, conversationId, callId: id, rule, details });
+  if (from === "unknown" || outcome.status === "unknown") await notify(tx, "inbox");
   if (from === "running") await takeDeltas(tx, turnId);
   await tx.updateTable("turns").set({ movedAt: now }).where("id", "=", turnId).execute();
   const fields = { turnId, callId: id, tool, ...outcome };

@@ -19,7 +19,7 @@ export function underLock<T>(
   conversationId: string,
   change: (tx: Tx) => Promise<T>,
 ): Promise<T> {
-  return db.transaction().execute(async (tx) => {
+  return db.transact(async (tx) => {
     await tx
       .selectFrom("conversations")
       .select("id")

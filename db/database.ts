@@ -1,19 +1,18 @@
-import {
-  CamelCasePlugin,
-  Kysely,
-  PostgresDialect,
-  type RawBuilder,
-  sql,
-  type Transaction,
-} from "kysely";
+import { CamelCasePlugin, Kysely, PostgresDialect, type RawBuilder, sql } from "kysely";
 import pg from "pg";
 import type { Page } from "../core/api/route.ts";
 import { errorOutline } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
+import { appendEntries, auditKey, type NewEntry } from "./audit/chain.ts";
 import type { Tables } from "./tables.ts";
 
-export type Db = Kysely<Tables>;
-export type Tx = Transaction<Tables>;
+export type Db = Kysely<Tables> & {
+  /** Runs `work` in a transaction: a new one, or the one that this already is. */
+  transact<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+};
+
+/** What is given to `audit` commits with the transaction, or neither does. */
+export type Tx = Db & { audit(entry: NewEntry): void };
 
 export function connectionConfig(url: string): pg.ClientConfig {
   return {
@@ -26,17 +25,31 @@ export function connectionConfig(url: string): pg.ClientConfig {
   };
 }
 
-export function openDatabase(url: string, log: Log): Db {
+export function openDatabase(url: string, secret: string, log: Log): Db {
   const pool = new pg.Pool({ ...connectionConfig(url), max: 16 });
   // Without a listener, a lost connection would end the process. Its query fails by itself.
   pool.on("connect", (client) => client.on("error", () => {}));
   pool.on("error", (error) =>
     log.warn({ error: errorOutline(error) }, "Lost a Postgres connection"),
   );
-  return new Kysely({
+  const kysely = new Kysely<Tables>({
     dialect: new PostgresDialect({ pool }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
   });
+  const key = auditKey(secret);
+  const transact: Db["transact"] = (work) =>
+    kysely.transaction().execute(async (transaction) => {
+      const entries: NewEntry[] = [];
+      const tx: Tx = Object.assign(transaction, {
+        audit: (entry: NewEntry): void => void entries.push(entry),
+        transact: <T>(inner: (same: Tx) => Promise<T>): Promise<T> => inner(tx),
+      });
+      const result = await work(tx);
+      // Last, so that the chain's one lock is held briefly and never while waiting for another.
+      await appendEntries(transaction, key, entries);
+      return result;
+    });
+  return Object.assign(kysely, { transact });
 }
 
 /** Deadlines use Postgres's clock alone, read at the moment of use and not when a lock wait began. */

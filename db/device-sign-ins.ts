@@ -47,7 +47,7 @@ export async function collectDeviceSignIn(
   deviceCode: string,
 ): Promise<Output<"pollDeviceSignIn">> {
   const hash = fingerprint(deviceCode);
-  return db.transaction().execute(async (tx) => {
+  return db.transact(async (tx) => {
     const row = await tx
       .selectFrom("deviceSignIns")
       .selectAll()
@@ -59,11 +59,9 @@ export async function collectDeviceSignIn(
     if (row.personId === null) return { status: "pending" };
     if (row.status !== "approved") return { status: "denied" };
     await tx.deleteFrom("deviceSignIns").where("deviceCodeHash", "=", hash).execute();
-    const { token } = await createToken(tx, {
-      personId: row.personId,
-      name: row.name,
-      channel: "cli",
-    });
+    const by = { id: row.personId, channel: "cli" } as const;
+    tx.audit({ kind: "sign-in.succeeded", by, details: { method: "device code" } });
+    const { token } = await createToken(tx, by, { name: row.name, channel: "cli" });
     return { status: "approved", token };
   });
 }

@@ -17,7 +17,8 @@ export async function readHistory(db: Db, conversationId: string): Promise<Entry
       .execute(),
     turns
       .innerJoin("calls", "calls.turnId", "turns.id")
-      .selectAll("calls")
+      .leftJoin("approvals", "approvals.callId", "calls.id")
+      .select(["calls.id", "turnId", "step", "tool", "input", "calls.status", "output", "editors"])
       .orderBy("calls.position")
       .execute(),
   ]);
@@ -25,10 +26,11 @@ export async function readHistory(db: Db, conversationId: string): Promise<Entry
   return messages.flatMap(({ turnId, step, role, text, opaque }): Entry[] => {
     if (role === "user") return [{ role, text }];
     const made = (callsByStep.get(`${turnId} ${step}`) ?? []).map(
-      ({ id, tool, input, status, output }): PastCall => ({
+      ({ id, tool, input, status, output, editors }): PastCall => ({
         id,
         tool,
         input,
+        ...(editors?.length && { editedBy: editors.map(({ name }) => name) }),
         // Every ending writes a result. Should a row lack one all the same, the request stays valid.
         outcome:
           status === "waiting" || status === "running"

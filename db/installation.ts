@@ -1,5 +1,7 @@
 import { sql } from "kysely";
 import { StartError } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Actor } from "../core/people.ts";
 import { deriveKey } from "./crypto.ts";
 import type { Db } from "./database.ts";
 
@@ -24,6 +26,23 @@ export async function readInstructions(db: Db): Promise<string> {
   return row.instructions;
 }
 
-export async function saveInstructions(db: Db, instructions: string): Promise<void> {
-  await db.updateTable("installation").set({ instructions }).execute();
+export async function saveInstructions(db: Db, by: Actor, instructions: string): Promise<void> {
+  await db.transact(async (tx) => {
+    await tx.updateTable("installation").set({ instructions }).execute();
+    tx.audit({ kind: "settings.instructions", by, content: { instructions } });
+  });
+}
+
+/** Settings from the environment change only between starts, so a start records any that differ. */
+export async function recordServerSettings(db: Db, details: JsonObject): Promise<void> {
+  const serverSettings = JSON.stringify(details);
+  await db.transact(async (tx) => {
+    const changed = await tx
+      .updateTable("installation")
+      .set({ serverSettings })
+      .where(sql<boolean>`server_settings is distinct from ${serverSettings}`)
+      .returning("id")
+      .executeTakeFirst();
+    if (changed) tx.audit({ kind: "settings.server", details });
+  });
 }

@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type Kysely, sql } from "kysely";
 import { Migrator } from "kysely/migration";
 import type { Db } from "./database.ts";
 import { initial } from "./migrations/0001-initial.ts";
@@ -9,7 +9,8 @@ const MIGRATIONS: Record<string, string> = { "0001-initial": initial };
 /** Brings the database up to date, in one transaction and under a lock. */
 export async function migrate(db: Db): Promise<void> {
   const migrations = Object.entries(MIGRATIONS).map(([name, statements]) => {
-    const up = async (tx: Db): Promise<void> => void (await sql.raw(statements).execute(tx));
+    const up = async (tx: Kysely<unknown>): Promise<void> =>
+      void (await sql.raw(statements).execute(tx));
     return [name, { up }];
   });
   const provider = { getMigrations: async () => Object.fromEntries(migrations) };

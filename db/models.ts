@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { Refusal } from "../core/errors.ts";
 import type { ModelConnection, ModelInput, ModelProfile } from "../core/models.ts";
+import type { Actor } from "../core/people.ts";
 import { seal, unseal } from "./crypto.ts";
 import type { Db, Tx } from "./database.ts";
 
@@ -28,15 +29,6 @@ export async function readProfiles(db: Db, { secret, environmentModel }: Keys): 
   }));
 }
 
-/** Every value that must never be passed on. */
-export function secretsOf(keys: Keys, profiles: Profile[]): string[] {
-  return [...keys.settingSecrets, ...profiles.map(({ apiKey }) => apiKey)];
-}
-
-export async function readSecrets(db: Db, keys: Keys): Promise<string[]> {
-  return secretsOf(keys, await readProfiles(db, keys));
-}
-
 /** Fills in the saved key, which only ever goes to the address that it was entered for. */
 export async function withKey(db: Db, keys: Keys, input: ModelInput): Promise<ModelConnection> {
   if (input.apiKey !== undefined) return { ...input, apiKey: input.apiKey };
@@ -49,13 +41,18 @@ export async function withKey(db: Db, keys: Keys, input: ModelInput): Promise<Mo
 
 /** Changes go one at a time, so that there is never a second default. */
 function changeModels<T>(db: Db, change: (tx: Tx) => Promise<T>): Promise<T> {
-  return db.transaction().execute(async (tx) => {
+  return db.transact(async (tx) => {
     await sql`lock table models in exclusive mode`.execute(tx);
     return change(tx);
   });
 }
 
-export async function saveModel(db: Db, keys: Keys, input: ModelInput): Promise<Profile> {
+export async function saveModel(
+  db: Db,
+  keys: Keys,
+  by: Actor,
+  input: ModelInput,
+): Promise<Profile> {
   return changeModels(db, async (tx) => {
     const { apiKey, ...profile } = await withKey(tx, keys, input);
     const values = {
@@ -73,6 +70,11 @@ export async function saveModel(db: Db, keys: Keys, input: ModelInput): Promise<
       .values({ ...values, isDefault })
       .onConflict((conflict) => conflict.column("name").doUpdateSet({ ...values, isDefault }))
       .execute();
+    tx.audit({
+      kind: "settings.model",
+      by,
+      details: { change: "saved", ...profile, newKey: input.apiKey !== undefined },
+    });
     return { ...profile, apiKey, isDefault, source: "saved" };
   });
 }
@@ -81,8 +83,9 @@ function noSuchModel(name: string): Refusal {
   return new Refusal(404, `There is no saved model profile named "${name}".`);
 }
 
-export async function setDefaultModel(db: Db, name: string): Promise<void> {
+export async function setDefaultModel(db: Db, by: Actor, name: string): Promise<void> {
   await changeModels(db, async (tx) => {
+    tx.audit({ kind: "settings.model", by, details: { change: "made default", name } });
     await tx.updateTable("models").set({ isDefault: false }).execute();
     await tx
       .updateTable("models")
@@ -93,12 +96,13 @@ export async function setDefaultModel(db: Db, name: string): Promise<void> {
   });
 }
 
-export async function removeModel(db: Db, name: string): Promise<void> {
-  await changeModels(db, (tx) =>
-    tx
+export async function removeModel(db: Db, by: Actor, name: string): Promise<void> {
+  await changeModels(db, async (tx) => {
+    await tx
       .deleteFrom("models")
       .where("name", "=", name)
       .returning("name")
-      .executeTakeFirstOrThrow(() => noSuchModel(name)),
-  );
+      .executeTakeFirstOrThrow(() => noSuchModel(name));
+    tx.audit({ kind: "settings.model", by, details: { change: "removed", name } });
+  });
 }

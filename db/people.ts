@@ -1,112 +1,214 @@
 import { randomUUID } from "node:crypto";
-import type { Person } from "../core/people.ts";
-import { fingerprint, newKey } from "./crypto.ts";
+import { sql } from "kysely";
+import type { Account } from "../core/api/people.ts";
+import { Refusal } from "../core/errors.ts";
+import type { Actor, Person, Role } from "../core/people.ts";
+import type { NewEntry } from "./audit/chain.ts";
 import { type Db, now, type Tx } from "./database.ts";
 import { notify } from "./notifications.ts";
 
 export const personColumns = ["people.id", "people.name", "people.email", "people.role"] as const;
 
-export type NewPerson = Omit<Person, "id"> & { passwordHash: string };
+/** better-auth's name for a password. Any other provider is an OpenID Connect issuer. */
+export const PASSWORD_PROVIDER = "credential";
 
+export type NewPerson = Omit<Person, "id"> & { passwordHash?: string };
+
+export function emailTaken(email: string): Refusal {
+  return new Refusal(409, `email: There is already an account for ${email}.`);
+}
+
+/** `by` has no id when people create their own accounts. `through` says what let them. */
 export async function createPerson(
-  tx: Tx,
-  { passwordHash, ...person }: NewPerson,
-): Promise<string> {
-  const id = randomUUID();
-  await tx
-    .insertInto("people")
-    .values({ id, ...person })
-    .execute();
-  await tx
-    .insertInto("credentials")
-    .values({
-      id: randomUUID(),
-      userId: id,
-      providerId: "credential",
-      accountId: id,
-      password: passwordHash,
-    })
-    .execute();
-  return id;
+  db: Db,
+  by: NonNullable<NewEntry["by"]>,
+  { passwordHash, ...fields }: NewPerson,
+  through: string,
+): Promise<Person> {
+  const person = { id: randomUUID(), ...fields };
+  return db.transact(async (tx) => {
+    await tx
+      .insertInto("people")
+      .values(person)
+      .onConflict((conflict) => conflict.column("email").doNothing())
+      .returning("id")
+      .executeTakeFirstOrThrow(() => emailTaken(person.email));
+    if (passwordHash) await storePassword(tx, person.id, passwordHash);
+    tx.audit({
+      kind: "person.created",
+      by: { id: person.id, ...by },
+      details: { person: person.email, role: person.role, through },
+    });
+    return person;
+  });
 }
 
+/** Active people only: to everything that grants access, a deactivated person does not exist. */
 export async function findPerson(db: Db, id: string): Promise<Person | undefined> {
-  return db.selectFrom("people").select(personColumns).where("id", "=", id).executeTakeFirst();
+  return db
+    .selectFrom("people")
+    .select(personColumns)
+    .where("id", "=", id)
+    .where("active", "=", true)
+    .executeTakeFirst();
 }
 
-/** Makes a sign-in wait for a recovery in progress, and a recovery for it, so that none slips past. */
-export async function lockPerson(tx: Tx, email: string): Promise<Person | undefined> {
+/** The same, and the person's role, password and access cannot change until the transaction ends. */
+export async function holdPerson(
+  tx: Tx,
+  value: string,
+  column: "id" | "email" = "id",
+): Promise<Person | undefined> {
   return tx
     .selectFrom("people")
     .select(personColumns)
-    .where("email", "=", email)
+    .where(column, "=", value)
+    .where("active", "=", true)
     .forShare()
     .executeTakeFirst();
 }
 
-export async function isSetupRequired(db: Db): Promise<boolean> {
-  const row = await db.selectFrom("installation").select("setUpAt").executeTakeFirstOrThrow();
-  return row.setUpAt === null;
+export async function listAccounts(db: Db, id?: string): Promise<Account[]> {
+  const methods = sql<Account["signsInWith"]>`array(
+    select distinct case provider_id when ${PASSWORD_PROVIDER} then 'password' else 'sso' end
+    from credentials where user_id = people.id order by 1)`;
+  const rows = await db
+    .selectFrom("people")
+    .select([...personColumns, "active", "createdAt", methods.as("signsInWith")])
+    .$if(id !== undefined, (query) => query.where("id", "=", id ?? ""))
+    .orderBy(sql`lower(name)`)
+    .orderBy("email")
+    .execute();
+  return rows.map((row) => ({ ...row, createdAt: row.createdAt.toISOString() }));
 }
 
-/** Creates the first admin and gives the recovery key, or undefined to every racer but one. */
-export async function completeSetup(
+export async function requireAccount(db: Db, id: string): Promise<Account> {
+  const [account] = await listAccounts(db, id);
+  if (!account) throw new Refusal(404, "There is no such person.");
+  return account;
+}
+
+async function storePassword(tx: Tx, userId: string, password: string): Promise<void> {
+  await tx
+    .insertInto("credentials")
+    .values({
+      id: randomUUID(),
+      userId,
+      providerId: PASSWORD_PROVIDER,
+      accountId: userId,
+      password,
+    })
+    .onConflict((conflict) =>
+      conflict.columns(["providerId", "accountId"]).doUpdateSet({ password }),
+    )
+    .execute();
+}
+
+export async function readPasswordHash(db: Db, userId: string): Promise<string | undefined> {
+  const row = await db
+    .selectFrom("credentials")
+    .select("password")
+    .where("userId", "=", userId)
+    .where("providerId", "=", PASSWORD_PROVIDER)
+    .executeTakeFirst();
+  return row?.password ?? undefined;
+}
+
+/** Whoever knew the old password loses what they got with it. */
+export async function replacePassword(
   db: Db,
-  admin: Omit<NewPerson, "role">,
-): Promise<string | undefined> {
-  return db.transaction().execute(async (tx) => {
-    const won = await tx
-      .updateTable("installation")
-      .set({ setUpAt: now })
-      .where("setUpAt", "is", null)
-      .returning("id")
-      .executeTakeFirst();
-    if (!won) return undefined;
-    const firstAdminId = await createPerson(tx, { ...admin, role: "admin" });
-    const recoveryKey = newKey("rove_recovery");
-    await tx
-      .updateTable("installation")
-      .set({ firstAdminId, recoveryKeyHash: fingerprint(recoveryKey) })
-      .execute();
-    return recoveryKey;
+  by: Actor,
+  passwordHash: string,
+  through: string,
+): Promise<void> {
+  await db.transact(async (tx) => {
+    await tx.selectFrom("people").select("id").where("id", "=", by.id).forNoKeyUpdate().execute();
+    await storePassword(tx, by.id, passwordHash);
+    await endAccess(tx, by.id);
+    tx.audit({ kind: "person.password-changed", by, details: { through } });
   });
 }
 
-/**
- * Spends the recovery key: sets the first admin's password, ends every sign-in and that admin's
- * tokens, and gives the next key. Undefined if the key is wrong or already spent.
- */
-export async function recover(
+/** Ends a person's sign-ins and tokens, and with them their open streams. */
+export async function endAccess(tx: Tx, id: string): Promise<void> {
+  await tx.deleteFrom("signIns").where("userId", "=", id).execute();
+  for (const table of ["tokens", "deviceSignIns", "invitations"] as const) {
+    await tx.deleteFrom(table).where("personId", "=", id).execute();
+  }
+  await notify(tx, "access");
+}
+
+/** Changes of standing go one at a time, so that two admins cannot each remove the other. */
+export async function lockStanding(tx: Tx): Promise<void> {
+  await tx.selectFrom("installation").select("id").forNoKeyUpdate().execute();
+}
+
+export async function isLastAdmin(tx: Tx, id: string): Promise<boolean> {
+  const admins = await tx
+    .selectFrom("people")
+    .select("id")
+    .where("role", "=", "admin")
+    .where("active", "=", true)
+    .limit(2)
+    .execute();
+  return admins.length === 1 && admins[0]?.id === id;
+}
+
+/** Takes away the ways back in that an admin could otherwise keep: their links, and the recovery key. */
+async function endAdminship(tx: Tx, id: string): Promise<void> {
+  if (await isLastAdmin(tx, id))
+    throw new Refusal(409, "This is the last admin. Make someone else an admin first.");
+  await tx.deleteFrom("invitations").where("createdBy", "=", id).execute();
+  await tx
+    .updateTable("installation")
+    .set({ recoveryAdminId: null, recoveryKeyHash: null })
+    .where("recoveryAdminId", "=", id)
+    .execute();
+}
+
+export async function setRole(
   db: Db,
-  spentKey: string,
-  hashPassword: () => Promise<string>,
-): Promise<{ recoveryKey: string; email: string } | undefined> {
-  const recoveryKey = newKey("rove_recovery");
-  return db.transaction().execute(async (tx) => {
-    const spent = await tx
-      .updateTable("installation")
-      .set({ recoveryKeyHash: fingerprint(recoveryKey) })
-      .where("recoveryKeyHash", "=", fingerprint(spentKey))
-      .returning("firstAdminId")
-      .executeTakeFirst();
-    if (!spent) return undefined;
-    const { id, email } = await tx
-      .updateTable("people")
-      .set({ role: "admin" })
-      .where("id", "=", spent.firstAdminId)
-      .returning(["id", "email"])
-      .executeTakeFirstOrThrow();
-    await tx
-      .updateTable("credentials")
-      .set({ password: await hashPassword() })
-      .where("userId", "=", id)
-      .where("providerId", "=", "credential")
-      .execute();
-    await tx.deleteFrom("signIns").execute();
-    await tx.deleteFrom("deviceSignIns").execute();
-    await tx.deleteFrom("tokens").where("personId", "=", id).execute();
-    await tx.deleteFrom("attempts").execute();
+  by: Actor,
+  id: string,
+  role: Role,
+  through = "admin",
+): Promise<Account> {
+  return db.transact(async (tx) => {
+    await lockStanding(tx);
+    const account = await requireAccount(tx, id);
+    if (account.role === role) return account;
+    if (account.role === "admin") await endAdminship(tx, id);
+    await tx.updateTable("people").set({ role }).where("id", "=", id).execute();
+    tx.audit({
+      kind: "person.role-changed",
+      by,
+      details: { person: account.email, from: account.role, to: role, through },
+    });
     await notify(tx, "access");
-    return { recoveryKey, email };
+    return { ...account, role };
+  });
+}
+
+/** A deactivated person's pending votes stop counting with this commit, and never count again. */
+export async function setActive(db: Db, by: Actor, id: string, active: boolean): Promise<Account> {
+  return db.transact(async (tx) => {
+    await lockStanding(tx);
+    const account = await requireAccount(tx, id);
+    if (account.active === active) return account;
+    if (!active) await endAdminship(tx, id);
+    await tx.selectFrom("people").select("id").where("id", "=", id).forNoKeyUpdate().execute();
+    await tx
+      .updateTable("people")
+      .set({ active, ...(!active && { deactivatedAt: now }) })
+      .where("id", "=", id)
+      .execute();
+    // On reactivation too, for a token whose creation was in flight at the time.
+    await endAccess(tx, id);
+    tx.audit({
+      kind: active ? "person.reactivated" : "person.deactivated",
+      by,
+      details: { person: account.email },
+    });
+    return { ...account, active };
   });
 }

@@ -1,15 +1,15 @@
 import { sql, type UpdateObject } from "kysely";
-import { type Action, callId, type Outcome } from "../core/calls.ts";
+
 import type { TurnRef } from "../core/conversations.ts";
 import type { Usage } from "../core/events.ts";
 import type { Opaque } from "../core/history.ts";
-import type { JsonObject } from "../core/json.ts";
+import type { Channel } from "../core/people.ts";
 import type { Followup, OpenCall } from "../core/workflows.ts";
-import { requestApproval } from "./approvals.ts";
-import { finishCall, listOpenCalls } from "./calls.ts";
+import { listOpenCalls } from "./calls.ts";
 import { underLock } from "./conversations.ts";
 import { type Db, now, type Tx } from "./database.ts";
 import { appendDeltas, takeDeltas } from "./deltas.ts";
+import { type NewCall, requestCalls } from "./requests.ts";
 import type { Tables } from "./tables.ts";
 import { addReply, findTurn, finishTurn } from "./turns.ts";
 
@@ -19,6 +19,7 @@ export type Attempt = TurnRef & {
   step: number;
   faults: number;
   ownerId: string;
+  channel: Channel;
   model: string | null;
 };
 
@@ -41,7 +42,7 @@ export async function beginStep(
       .whereRef("conversations.id", "=", "turns.conversationId")
       .where("turns.id", "=", turnId)
       .where("status", "=", "running")
-      .returning(["attempt", "steps", "faults", "stopping", "ownerId", "model"])
+      .returning(["attempt", "steps", "faults", "stopping", "ownerId", "channel", "model"])
       .executeTakeFirst();
     if (!turn) return { next: "finished" };
     const { steps, stopping, ...rest } = turn;
@@ -92,11 +93,6 @@ export async function failStep(db: Db, attempt: Attempt, error: string): Promise
   });
 }
 
-/** A call that the model made: either an action to ask about, or already refused. */
-export type NewCall =
-  | { action: Action; digest: string; expiresInSeconds: number }
-  | { tool: string; input: JsonObject; outcome: Outcome };
-
 export type StepResult = {
   text: string;
   reasoning: string;
@@ -108,7 +104,12 @@ export type StepResult = {
 };
 
 /** Stores the reply, its calls and their approvals at once, or nothing if the attempt is outdated. */
-export async function recordStep(db: Db, attempt: Attempt, result: StepResult): Promise<Progress> {
+export async function recordStep(
+  db: Db,
+  attempt: Attempt,
+  result: StepResult,
+  approvalSeconds: number,
+): Promise<Progress> {
   const { turnId, conversationId, step } = attempt;
   return underLock(db, conversationId, async (tx) => {
     const current = await touchAttempt(tx, attempt, {
@@ -130,26 +131,7 @@ export async function recordStep(db: Db, attempt: Attempt, result: StepResult): 
       return { next: "finished", ...followup };
     }
     await takeDeltas(tx, turnId);
-    for (const [position, call] of result.calls.entries()) {
-      const id = callId(turnId, step, position);
-      const { tool, input } = "action" in call ? call.action : call;
-      await tx
-        .insertInto("calls")
-        .values({
-          id,
-          turnId,
-          conversationId,
-          step,
-          position,
-          tool,
-          input: JSON.stringify(input),
-          status: "waiting",
-        })
-        .execute();
-      if ("action" in call)
-        await requestApproval(tx, { callId: id, requesterId: attempt.ownerId, ...call });
-      else await finishCall(tx, id, "waiting", call.outcome);
-    }
+    await requestCalls(tx, attempt, result.calls, approvalSeconds);
     return { next: await listOpenCalls(tx, turnId) };
   });
 }

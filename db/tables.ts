@@ -1,11 +1,17 @@
 import type { ColumnType, Generated } from "kysely";
+import type { Freeze } from "../core/api/policy.ts";
 import type { ApprovalStatus } from "../core/approvals.ts";
+import type { AuditEntry } from "../core/audit.ts";
 import type { CallStatus } from "../core/calls.ts";
 import type { Delta, FinishReason, LoggedEvent } from "../core/events.ts";
 import type { Opaque } from "../core/history.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { ModelKind } from "../core/models.ts";
-import type { Channel, Role } from "../core/people.ts";
+import type { Channel, Named, Role } from "../core/people.ts";
+import type { Subject } from "../core/policy/judge.ts";
+import type { Requirement } from "../core/policy/requirements.ts";
+import type { Policy } from "../core/policy/rules.ts";
+import type { SsoSettings } from "../core/sso.ts";
 
 /** Read as a value, written as JSON text. */
 type JsonColumn<T> = ColumnType<T, string, string>;
@@ -13,7 +19,15 @@ type JsonColumn<T> = ColumnType<T, string, string>;
 type Big = ColumnType<string, never, string>;
 
 export type Tables = {
-  people: { id: string; name: string; email: string; role: Role; createdAt: Generated<Date> };
+  people: {
+    id: string;
+    name: string;
+    email: string;
+    role: Role;
+    active: Generated<boolean> /** Stays set after reactivation: votes from before it never count again. */;
+    deactivatedAt: Date | null;
+    createdAt: Generated<Date>;
+  };
   credentials: {
     id: string;
     userId: string;
@@ -27,9 +41,26 @@ export type Tables = {
     id: string;
     secretCheck: string | null;
     setUpAt: Date | null;
-    firstAdminId: string | null;
+    recoveryAdminId: string | null;
     recoveryKeyHash: string | null;
     instructions: string;
+    policy: JsonColumn<Policy>;
+    policyYaml: string;
+    policyVersion: number;
+    freezeState: JsonColumn<Freeze>;
+    sso: ColumnType<SsoSettings | null, never, string | null>;
+    sealedSsoSecret: string | null;
+    serverSettings: JsonColumn<JsonObject | null>;
+  };
+  invitations: {
+    id: Generated<string>;
+    tokenHash: string;
+    email: string;
+    role: Role;
+    /** Set for a link that resets this person's password. */
+    personId: string | null;
+    createdBy: string;
+    expiresAt: Date;
   };
   tokens: {
     id: Generated<string>;
@@ -103,18 +134,34 @@ export type Tables = {
     position: number;
     tool: string;
     input: JsonColumn<JsonObject>;
+    /** These three are null for a call that was invalid. */
+    digest: string | null;
+    subject: ColumnType<Subject | null, string | null, string>;
+    rule: string | null;
+    requesterId: string;
+    channel: Channel;
     status: CallStatus;
     output: string | null;
+    /** A person's answer to an unknown outcome. */
+    happened: boolean | null;
+    serial: Big;
+    startedAt: Date | null;
     claimExpiresAt: Date | null;
   };
   approvals: {
     id: Generated<string>;
     position: Big;
     callId: string;
-    requesterId: string;
     summary: string;
     warning: string | null;
     digest: string;
+    requirements: JsonColumn<Requirement[]>;
+    /** The roles and addresses that may decide now, for finding a member's inbox. */
+    audience: string[];
+    editors: ColumnType<Named[], never, string>;
+    /** When this version of the action was put to people. Reminders count from here. */
+    askedAt: Generated<Date>;
+    remindedSeconds: Generated<number>;
     status: Generated<ApprovalStatus>;
     decidedBy: string | null;
     decidedThrough: Channel | null;
@@ -123,6 +170,32 @@ export type Tables = {
     expiresAt: Date;
     createdAt: Generated<Date>;
   };
+  votes: {
+    approvalId: string;
+    personId: string;
+    channel: Channel;
+    reason: string | null;
+    createdAt: Generated<Date>;
+  };
+  audit: {
+    seq: ColumnType<string, number, never>;
+    at: Date;
+    kind: string;
+    actor: ColumnType<AuditEntry["actor"], string | null, never>;
+    channel: Channel | null;
+    conversationId: string | null;
+    callId: string | null;
+    rule: string | null;
+    details: JsonColumn<JsonObject>;
+    contentDigest: string | null;
+    hash: string;
+  };
+  auditContent: {
+    seq: ColumnType<string, number, never>;
+    salt: string;
+    content: JsonColumn<JsonObject>;
+  };
+  auditHead: { seq: ColumnType<string, never, number>; signature: string };
   events: {
     conversationId: string;
     seq: number;

@@ -1,5 +1,6 @@
 import type { Token } from "../core/api/accounts.ts";
-import type { Caller, Channel } from "../core/people.ts";
+import { Refusal } from "../core/errors.ts";
+import type { Actor, Caller, Channel } from "../core/people.ts";
 import { fingerprint, newKey } from "./crypto.ts";
 import type { Db } from "./database.ts";
 import { notify } from "./notifications.ts";
@@ -9,17 +10,22 @@ function toToken({ id, name, createdAt }: { id: string; name: string; createdAt:
   return { id, name, createdAt: createdAt.toISOString() };
 }
 
+/** `channel` is the one that the token's requests will count as. */
 export async function createToken(
   db: Db,
-  owner: { personId: string; name: string; channel: Channel },
+  by: Actor,
+  { name, channel }: { name: string; channel: Channel },
 ): Promise<Token & { token: string }> {
   const token = newKey("rove");
-  const row = await db
-    .insertInto("tokens")
-    .values({ ...owner, hash: fingerprint(token) })
-    .returningAll()
-    .executeTakeFirstOrThrow();
-  return { ...toToken(row), token };
+  return db.transact(async (tx) => {
+    const row = await tx
+      .insertInto("tokens")
+      .values({ personId: by.id, name, channel, hash: fingerprint(token) })
+      .returningAll()
+      .executeTakeFirstOrThrow();
+    tx.audit({ kind: "token.created", by, details: { name } });
+    return { ...toToken(row), token };
+  });
 }
 
 export async function findTokenHolder(
@@ -31,6 +37,7 @@ export async function findTokenHolder(
     .innerJoin("people", "people.id", "tokens.personId")
     .select([...personColumns, "tokens.channel", "tokens.id as tokenId"])
     .where("hash", "=", fingerprint(token))
+    .where("active", "=", true)
     .executeTakeFirst();
 }
 
@@ -44,12 +51,15 @@ export async function listTokens(db: Db, personId: string): Promise<Token[]> {
   return rows.map(toToken);
 }
 
-export async function revokeToken(db: Db, personId: string, id: string): Promise<boolean> {
-  const { numDeletedRows } = await db
-    .deleteFrom("tokens")
-    .where("id", "=", id)
-    .where("personId", "=", personId)
-    .executeTakeFirstOrThrow();
-  await notify(db, "access");
-  return numDeletedRows > 0;
+export async function revokeToken(db: Db, by: Actor, id: string): Promise<void> {
+  await db.transact(async (tx) => {
+    const { name } = await tx
+      .deleteFrom("tokens")
+      .where("id", "=", id)
+      .where("personId", "=", by.id)
+      .returning("name")
+      .executeTakeFirstOrThrow(() => new Refusal(404, "You have no such token."));
+    tx.audit({ kind: "token.revoked", by, details: { name } });
+    await notify(tx, "access");
+  });
 }

@@ -6,7 +6,7 @@ import type { Opaque } from "../core/history.ts";
 import type { Channel } from "../core/people.ts";
 import { excerpt, printable } from "../core/text.ts";
 import type { Followup } from "../core/workflows.ts";
-import { withdrawApprovals } from "./approvals.ts";
+import { withdrawApprovals } from "./approvals/lifecycle.ts";
 import { closeOpenCalls } from "./calls.ts";
 import { underLock } from "./conversations.ts";
 import { type Db, now, type Tx } from "./database.ts";
@@ -127,6 +127,35 @@ export async function stopTurn(
     if (text || reasoning) await addReply(tx, ref, { step: turn.steps + 1, text, reasoning });
     return { turnId: turn.id, wake, ...(await finishTurn(tx, ref, "cancelled")) };
   });
+}
+
+/** Stops all of a person's turns, those that wait in line too. */
+export async function stopTurnsOf(db: Db, ownerId: string): Promise<Followup> {
+  const busy = await db
+    .selectFrom("turns")
+    .innerJoin("conversations", "conversations.id", "conversationId")
+    .select("conversationId")
+    .where("ownerId", "=", ownerId)
+    .where("status", "=", "running")
+    .execute();
+  const wake: string[] = [];
+  for (const { conversationId } of busy) {
+    await underLock(db, conversationId, async (tx) => {
+      // A turn behind a command that is still being killed ends as soon as it begins.
+      await tx
+        .updateTable("turns")
+        .set({ stopping: true })
+        .where("conversationId", "=", conversationId)
+        .where("status", "=", "queued")
+        .execute();
+      let stopped: Followup;
+      do {
+        stopped = await stopTurn(tx, conversationId);
+        wake.push(...(stopped.wake ?? []));
+      } while (stopped.start);
+    });
+  }
+  return { wake };
 }
 
 /** Ends a turn whose workflow could not go on, leaving no call without a result. */

@@ -31,7 +31,7 @@ export async function clearLapsed(db: Db): Promise<void> {
     .deleteFrom("knownAddresses")
     .where("seenAt", "<", secondsFromNow(-90 * 86_400))
     .execute();
-  for (const table of ["signIns", "deviceSignIns", "verifications"] as const) {
+  for (const table of ["signIns", "deviceSignIns", "invitations", "verifications"] as const) {
     await db.deleteFrom(table).where("expiresAt", "<", now).execute();
   }
 }

@@ -3,7 +3,7 @@ import type { ApprovalStatus } from "../core/approvals.ts";
 import { checkApproval } from "./activities.ts";
 import { wake } from "./signals.ts";
 
-/** Waits for a decision or the deadline. The row decides; a signal only makes it look again. */
+/** Waits for votes, reminders and the deadline. The row decides; a signal only makes it look again. */
 export async function approval(approvalId: string): Promise<ApprovalStatus> {
   let woken = false;
   setHandler(wake, () => {

@@ -23,13 +23,15 @@ export async function turn({ turnId, conversationId }: TurnRef): Promise<void> {
   }
 }
 
-/** All the calls wait for people at once, and those that are approved run one at a time. */
+/** All the calls wait for people at once, and those that are allowed run one at a time. */
 async function settleCalls({ turnId, conversationId }: TurnRef, calls: OpenCall[]): Promise<void> {
   let line: Promise<void> = Promise.resolve();
   await Promise.all(
     calls.map(async ({ approvalId }) => {
-      const label = approvalLabel(approvalId, conversationId);
-      if ((await executeChild(approval, { ...label, args: [approvalId] })) !== "approved") return;
+      if (approvalId) {
+        const label = approvalLabel(approvalId, conversationId);
+        if ((await executeChild(approval, { ...label, args: [approvalId] })) !== "approved") return;
+      }
       line = line.then(() => runNextCall(turnId));
       await line;
     }),

@@ -42,10 +42,10 @@ function fromReply(
       ...(isJsonObject(message) && message),
     },
     ...calls.map(
-      ({ id, outcome }): Message => ({
+      (call): Message => ({
         role: "tool",
-        tool_call_id: wireId(id),
-        content: resultText(outcome),
+        tool_call_id: wireId(call.id),
+        content: resultText(call),
       }),
     ),
   ];

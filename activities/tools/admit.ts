@@ -9,40 +9,51 @@ import {
 } from "../../core/json.ts";
 import { scrubWith } from "../../core/masking.ts";
 import { excerpt, storable } from "../../core/text.ts";
-import type { NewCall } from "../../db/steps.ts";
+import type { NewCall } from "../../db/requests.ts";
 import type { ModelCall } from "../models/model.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
 const MAX_ARGUMENTS_LENGTH = 256_000;
 
-export function digestOf({ tool, input, revision }: Action): string {
+function digestOf({ tool, input, revision }: Action): string {
   return hash("sha256", canonicalJson({ tool, input, revision }));
 }
 
-/** The first half of the door: turns a model's call into an action to ask about, or into a refusal. */
+/** Validates arguments, a model's or an editor's, and describes the action. Throws `InvalidInput`. */
+export async function describeCall(
+  tools: Tool[],
+  name: string,
+  input: JsonObject,
+  secrets: string[],
+): Promise<{ tool: Tool; action: Action; digest: string }> {
+  const tool = tools.find(({ spec }) => spec.name === name);
+  if (!tool)
+    throw new InvalidInput(
+      `Unknown tool. The tools are: ${tools.map(({ spec }) => spec.name).join(", ")}.`,
+    );
+  // Arguments are refused and never cleaned, so that what is approved is what runs.
+  const changedBy = (change: (text: string) => string): boolean =>
+    JSON.stringify(mapStrings(input, change)) !== JSON.stringify(input);
+  if (changedBy(storable))
+    throw new InvalidInput("Invalid arguments: they hold a NUL byte or half a character.");
+  if (changedBy(scrubWith(secrets)))
+    throw new InvalidInput("Invalid arguments: they hold one of Rove's own secrets.");
+  const action = await tool.prepare(input);
+  return { tool, action, digest: digestOf(action) };
+}
+
+/** The first half of the door: turns a model's call into an action for policy to judge, or into a refusal. */
 export async function admitCall(
   tools: Tool[],
   call: ModelCall,
-  { secrets, expiresInSeconds }: { secrets: string[]; expiresInSeconds: number },
+  secrets: string[],
 ): Promise<NewCall> {
   const clean = scrubWith(secrets);
   let input: JsonObject = {};
   try {
     input = parseArguments(call);
-    const tool = tools.find(({ spec }) => spec.name === call.tool);
-    if (!tool)
-      throw new InvalidInput(
-        `Unknown tool. The tools are: ${tools.map(({ spec }) => spec.name).join(", ")}.`,
-      );
-    // Arguments are refused and never cleaned, so that what is approved is what runs.
-    const changedBy = (change: (text: string) => string): boolean =>
-      JSON.stringify(mapStrings(input, change)) !== JSON.stringify(input);
-    if (changedBy(storable))
-      throw new InvalidInput("Invalid arguments: they hold a NUL byte or half a character.");
-    if (changedBy(clean))
-      throw new InvalidInput("Invalid arguments: they hold one of Rove's own secrets.");
-    const action = await tool.prepare(input);
-    return { action, digest: digestOf(action), expiresInSeconds };
+    const { action, digest } = await describeCall(tools, call.tool, input, secrets);
+    return { action, digest };
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     return {

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { describeIssues } from "../../core/errors.ts";
 import { JsonObject } from "../../core/json.ts";
+import { parseShell } from "../shell/parse.ts";
 import { type Access, runCommand, type Shell } from "../shell/shell.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
+const NAME = "run_command";
 const DEFAULT_TIMEOUT_SECONDS = 30;
 /** Linux takes no single argument above 128 KiB. */
 const MAX_COMMAND_BYTES = 100_000;
@@ -67,9 +69,9 @@ export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
 
   return {
     spec: {
-      name: "run_command",
+      name: NAME,
       description:
-        "Runs a bash command on Rove's server, once it is approved, and gives its output. There is no stdin or " +
+        "Runs a bash command on Rove's server, once a rule or a person allows it, and gives its output. There is no stdin or " +
         "terminal. The working folder belongs to this conversation and lasts between calls. Background " +
         `processes end with the command. Levels of access: ${describeLevels(shell)}`,
       inputSchema: JsonObject.parse(inputSchema),
@@ -78,8 +80,17 @@ export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
     async prepare(given) {
       const input = parse(given);
       const { access = defaultAccess, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = input;
+      const { reason: _, ...effective } = { ...input, access, timeoutSeconds };
+      const subject = {
+        tool: NAME,
+        input: effective,
+        shell: await parseShell(input.command),
+        elevated: access === "sandbox" ? [] : ["access"],
+        needsAdmin: access === "host",
+      };
       const action = {
-        tool: "run_command",
+        tool: NAME,
+        subject,
         summary: `${WHERE[access]}, for up to ${timeoutSeconds} s.`,
       };
       // Leaving the sandbox is always spelled out in the arguments that people see.

@@ -1,51 +1,48 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { bounded, createBoundedText } from "../../core/bounded-text.ts";
-import { type Action, CANCELLED_OUTCOME, type Outcome, UNKNOWN_OUTCOME } from "../../core/calls.ts";
+import { type Action, type Outcome, UNKNOWN_OUTCOME } from "../../core/calls.ts";
 import { errorOutline } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
 import { head, joinLines } from "../../core/text.ts";
 import { RetryLater } from "../../core/workflows.ts";
-import { voidApproval } from "../../db/approvals.ts";
-import {
-  type Call,
-  claimCall,
-  findNextCall,
-  giveUpLapsedCall,
-  recordOutcome,
-  renewClaim,
-} from "../../db/calls.ts";
-import { readSecrets } from "../../db/models.ts";
+import { type Call, giveUpLapsedCall, recordOutcome } from "../../db/calls.ts";
+import { type Claim, claimCall, findNextCall, renewClaim } from "../../db/claims.ts";
+import { readSecrets } from "../../db/secrets.ts";
 import type { Context } from "../context.ts";
 import { createLiveText, createScrubbedStream, whileChecking } from "../live.ts";
-import { digestOf } from "./admit.ts";
+import { describeCall } from "./admit.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
 const MAX_LIVE_LENGTH = 200_000;
 const RECORD_TRIES = 120;
 
-const STOPPED_OUTCOME: Outcome = {
-  status: "cancelled",
-  output: "Cancelled: the turn was stopped while this ran, so it may have done part of its work.",
-};
+function whyStop({ stopping, frozen }: Claim): string | undefined {
+  if (frozen) return "all tools were frozen";
+  return stopping ? "the turn was stopped" : undefined;
+}
 
-/** The second half of the door: describe again, compare digests, claim, run, mask, bound, record. */
+/** The second half of the door: describe and judge again, claim, run, mask, bound, record. */
 export async function runNextCall(context: Context, turnId: string): Promise<void> {
   const { db, keys, tools, draining } = context;
   const call = await findNextCall(db, turnId);
   if (!call) return;
   if (call.running) return awaitEarlierRun(context, call);
 
-  const tool = tools.find(({ spec }) => spec.name === call.tool);
-  const action = await tool?.prepare(call.input).catch((error: unknown) => {
-    if (!(error instanceof InvalidInput)) throw error;
-    return undefined;
-  });
-  if (!tool || !action || digestOf(action) !== call.digest) return voidApproval(db, call);
-
   const secrets = await readSecrets(db, keys);
+  const fresh = await describeCall(tools, call.tool, call.input, secrets).catch(
+    (error: unknown) => {
+      if (!(error instanceof InvalidInput)) throw error;
+      return undefined;
+    },
+  );
   if (draining.aborted) throw new RetryLater(100);
-  if (!(await claimCall(db, call, call.digest))) return;
-  await record(context, call, await perform(context, call, { tool, action, secrets }));
+  const claimed = await claimCall(
+    db,
+    call,
+    fresh && { digest: fresh.digest, subject: fresh.action.subject },
+  );
+  if (claimed && fresh)
+    await record(context, call, await perform(context, call, { ...fresh, secrets }));
 }
 
 /** An earlier try holds the claim. It records its own result if it lives; if not, the claim lapses. */
@@ -64,13 +61,15 @@ async function perform(
   const { id, turnId, conversationId } = call;
   // This process may have been paused since it took the claim.
   const claim = await renewClaim(db, id);
-  if (claim.stopping) return CANCELLED_OUTCOME;
+  const objection = whyStop(claim);
+  if (objection) return { status: "cancelled", output: `Not run: ${objection} first.` };
   if (claim.lost)
     return { status: "failed", output: "Not run: Rove stalled before it could start." };
 
   const stop = new AbortController();
   const check = async (): Promise<void> => {
-    if ((await renewClaim(db, id)).stopping) stop.abort();
+    const cause = whyStop(await renewClaim(db, id));
+    if (cause) stop.abort(cause);
   };
   const live = createLiveText(db, { turnId, conversationId, callId: id }, () => {});
 
@@ -94,7 +93,9 @@ async function perform(
   ).catch((error: unknown) => {
     if (!signal.aborted)
       log.error({ callId: id, error: errorOutline(error) }, "A tool failed unexpectedly");
-    return stop.signal.aborted ? STOPPED_OUTCOME : UNKNOWN_OUTCOME;
+    if (!stop.signal.aborted) return UNKNOWN_OUTCOME;
+    const output = `Cancelled: ${stop.signal.reason} while this ran, so it may have done part of its work.`;
+    return { status: "cancelled", output } as const;
   });
   await live.close();
   end();

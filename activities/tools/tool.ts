@@ -1,4 +1,5 @@
 import type { Action } from "../../core/calls.ts";
+import { Refusal } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 
 export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
@@ -15,7 +16,7 @@ export type Run = {
 };
 
 /**
- * A tool describes an action and performs it. Approval, the claim, masking, bounds and records are
+ * A tool describes an action and performs it. Policy, approval, the claim, masking, bounds and records are
  * the door's work (`admit.ts`, then `run.ts`), so no tool can leave one out.
  */
 export type Tool = {
@@ -25,5 +26,9 @@ export type Tool = {
   run(action: Action, run: Run): Promise<Result>;
 };
 
-/** Its message goes to the model, and says what to change. */
-export class InvalidInput extends Error {}
+/** Its message goes to the model or the editor, and says what to change. */
+export class InvalidInput extends Refusal {
+  constructor(message: string) {
+    super(400, message);
+  }
+}

@@ -7,8 +7,15 @@ import {
   decideDeviceSignIn,
   startDeviceSignIn,
 } from "../../db/device-sign-ins.ts";
-import { completeSetup, isSetupRequired, recover } from "../../db/people.ts";
+import {
+  completeSetup,
+  findRecoveryAdmin,
+  isSetupRequired,
+  recover,
+  replaceRecoveryKey,
+} from "../../db/recovery.ts";
 import { createToken, listTokens, revokeToken } from "../../db/tokens.ts";
+import { channelOf } from "../access.ts";
 import { clientAddress, limited, limitedSignIn, spend } from "../attempts.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
@@ -40,7 +47,7 @@ export function accountHandlers(
           401,
           "The setup secret is wrong. Open the link that Rove printed when it started.",
         );
-      const recoveryKey = await completeSetup(db, {
+      const recoveryKey = await completeSetup(db, channelOf(exchange.request), {
         ...admin,
         passwordHash: await hashPassword(password),
       });
@@ -49,37 +56,47 @@ export function accountHandlers(
     },
 
     async signIn({ body, ...exchange }) {
-      const signedIn = await limitedSignIn(db, exchange, body.email, () => signIns.begin(body));
+      const signedIn = await limitedSignIn(db, exchange, body.email, () =>
+        signIns.begin(body, { channel: channelOf(exchange.request), address: exchange.request.ip }),
+      );
       if (!signedIn) throw new Refusal(401, "The email address or password is wrong.");
       exchange.reply.header("set-cookie", signedIn.cookies);
       return signedIn.person;
     },
 
     async signOut({ caller, request, reply }) {
-      if (caller.tokenId) await revokeToken(db, caller.id, caller.tokenId);
-      else reply.header("set-cookie", await signIns.end(request.headers.cookie ?? ""));
+      if (caller.tokenId) await revokeToken(db, caller, caller.tokenId);
+      else reply.header("set-cookie", await signIns.end(caller, request.headers.cookie ?? ""));
       return {};
     },
 
     async recover({ body, ...exchange }) {
       const limit = { key: `recovery from ${await clientAddress(db, exchange)}`, max: 10 };
       const recovered = await limited(db, exchange, [limit], () =>
-        recover(db, body.recoveryKey.toLowerCase(), () => hashPassword(body.password)),
+        recover(db, {
+          key: body.recoveryKey.toLowerCase(),
+          channel: channelOf(exchange.request),
+          hashPassword: () => hashPassword(body.password),
+        }),
       );
       if (!recovered) throw new Refusal(401, "The recovery key is wrong, or has been used.");
       return recovered;
     },
 
+    getRecoveryKey: async () => ({ holder: await findRecoveryAdmin(db) }),
+
+    replaceRecoveryKey: async ({ caller }) => ({
+      recoveryKey: await replaceRecoveryKey(db, caller),
+    }),
+
     getMe: async ({ caller }) => caller,
 
-    createToken: ({ caller, body }) =>
-      createToken(db, { personId: caller.id, name: body.name, channel: "api" }),
+    createToken: ({ caller, body }) => createToken(db, caller, { name: body.name, channel: "api" }),
 
     listTokens: async ({ caller }) => ({ items: await listTokens(db, caller.id) }),
 
     async revokeToken({ caller, params }) {
-      if (!(await revokeToken(db, caller.id, params.id)))
-        throw new Refusal(404, "You have no such token.");
+      await revokeToken(db, caller, params.id);
       return {};
     },
 

@@ -11,7 +11,8 @@ import {
   setArchived,
 } from "../../db/conversations.ts";
 import { listEvents } from "../../db/events.ts";
-import { readProfiles, readSecrets } from "../../db/models.ts";
+import { readProfiles } from "../../db/models.ts";
+import { readSecrets } from "../../db/secrets.ts";
 import { acceptMessage, resumeTurn, stopTurn } from "../../db/turns.ts";
 import { conversationFeed } from "../conversation-feed.ts";
 import type { Handlers } from "../handlers.ts";

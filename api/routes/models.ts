@@ -5,12 +5,12 @@ import { readInstructions, saveInstructions } from "../../db/installation.ts";
 import {
   type Profile,
   readProfiles,
-  readSecrets,
   removeModel,
   saveModel,
   setDefaultModel,
   withKey,
 } from "../../db/models.ts";
+import { readSecrets } from "../../db/secrets.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
@@ -22,25 +22,25 @@ export function modelHandlers({ db, keys, testModel }: Services): Handlers<typeo
   return {
     listModels: async () => ({ items: (await readProfiles(db, keys)).map(withoutKey) }),
 
-    saveModel: async ({ body }) => withoutKey(await saveModel(db, keys, body)),
+    saveModel: async ({ caller, body }) => withoutKey(await saveModel(db, keys, caller, body)),
 
     testModel: async ({ body }) => testModel(await withKey(db, keys, body)),
 
-    async setDefaultModel({ params }) {
-      await setDefaultModel(db, params.name);
+    async setDefaultModel({ caller, params }) {
+      await setDefaultModel(db, caller, params.name);
       return {};
     },
 
-    async removeModel({ params }) {
-      await removeModel(db, params.name);
+    async removeModel({ caller, params }) {
+      await removeModel(db, caller, params.name);
       return {};
     },
 
     getInstructions: async () => ({ text: await readInstructions(db) }),
 
-    async setInstructions({ body }) {
+    async setInstructions({ caller, body }) {
       const text = scrub(body.text, await readSecrets(db, keys));
-      await saveInstructions(db, text);
+      await saveInstructions(db, caller, text);
       return { text };
     },
   };

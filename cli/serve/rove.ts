@@ -4,17 +4,19 @@ import { pino } from "pino";
 import { createActivities } from "../../activities/index.ts";
 import { testModel } from "../../activities/models/index.ts";
 import { openShell } from "../../activities/shell/shell.ts";
+import { describeCall } from "../../activities/tools/admit.ts";
 import { createTools } from "../../activities/tools/index.ts";
 import { buildApp } from "../../api/app.ts";
 import { errorOutline, StartError } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
 import { environmentModel, type Settings } from "../../core/settings.ts";
 import { openDatabase } from "../../db/database.ts";
-import { openInstallation } from "../../db/installation.ts";
+import { openInstallation, recordServerSettings } from "../../db/installation.ts";
 import { migrate } from "../../db/migrate.ts";
 import type { Keys } from "../../db/models.ts";
 import { listen } from "../../db/notifications.ts";
-import { isSetupRequired } from "../../db/people.ts";
+import { isSetupRequired } from "../../db/recovery.ts";
+import { readSecrets } from "../../db/secrets.ts";
 import { createTemporalClient } from "../../temporal/client.ts";
 import { connect, installRuntime } from "../../temporal/connection.ts";
 import { createWorker } from "../../temporal/worker.ts";
@@ -69,10 +71,21 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     throw new StartError(`Rove cannot connect to Postgres (${cause}); check DATABASE_URL.`);
   });
   parts.defer(notifications.close);
-  const db = parts.adopt(openDatabase(databaseUrl, log), (each) => each.destroy());
+  const db = parts.adopt(openDatabase(databaseUrl, secret, log), (each) => each.destroy());
   await migrate(db);
   // Its own queue keeps this installation's work apart from any other's in the same namespace.
   const taskQueue = `rove-${await openInstallation(db, secret)}`;
+
+  await recordServerSettings(db, {
+    url: settings.ROVE_URL,
+    approvalSeconds: settings.ROVE_APPROVAL_SECONDS,
+    stepBudget: settings.ROVE_STEP_BUDGET,
+    access: shell.levels,
+    sandboxPaths: shell.sandbox?.listed ?? [],
+    model: keys.environmentModel
+      ? `${keys.environmentModel.model} at ${keys.environmentModel.baseUrl}`
+      : null,
+  });
 
   installRuntime(log);
   const connection = parts.adopt(await connect(options.temporalAddress, settings), (each) =>
@@ -85,6 +98,9 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...options,
     ...{ db, keys, notifications, workflows, log },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
+    toolNames: tools.map(({ spec }) => spec.name),
+    describeCall: async (tool, input) =>
+      describeCall(tools, tool, input, await readSecrets(db, keys)),
     isTemporalReachable: workflows.isReachable,
     isWorkerRunning: () => worker.getState() === "RUNNING",
     testModel: (model) =>

@@ -4,13 +4,13 @@ import { ById, Empty, Label, Page, type Routes } from "./route.ts";
 
 export const MIN_PASSWORD_LENGTH = 12;
 
-const Email = z.string().trim().toLowerCase().max(254).check(z.email());
-const Password = z.string().max(128);
-const NewPassword = Password.min(
+export const Email = z.string().trim().toLowerCase().max(254).check(z.email());
+export const Password = z.string().max(128);
+export const NewPassword = Password.min(
   MIN_PASSWORD_LENGTH,
   `Use ${MIN_PASSWORD_LENGTH} or more characters`,
 );
-const Secret = z.string().trim().max(1024);
+export const Secret = z.string().trim().max(1024);
 const RecoveryKey = z.object({ recoveryKey: z.string() });
 
 export const Token = z.object({
@@ -55,10 +55,25 @@ export const accountRoutes = {
   recover: {
     method: "POST",
     path: "/api/recover",
-    summary: "Set the first admin's password, revoke all sign-ins and replace the recovery key",
+    summary:
+      "Set the password of the recovery key's admin, revoke all sign-ins and replace the key",
     access: "open",
     body: z.object({ recoveryKey: Secret, password: NewPassword }),
     response: RecoveryKey.extend({ email: z.string() }),
+  },
+  getRecoveryKey: {
+    method: "GET",
+    path: "/api/recovery-key",
+    summary: "Name the admin whose account the recovery key opens; null if there is no key",
+    access: "admin",
+    response: z.object({ holder: z.string().nullable() }),
+  },
+  replaceRecoveryKey: {
+    method: "POST",
+    path: "/api/recovery-key",
+    summary: "Replace the recovery key with one for the caller's account",
+    access: "admin",
+    response: RecoveryKey,
   },
   getMe: {
     method: "GET",

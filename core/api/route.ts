@@ -1,7 +1,7 @@
 import { z } from "zod";
 
-/** Who may call a route: anyone, anyone signed in, or admins. */
-export type Access = "open" | "person" | "admin";
+/** Who may call a route: anyone, anyone signed in, approvers and admins, or admins. */
+export type Access = "open" | "person" | "approver" | "admin";
 
 /** One route's contract. The server, its OpenAPI description and the client all derive from it. */
 export type Route = {
@@ -22,6 +22,7 @@ export type Routes = Record<string, Route>;
 
 export const Empty = z.object({});
 export const ById = z.object({ id: z.uuid() });
+export const CallId = z.string().regex(/^[\w.-]{1,64}$/, "Expected a call's id");
 
 /** A name on one line, with nothing in it that a screen would hide or obey. */
 export const Label = z

@@ -6,6 +6,8 @@ create table people (
   email_verified boolean not null default false,
   image text,
   role text not null check (role in ('admin', 'approver', 'member')),
+  active boolean not null default true,
+  deactivated_at timestamptz,
   created_at timestamptz not null default now(),
   updated_at timestamptz not null default now()
 );
@@ -56,9 +58,16 @@ create table installation (
   only_row boolean not null unique default true check (only_row),
   secret_check text,
   set_up_at timestamptz,
-  first_admin_id text references people,
+  recovery_admin_id text references people,
   recovery_key_hash text,
-  instructions text not null default ''
+  instructions text not null default '',
+  policy json not null default '{"presets": [], "rules": []}',
+  policy_yaml text not null default '',
+  policy_version integer not null default 0,
+  freeze_state json not null default '{"frozen": false}',
+  sso json,
+  sealed_sso_secret text,
+  server_settings jsonb
 );
 insert into installation default values;
 
@@ -71,6 +80,16 @@ create table tokens (
   created_at timestamptz not null default now()
 );
 create index on tokens (person_id);
+
+create table invitations (
+  id uuid primary key default gen_random_uuid(),
+  token_hash text not null unique,
+  email text not null unique,
+  role text not null,
+  person_id text references people on delete cascade,
+  created_by text not null references people,
+  expires_at timestamptz not null
+);
 
 create table device_sign_ins (
   device_code_hash text primary key,
@@ -157,21 +176,34 @@ create table calls (
   position integer not null,
   tool text not null,
   input json not null,
+  digest text,
+  subject json,
+  requester_id text not null references people,
+  channel text not null,
+  rule text,
   status text not null,
   output text,
+  happened boolean,
+  serial bigint generated always as identity,
+  started_at timestamptz,
   claim_expires_at timestamptz,
   unique (turn_id, step, position)
 );
 create index on calls (turn_id) where status in ('waiting', 'running');
+create index on calls (serial) where status = 'unknown' and happened is null;
 
 create table approvals (
   id uuid primary key default gen_random_uuid(),
   position bigint generated always as identity unique,
   call_id text not null unique references calls on delete cascade,
-  requester_id text not null references people,
   summary text not null,
   warning text,
   digest text not null,
+  requirements json not null,
+  audience text[] not null,
+  editors json not null default '[]',
+  asked_at timestamptz not null default clock_timestamp(),
+  reminded_seconds integer not null default 0,
   status text not null default 'pending',
   decided_by text references people,
   decided_through text,
@@ -181,6 +213,15 @@ create table approvals (
   created_at timestamptz not null default now()
 );
 create index on approvals (status, position);
+
+create table votes (
+  approval_id uuid not null references approvals on delete cascade,
+  person_id text not null references people,
+  channel text not null,
+  reason text,
+  created_at timestamptz not null default clock_timestamp(),
+  primary key (approval_id, person_id)
+);
 
 create table events (
   conversation_id uuid not null references conversations on delete cascade,
@@ -200,4 +241,42 @@ create unlogged table deltas (
 );
 create index on deltas (conversation_id, id);
 create index on deltas (turn_id);
+
+-- It refers to no other table, so that it outlives whatever it speaks of.
+create table audit (
+  seq bigint primary key,
+  at timestamptz(3) not null,
+  kind text not null,
+  actor json,
+  channel text,
+  conversation_id uuid,
+  call_id text,
+  rule text,
+  details json not null,
+  content_digest text,
+  hash text not null
+);
+create index on audit (call_id);
+create index on audit (conversation_id);
+
+create function refuse_change() returns trigger language plpgsql as $$
+begin
+  raise 'The audit log is append-only';
+end $$;
+create trigger append_only before update or delete or truncate on audit
+  for each statement execute function refuse_change();
+
+-- Deleting a row here erases an entry's text and leaves the chain whole.
+create table audit_content (
+  seq bigint primary key,
+  salt text not null,
+  content json not null
+);
+
+create table audit_head (
+  only_row boolean primary key default true check (only_row),
+  seq bigint not null default 0,
+  signature text not null default ''
+);
+insert into audit_head default values;
 `;

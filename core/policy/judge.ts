@@ -1,0 +1,187 @@
+import { z } from "zod";
+import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import type { Channel, Role } from "../people.ts";
+import { excerpt, revealed } from "../text.ts";
+import { catches, launches, type ShellLine, vouchesFor, type Words } from "./commands.ts";
+import { allRules } from "./presets.ts";
+import { basicRequirement, Requirement, requirementOf } from "./requirements.ts";
+import { durationSeconds, type Policy, type Rule, ruleName } from "./rules.ts";
+
+/** An action as policy sees it. */
+export type Subject = {
+  tool: string;
+  /** The arguments, with the tool's defaults filled in. */
+  input: JsonObject;
+  /** Argument values that an allow rule covers only if it names them, such as `access: network`. */
+  elevated?: string[];
+  shell?: ShellLine;
+  /** If it asks, an admin must be among those who approve. */
+  needsAdmin?: boolean;
+};
+
+export type Requester = { role: Role; channel: Channel };
+
+export const Verdict = z.object({
+  decision: z.enum(["allow", "ask", "deny"]),
+  /** The names of the rules that decided, with "; " between them. Absent if no rule matched. */
+  rule: z.string().optional(),
+  explanation: z.string(),
+  /** Empty unless the decision is `ask`. */
+  requirements: z.array(Requirement),
+  /** The shortest deadline among the rules that set one. */
+  expiresInSeconds: z.number().optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+/** `*` stands for any text. Matching takes linear time, whatever the pattern. */
+export function matchesPattern(pattern: string, text: string): boolean {
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return text === first;
+  let at = first.length;
+  for (const part of parts) {
+    const found = text.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
+}
+
+/** The values at a dotted path, looking into every item of a list. A missing one is undefined. */
+function valuesAt(value: Json | undefined, path: string[]): (Json | undefined)[] {
+  if (Array.isArray(value))
+    return value.length > 0 ? value.flatMap((item) => valuesAt(item, path)) : [undefined];
+  const [key, ...rest] = path;
+  if (key === undefined) return [value];
+  return valuesAt(isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined, rest);
+}
+
+/** To allow, every item of a list must match. To ask or deny, one is enough. */
+function matchesInput({ input = {}, decision }: Rule, given: JsonObject): boolean {
+  return Object.entries(input).every(([path, patterns]) => {
+    const fits = (value: Json | undefined): boolean =>
+      value !== undefined &&
+      typeof value !== "object" &&
+      patterns.some((pattern) => matchesPattern(String(pattern), String(value)));
+    const values = valuesAt(given, path.split("."));
+    return decision === "allow" ? values.every(fits) : values.some(fits);
+  });
+}
+
+/** Everything but the command's words. */
+function applies(rule: Rule, subject: Subject, { role, channel }: Requester): boolean {
+  return (
+    matchesPattern(rule.tool.toLowerCase(), subject.tool.toLowerCase()) &&
+    (rule.roles?.includes(role) ?? true) &&
+    (rule.channels?.includes(channel) ?? true) &&
+    (!rule.command || subject.shell !== undefined) &&
+    matchesInput(rule, subject.input) &&
+    (rule.decision !== "allow" || (subject.elevated ?? []).every((name) => rule.input?.[name]))
+  );
+}
+
+function isCaught(rule: Rule, { shell }: Subject): boolean {
+  if (!rule.command || !shell) return true;
+  // A command that cannot be read must not be a way round a rule that needs more people.
+  return [...shell.commands, ...shell.embedded].some((words) =>
+    catches(rule, words, rule.decision === "ask"),
+  );
+}
+
+function show(words: Words): string {
+  return excerpt(revealed(words.map((word) => word ?? "…").join(" ")), 60);
+}
+
+/** Finds the allow rules that cover the parts which no ask rule does, or says what is left over. */
+function cover({ shell }: Subject, allowing: Rule[], asking: Rule[]): Rule[] | string {
+  if (asking.some(({ command }) => !command)) return [];
+  const general = allowing.filter(({ command }) => !command).slice(0, 1);
+  if (!shell) return general.length > 0 ? general : "No rule covers this call.";
+  if (shell.doubt) return `The command ${shell.doubt}.`;
+  const used = new Set<Rule>();
+  for (const words of shell.commands) {
+    const rule = allowing.find((each) => vouchesFor(each, words));
+    if (rule) used.add(rule);
+    else if (
+      !asking.some(
+        (each) => vouchesFor(each, words) || (!launches(words) && catches(each, words, false)),
+      )
+    ) {
+      return launches(words)
+        ? `"${show(words)}" can run other commands.`
+        : `No rule covers "${show(words)}".`;
+    }
+  }
+  if (!shell.redirects) return [...used];
+  return general.length > 0 ? [...used, ...general] : "The command redirects to or from a file.";
+}
+
+function names(rules: Rule[]): string {
+  return [...new Set(rules.map(ruleName))].join("; ");
+}
+
+function quote(verb: string, rules: Rule[]): string {
+  const reasons = rules.flatMap(({ reason }) => reason ?? []).join(" ");
+  return `${verb} by the rule "${names(rules)}"${reasons ? `: ${reasons}` : "."}`;
+}
+
+/** Deny outranks ask, and ask outranks allow, whatever the rules' order. What no rule covers asks. */
+export function judge(policy: Policy, subject: Subject, requester: Requester): Verdict {
+  const rules = allRules(policy)
+    .filter((rule) => applies(rule, subject, requester))
+    .sort((a, b) => (ruleName(a) + JSON.stringify(a) < ruleName(b) + JSON.stringify(b) ? -1 : 1));
+  const caught = (decision: Rule["decision"]): Rule[] =>
+    rules.filter((rule) => rule.decision === decision && isCaught(rule, subject));
+
+  const denying = caught("deny");
+  if (denying.length > 0)
+    return {
+      decision: "deny",
+      rule: names(denying),
+      explanation: quote("Denied", denying),
+      requirements: [],
+    };
+
+  const asking = caught("ask");
+  const covering = cover(
+    subject,
+    rules.filter(({ decision }) => decision === "allow"),
+    asking,
+  );
+  if (asking.length === 0 && typeof covering !== "string") {
+    return {
+      decision: "allow",
+      rule: names(covering),
+      explanation: quote("Allowed", covering),
+      requirements: [],
+    };
+  }
+
+  const gap = typeof covering === "string" ? covering : undefined;
+  const deadlines = asking.flatMap(({ expiresIn }) =>
+    expiresIn ? durationSeconds(expiresIn) : [],
+  );
+  return {
+    decision: "ask",
+    rule: names(asking) || undefined,
+    explanation: asking.length > 0 || !gap ? quote("Approval is required", asking) : gap,
+    requirements: [...asking.map(requirementOf), ...ownRequirements(subject, gap)],
+    expiresInSeconds: deadlines.length > 0 ? Math.min(...deadlines) : undefined,
+  };
+}
+
+/** What Rove itself requires of an action that asks. `gap` says what the rules leave uncovered. */
+export function ownRequirements(
+  { needsAdmin }: Subject,
+  gap: string | undefined,
+  name = "default",
+): Requirement[] {
+  if (needsAdmin)
+    return [
+      {
+        ...basicRequirement("unsandboxed", "Only an admin can let an action leave the sandbox."),
+        approvers: ["admin"],
+      },
+    ];
+  return gap ? [basicRequirement(name, gap)] : [];
+}

@@ -1,0 +1,48 @@
+import type { Person } from "../people.ts";
+import { launches } from "./commands.ts";
+import { matchesPattern } from "./judge.ts";
+import { escalate, isNamedBy, requirementOf } from "./requirements.ts";
+import { type Policy, type Rule, ruleName } from "./rules.ts";
+
+export type Surroundings = { tools: string[]; people: Person[]; approvalSeconds: number };
+
+function* warningsOn(
+  rule: Rule,
+  { tools, people, approvalSeconds }: Surroundings,
+): Generator<string> {
+  if (!tools.some((tool) => matchesPattern(rule.tool.toLowerCase(), tool.toLowerCase()))) {
+    yield `matches none of the tools (${tools.join(", ")})`;
+  }
+  if (
+    rule.decision === "allow" &&
+    rule.command &&
+    launches(rule.command) &&
+    !(rule.exact && rule.command.length > 1)
+  ) {
+    yield `names ${rule.command[0]}, which can run other commands, so it allows only a command that it spells out in full`;
+  }
+  if (rule.decision !== "ask") return;
+  const requirement = escalate(requirementOf(rule), Number.POSITIVE_INFINITY);
+  for (const name of requirement.approvers) {
+    if (name.includes("@") && !people.some(({ email }) => email === name))
+      yield `names ${name}, who has no active account`;
+  }
+  const eligible = people.filter((person) => isNamedBy(requirement, person)).length;
+  if (eligible < requirement.approvals)
+    yield `needs more approvals (${requirement.approvals}) than there are people to give them (${eligible})`;
+  if (
+    !rule.expiresIn &&
+    requirement.reminders.some(({ afterSeconds }) => afterSeconds >= approvalSeconds)
+  ) {
+    yield "has a reminder that comes after the default deadline; set expiresIn";
+  }
+}
+
+/** Rules that are valid, but probably do not do what their author meant. */
+export function findWarnings({ rules }: Policy, surroundings: Surroundings): string[] {
+  return rules.flatMap((rule) =>
+    [...warningsOn(rule, surroundings)].map(
+      (warning) => `The rule "${ruleName(rule)}" ${warning}.`,
+    ),
+  );
+}

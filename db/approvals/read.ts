@@ -1,0 +1,180 @@
+import { type RawBuilder, type Selectable, sql } from "kysely";
+import type { Page, Paging } from "../../core/api/route.ts";
+import { type Approval, type ApprovalStatus, authorIds } from "../../core/approvals.ts";
+import type { Channel, Person } from "../../core/people.ts";
+import { judge, type Subject } from "../../core/policy/judge.ts";
+import { countsFor, escalate, type Requirement } from "../../core/policy/requirements.ts";
+import type { Policy } from "../../core/policy/rules.ts";
+import { type Db, now, toPage } from "../database.ts";
+import type { Tables } from "../tables.ts";
+
+/** A vote, with its voter as they are now. It has `lapsed` if they were deactivated after casting it. */
+type StoredVote = Person & { channel: Channel; reason: string | null; at: string; lapsed: boolean };
+
+export type ApprovalRow = Selectable<Tables["approvals"]> &
+  Pick<
+    Selectable<Tables["calls"]>,
+    "conversationId" | "turnId" | "tool" | "input" | "requesterId" | "channel" | "rule"
+  > & {
+    subject: Subject;
+    callStatus: Tables["calls"]["status"];
+    requesterName: string;
+    requesterRole: Person["role"];
+    deciderName: string | null;
+    votes: StoredVote[];
+    /** Postgres's clock, which is the one that deadlines use. */
+    now: Date;
+  };
+
+type Filter = Partial<Paging> & {
+  id?: string;
+  status?: ApprovalStatus | "settled";
+  viewer?: Person;
+};
+
+/** Admins and approvers see every request. Members see their own, and those that they may decide. */
+function visibleTo(viewer: Person | undefined): RawBuilder<boolean> {
+  if (viewer?.role !== "member") return sql`true`;
+  return sql`(calls.requester_id = ${viewer.id} or approvals.audience && ${[viewer.role, viewer.email]})`;
+}
+
+const votes = sql<StoredVote[]>`coalesce((
+  select json_agg(vote order by at) from (
+    select id, name, email, role, votes.channel, votes.reason, votes.created_at as at,
+      not active or coalesce(deactivated_at > votes.created_at, false) as lapsed
+    from votes join people on people.id = votes.person_id where approval_id = approvals.id
+  ) vote), '[]')`;
+
+export async function readRows(
+  db: Db,
+  { id, status, viewer, cursor, limit = 1 }: Filter,
+): Promise<ApprovalRow[]> {
+  let query = db
+    .selectFrom("approvals")
+    .innerJoin("calls", "calls.id", "approvals.callId")
+    .innerJoin("people as requester", "requester.id", "calls.requesterId")
+    .leftJoin("people as decider", "decider.id", "approvals.decidedBy")
+    .selectAll("approvals")
+    .select([
+      "conversationId",
+      "turnId",
+      "tool",
+      "input",
+      "subject",
+      "requesterId",
+      "channel",
+      "rule",
+    ])
+    .select(["calls.status as callStatus", "decider.name as deciderName"])
+    .select(["requester.name as requesterName", "requester.role as requesterRole"])
+    .select([votes.as("votes"), now.as("now")])
+    .$narrowType<{ subject: Subject }>()
+    .where(visibleTo(viewer));
+  if (id) query = query.where("approvals.id", "=", id);
+  if (status === "settled") query = query.where("approvals.status", "!=", "pending");
+  else if (status) query = query.where("approvals.status", "=", status);
+  if (cursor) query = query.where("approvals.position", "<", cursor);
+  return query.orderBy("approvals.position", "desc").limit(limit).execute();
+}
+
+/** The row as the policy now in force would have it. A request that no longer asks keeps its requirements. */
+export function underPolicy(row: ApprovalRow, policy: Policy): ApprovalRow {
+  const { decision, requirements } = judge(policy, row.subject, {
+    role: row.requesterRole,
+    channel: row.channel,
+  });
+  return decision === "ask" ? { ...row, requirements } : row;
+}
+
+/** Counts the votes. While the call can still run, only voters who have the authority now are counted. */
+export function toApproval(row: ApprovalRow): Approval {
+  const { id, conversationId, turnId, callId, tool, input, summary, digest, status, editors } = row;
+  const { decidedBy, deciderName, decidedThrough, settledAt, callStatus, remindedSeconds } = row;
+  const requester = { id: row.requesterId, name: row.requesterName };
+  const counts = (requirement: Requirement, vote: StoredVote): boolean =>
+    !vote.lapsed && countsFor(requirement, vote, authorIds({ requester, editors }));
+  const requirements = row.requirements.map((each) => escalate(each, remindedSeconds));
+  const isOpen = callStatus === "waiting";
+  const counted = row.votes.filter(
+    (vote) => !isOpen || requirements.some((each) => counts(each, vote)),
+  );
+  return {
+    ...{
+      id,
+      conversationId,
+      turnId,
+      callId,
+      tool,
+      input,
+      summary,
+      digest,
+      status,
+      requester,
+      editors,
+    },
+    warning: row.warning ?? undefined,
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: row.expiresAt.toISOString(),
+    remindedAt:
+      remindedSeconds > 0
+        ? new Date(row.askedAt.getTime() + remindedSeconds * 1000).toISOString()
+        : undefined,
+    requirements: requirements.map((each) => ({
+      ...each,
+      votes:
+        !isOpen && status === "approved"
+          ? each.approvals
+          : counted.filter((vote) => counts(each, vote)).length,
+    })),
+    votes: counted.map(({ id, name, at, channel, reason }) => ({
+      by: { id, name },
+      at: new Date(at).toISOString(),
+      channel,
+      reason: reason ?? undefined,
+    })),
+    decision:
+      decidedBy && deciderName && decidedThrough && settledAt
+        ? {
+            by: { id: decidedBy, name: deciderName },
+            at: settledAt.toISOString(),
+            channel: decidedThrough,
+            reason: row.reason ?? undefined,
+          }
+        : undefined,
+    outcome: isOpen || callStatus === "running" ? undefined : callStatus,
+  };
+}
+
+export async function findApproval(
+  db: Db,
+  id: string,
+  viewer?: Person,
+): Promise<Approval | undefined> {
+  const [row] = await readRows(db, { id, viewer });
+  return row && toApproval(row);
+}
+
+/** For an approval that is known to exist, under its conversation's lock. */
+export async function readRow(db: Db, id: string): Promise<ApprovalRow> {
+  const [row] = await readRows(db, { id });
+  if (!row) throw new Error("An approval vanished under its conversation's lock");
+  return row;
+}
+
+export async function listApprovals(
+  db: Db,
+  viewer: Person,
+  filter: Paging & Pick<Filter, "status">,
+): Promise<Page<Approval> & { pending: number }> {
+  const [rows, { pending }] = await Promise.all([
+    readRows(db, { ...filter, viewer, limit: filter.limit + 1 }),
+    db
+      .selectFrom("approvals")
+      .leftJoin("calls", "calls.id", "approvals.callId")
+      .select(sql<number>`count(*)::integer`.as("pending"))
+      .where("approvals.status", "=", "pending")
+      .where(visibleTo(viewer))
+      .executeTakeFirstOrThrow(),
+  ]);
+  return { ...toPage(rows, filter.limit, toApproval), pending };
+}
