@@ -1,4 +1,4 @@
-import { fitHistory, historySize } from "../core/history.ts";
+import { fitHistory, historySize, mapText } from "../core/history.ts";
 import { mapStrings } from "../core/json.ts";
 import { scrubWith } from "../core/masking.ts";
 import type { ModelConnection } from "../core/models.ts";
@@ -32,7 +32,8 @@ import { admitCall } from "./tools/admit.ts";
 const MAX_FAULTS = 4;
 const MAX_RETRY_DELAY_MS = 60_000;
 const MAX_HISTORY_SIZE = 4_000_000;
-const MAX_SHRINKS = 5;
+/** The share of the history that each further try keeps. The last keeps only what must stay. */
+const SHRINKS = [1 / 2, 1 / 2, 1 / 4, 1 / 4, 0];
 
 /** One model step, from the rows to the rows. A reply is stored once, however often this is tried. */
 export async function askModel(context: Context, turnId: string): Promise<OpenCall[] | "finished"> {
@@ -112,7 +113,7 @@ async function getReply(
   const reply = await callWithinContext(model, () => written.text + written.reasoning === "", {
     // A secret may have been saved after the text that holds it.
     instructions: clean(systemInstructions(instructions)),
-    history: mapStrings(history, clean),
+    history: fitHistory(history, MAX_HISTORY_SIZE).map((entry) => mapText(entry, clean)),
     tools: tools.map(({ spec }) => spec),
     idleMs: settings.ROVE_MODEL_IDLE_SECONDS * 1000,
     signal: AbortSignal.any([outdated.signal, draining]),
@@ -122,7 +123,7 @@ async function getReply(
   streams.reasoning.end();
 
   const calls = await Promise.all(reply.calls.map((call) => admitCall(tools, call, secrets)));
-  const opaque = reply.opaque && mapStrings(reply.opaque, clean);
+  const opaque = reply.opaque && { ...reply.opaque, data: mapStrings(reply.opaque.data, clean) };
   return { ...written, calls, opaque, usage: reply.usage, error: whyNoAnswer(reply, written.text) };
 }
 
@@ -132,14 +133,15 @@ async function callWithinContext(
   isUnstarted: () => boolean,
   request: ModelRequest,
 ): Promise<Reply> {
-  let history = fitHistory(request.history, MAX_HISTORY_SIZE);
+  let { history } = request;
   for (let shrinks = 0; ; shrinks++) {
     try {
       return await callModel(model, { ...request, history });
     } catch (error) {
       const tooLong = error instanceof ModelError && error.kind === "context";
-      if (!tooLong || shrinks === MAX_SHRINKS || !isUnstarted()) throw error;
-      const shorter = fitHistory(request.history, historySize(history) / 2);
+      const share = SHRINKS[shrinks];
+      if (!tooLong || share === undefined || !isUnstarted()) throw error;
+      const shorter = fitHistory(request.history, historySize(history) * share);
       if (historySize(shorter) >= historySize(history)) throw error;
       history = shorter;
     }

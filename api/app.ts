@@ -117,6 +117,8 @@ function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): voi
     app.route({
       method,
       url: path,
+      // Uptime checkers ask this way.
+      exposeHeadRoute: name === "getHealth",
       config: { access },
       schema: {
         operationId: name,

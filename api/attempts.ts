@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { accountRoutes } from "../core/api/accounts.ts";
 import { Refusal } from "../core/errors.ts";
 import { plural } from "../core/text.ts";
 import {
@@ -10,6 +11,8 @@ import {
 } from "../db/attempts.ts";
 import type { Db } from "../db/database.ts";
 import type { Exchange } from "./handlers.ts";
+import { sealedCookie } from "./sealed-cookie.ts";
+import type { Services } from "./services.ts";
 
 /** How many failed attempts one key may gather in 15 minutes. */
 export type Limit = { key: string; max: number };
@@ -57,22 +60,37 @@ export async function limited<T>(
   }
 }
 
+const BROWSER_COOKIE = {
+  name: "rove-browser",
+  path: accountRoutes.signIn.path,
+  seconds: 90 * 86_400,
+};
+
 /**
- * A stranger uses up only their own address's share. Many strangers can use up the account's, but
- * that never applies at an address from which the account has signed in before.
+ * Strangers use up only their own address's share. Many of them can use up the account's, but that
+ * never applies at an address from which the account has signed in before. And a browser that has
+ * signed in before carries a sealed cookie, with which it has an allowance that nobody else can touch.
  */
 export async function limitedSignIn<T>(
-  db: Db,
+  services: Services,
   exchange: Exchange,
   email: string,
   attempt: () => Promise<T | undefined>,
-): Promise<T | undefined> {
+): Promise<{ result: T | undefined; cookies: string[] }> {
+  const { db } = services;
+  const { request } = exchange;
+  const cookie = sealedCookie<{ id: string; email: string }>(services, BROWSER_COOKIE);
+  const browser = cookie.read(request);
   const address = await clientAddress(db, exchange);
-  const limits = [{ key: `sign-in ${email} from ${address}`, max: 10 }];
-  if (!(await isKnownAddress(db, email, address))) {
+  const limits = [
+    { key: `sign-in ${email} from ${browser?.email === email ? browser.id : address}`, max: 10 },
+  ];
+  if (browser?.email !== email && !(await isKnownAddress(db, email, address))) {
     limits.push({ key: `sign-in from ${address}`, max: 30 }, { key: `sign-in ${email}`, max: 100 });
   }
   const result = await limited(db, exchange, limits, attempt);
-  if (result !== undefined) await rememberAddress(db, email, address);
-  return result;
+  if (result === undefined) return { result, cookies: [] };
+  await rememberAddress(db, email, address);
+  const isBrowser = request.headers["sec-fetch-site"] !== undefined;
+  return { result, cookies: isBrowser ? [cookie.write({ id: crypto.randomUUID(), email })] : [] };
 }

@@ -51,11 +51,13 @@ export function createFollow(
       bell.dispatchEvent(new Event("ring"));
     };
     const write = async (text: string): Promise<void> => {
-      if (text && !response.write(text)) await once(response, "drain", { signal });
+      if (text && !signal.aborted && !response.write(text))
+        await once(response, "drain", { signal });
     };
 
     open.add(stream);
     response.on("close", () => stream.abort());
+    signal.addEventListener("abort", () => response.end());
     if (response.destroyed) stream.abort();
     notifications.on("missed", () => stream.abort(), signal);
     notifications.on("access", () => ring({ recheck: true }), signal);
@@ -96,7 +98,6 @@ export function createFollow(
       clearInterval(timer);
       open.delete(stream);
       stream.abort();
-      response.end();
     }
     return reply;
   };

@@ -1,5 +1,5 @@
 import type { Outcome } from "./calls.ts";
-import type { JsonObject } from "./json.ts";
+import { type JsonObject, mapStrings } from "./json.ts";
 
 export type PastCall = {
   id: string;
@@ -42,6 +42,17 @@ export function fitHistory(entries: Entry[], maxSize: number): Entry[] {
     return false;
   });
   return kept.length === entries.length ? entries : [CUT_NOTE, ...kept];
+}
+
+/** Applies `change` to what people, models and tools wrote, and leaves the entry's own structure alone. */
+export function mapText(entry: Entry, change: (text: string) => string): Entry {
+  if (entry.role === "user") return { ...entry, text: change(entry.text) };
+  const calls = entry.calls.map((call) => ({
+    ...call,
+    input: mapStrings(call.input, change),
+    outcome: { ...call.outcome, output: change(call.outcome.output) },
+  }));
+  return { ...entry, text: change(entry.text), calls };
 }
 
 /** What the model reads as a call's result. */

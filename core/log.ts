@@ -1,4 +1,4 @@
 type Write = (fields: object, message: string) => void;
 
 /** Logs hold ids, statuses and `errorOutline`s, never what people or models wrote. */
-export type Log = { info: Write; warn: Write; error: Write };
+export type Log = { debug: Write; info: Write; warn: Write; error: Write };

@@ -2,8 +2,9 @@ import { storable } from "./text.ts";
 
 export const MASK = "[secret]";
 
-/** Shorter values are placeholders such as "none", and masking them would shred ordinary text. */
-const MIN_SECRET_LENGTH = 6;
+/** Keys and passwords that everybody knows. Masking one would protect nothing and shred ordinary text. */
+const PLACEHOLDER =
+  /^(.{0,5}|ollama|lm-?studio|llama(\.?cpp|-?file)?|localai|litellm|(sk-)?no(t|-key)?[-_ ]?(needed|required|used)|api[-_]?key|placeholder|anything|default|unused|postgres(ql)?|password|secret|changeme|example|temporal)$/is;
 
 /** So short a start tells nothing of a secret, and ordinary words end that way all the time. */
 const HARMLESS_LENGTH = 3;
@@ -23,7 +24,7 @@ export type Scrubber = {
  */
 export function createScrubber(secrets: string[]): Scrubber {
   const spellings = secrets
-    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .filter((secret) => !PLACEHOLDER.test(secret))
     .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
   const values = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   const escaped = values.map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));

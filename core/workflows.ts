@@ -10,7 +10,7 @@ export type OpenCall = { callId: string; approvalId: string | null };
 export type Activities = {
   /** Takes the turn's next model step and gives the calls to settle, or "finished". */
   askModel(turnId: string): Promise<OpenCall[] | "finished">;
-  /** Runs the turn's earliest call that is allowed to run, if there is one. */
+  /** Runs the turn's earliest open call, if it is allowed to run. */
   runNextCall(turnId: string): Promise<void>;
   failTurn(turnId: string): Promise<void>;
   /** Expires the approval or sends its reminder if either is due, and says how long until the next is. */

@@ -18,9 +18,9 @@ const CLAIM_SECONDS = 10;
 export type NextCall = Call &
   Request & { running: boolean; digest: string | null; approvalId: string | null };
 
-/** The turn's running call or, with none, the earliest that waits for no person. */
+/** The turn's earliest open call, unless it waits for people: a later one may depend on it. */
 export async function findNextCall(db: Db, turnId: string): Promise<NextCall | undefined> {
-  return db
+  const call = await db
     .selectFrom("calls")
     .leftJoin("approvals", "approvals.callId", "calls.id")
     .select([
@@ -41,10 +41,10 @@ export async function findNextCall(db: Db, turnId: string): Promise<NextCall | u
     .$narrowType<{ subject: Subject }>()
     .where("turnId", "=", turnId)
     .where("calls.status", "in", ["waiting", "running"])
-    .where(sql`coalesce(approvals.status, 'approved')`, "=", "approved")
-    .orderBy("running", "desc")
+    .select("approvals.status as approvalStatus")
     .orderBy("calls.position")
     .executeTakeFirst();
+  return call && (call.approvalStatus ?? "approved") === "approved" ? call : undefined;
 }
 
 /**

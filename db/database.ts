@@ -1,3 +1,4 @@
+import { Socket } from "node:net";
 import { CamelCasePlugin, Kysely, PostgresDialect, type RawBuilder, sql } from "kysely";
 import pg from "pg";
 import type { Page } from "../core/api/route.ts";
@@ -14,19 +15,25 @@ export type Db = Kysely<Tables> & {
 /** What is given to `audit` commits with the transaction, or neither does. */
 export type Tx = Db & { audit(entry: NewEntry): void };
 
-export function connectionConfig(url: string): pg.ClientConfig {
+const SILENCE_MS = 45_000;
+
+/** A connection that a firewall or failover has dropped only falls silent, so silence ends it. 0 waits for ever. */
+export function connectionConfig(url: string, silenceMs: number): pg.ClientConfig {
   return {
     connectionString: url,
     application_name: "rove",
     connectionTimeoutMillis: 10_000,
-    keepAlive: true,
+    stream() {
+      const socket = new Socket();
+      return socket.setTimeout(silenceMs, () => socket.destroy(new Error("Postgres fell silent")));
+    },
     // A paused process must not hold a conversation's lock for ever.
-    idle_in_transaction_session_timeout: 60_000,
+    idle_in_transaction_session_timeout: 30_000,
   };
 }
 
-export function openDatabase(url: string, secret: string, log: Log): Db {
-  const pool = new pg.Pool({ ...connectionConfig(url), max: 16 });
+export function openDatabase(url: string, secret: string, log: Log, silenceMs = SILENCE_MS): Db {
+  const pool = new pg.Pool({ ...connectionConfig(url, silenceMs), max: 16 });
   // Without a listener, a lost connection would end the process. Its query fails by itself.
   pool.on("connect", (client) => client.on("error", () => {}));
   pool.on("error", (error) =>

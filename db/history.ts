@@ -38,6 +38,8 @@ export async function readHistory(db: Db, conversationId: string): Promise<Entry
             : { status, output: output ?? "" },
       }),
     );
-    return text || made.length > 0 ? [{ role, text, calls: made, ...(opaque && { opaque }) }] : [];
+    return text.trim() || made.length > 0
+      ? [{ role, text, calls: made, ...(opaque && { opaque }) }]
+      : [];
   });
 }

@@ -1,5 +1,6 @@
 import { type Kysely, sql } from "kysely";
 import { Migrator } from "kysely/migration";
+import { StartError } from "../core/errors.ts";
 import type { Db } from "./database.ts";
 import { initial } from "./migrations/0001-initial.ts";
 
@@ -15,5 +16,11 @@ export async function migrate(db: Db): Promise<void> {
   });
   const provider = { getMigrations: async () => Object.fromEntries(migrations) };
   const { error } = await new Migrator({ db: db.withoutPlugins(), provider }).migrateToLatest();
-  if (error) throw error;
+  if (!error) return;
+  const cause = error instanceof Error ? error.message : String(error);
+  if (cause.includes("is missing"))
+    throw new StartError("This database was last used by a newer Rove; upgrade this one.");
+  throw new StartError(
+    `Rove cannot set up its tables (${cause}); give it a database of its own, which its user owns.`,
+  );
 }

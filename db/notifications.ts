@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type RawBuilder, sql } from "kysely";
 import pg from "pg";
 import { errorOutline } from "../core/errors.ts";
@@ -26,6 +27,16 @@ export type Notifications = {
   close(): Promise<void>;
 };
 
+const PING_MS = 3000;
+
+/** Keeps a live connection from counting as silent. It ends with the connection. */
+async function ping(client: pg.Client): Promise<never> {
+  for (;;) {
+    await sleep(PING_MS, undefined, { ref: false });
+    await client.query("");
+  }
+}
+
 export async function listen(url: string, log: Log): Promise<Notifications> {
   const topics = new EventEmitter().setMaxListeners(0);
   let client: pg.Client;
@@ -33,7 +44,7 @@ export async function listen(url: string, log: Log): Promise<Notifications> {
   let retry: NodeJS.Timeout | undefined;
 
   async function connect(): Promise<void> {
-    client = new pg.Client(connectionConfig(url));
+    client = new pg.Client(connectionConfig(url, 3 * PING_MS));
     client.on("error", (error) =>
       log.warn({ error: errorOutline(error) }, "Lost Postgres notifications"),
     );
@@ -45,6 +56,7 @@ export async function listen(url: string, log: Log): Promise<Notifications> {
     await client.connect();
     await client.query("listen rove");
     client.once("end", reconnect);
+    void ping(client).catch(() => {});
   }
 
   function reconnect(): void {

@@ -106,6 +106,7 @@ async function insertTurn(
 export async function stopTurn(
   db: Db,
   conversationId: string,
+  turnId?: string,
 ): Promise<Followup & { turnId: string | null }> {
   return underLock(db, conversationId, async (tx) => {
     const turn = await tx
@@ -113,6 +114,7 @@ export async function stopTurn(
       .set({ stopping: true, attempt: sql`attempt + 1` })
       .where("conversationId", "=", conversationId)
       .where("status", "=", "running")
+      .$if(turnId !== undefined, (query) => query.where("id", "=", turnId ?? ""))
       .returningAll()
       .executeTakeFirst();
     if (!turn) return { turnId: null };

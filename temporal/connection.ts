@@ -20,7 +20,7 @@ export function installRuntime(log: Log): void {
   const levels = {
     TRACE: ignore,
     DEBUG: ignore,
-    INFO: ignore,
+    INFO: note("debug"),
     WARN: note("info"),
     ERROR: note("error"),
   };
@@ -30,7 +30,7 @@ export function installRuntime(log: Log): void {
       log: (level, message, meta) => levels[level](message, meta),
       trace: ignore,
       debug: ignore,
-      info: ignore,
+      info: levels.INFO,
       warn: levels.WARN,
       error: levels.ERROR,
     },

@@ -23,17 +23,15 @@ export async function turn({ turnId, conversationId }: TurnRef): Promise<void> {
   }
 }
 
-/** All the calls wait for people at once, and those that are allowed run one at a time. */
+/** People are asked about all the calls at once, but the calls run one at a time, in the model's order. */
 async function settleCalls({ turnId, conversationId }: TurnRef, calls: OpenCall[]): Promise<void> {
-  let line: Promise<void> = Promise.resolve();
-  await Promise.all(
-    calls.map(async ({ approvalId }) => {
-      if (approvalId) {
-        const label = approvalLabel(approvalId, conversationId);
-        if ((await executeChild(approval, { ...label, args: [approvalId] })) !== "approved") return;
-      }
-      line = line.then(() => runNextCall(turnId));
-      await line;
-    }),
+  const answers = calls.map(({ approvalId }) =>
+    approvalId
+      ? executeChild(approval, { ...approvalLabel(approvalId, conversationId), args: [approvalId] })
+      : "approved",
   );
+  const runInOrder = async (): Promise<void> => {
+    for (const answer of answers) if ((await answer) === "approved") await runNextCall(turnId);
+  };
+  await Promise.all([runInOrder(), ...answers]);
 }

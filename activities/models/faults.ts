@@ -1,31 +1,44 @@
-import { z } from "zod";
+import { isJsonObject, type Json } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { ModelError } from "./model.ts";
 
-const word = z.union([z.string(), z.number()]).transform(String).catch("");
-
-/** An error body, which some providers send as a bare string. */
-const Problem = z
-  .union([
-    z.string().transform((message) => ({ message, type: "", code: "", status_code: "" })),
-    z.object({ message: word, type: word, code: word, status_code: word }),
-  ])
-  .catch({ message: "", type: "", code: "", status_code: "" });
+/** Finds the error in a body, which may be plain text, or wrapped in a list or in `error` or `detail`. */
+function readProblem(body: Json): { detail: string; type: string; code: string; status: number } {
+  const inner = Array.isArray(body)
+    ? body[0]
+    : isJsonObject(body) && !body.message
+      ? (body.error ?? body.detail)
+      : undefined;
+  if (inner !== undefined) return readProblem(inner);
+  const {
+    message,
+    type = "",
+    code = "",
+    status_code,
+  } = isJsonObject(body) ? body : { message: body };
+  const detail = typeof message === "string" ? message : JSON.stringify(body);
+  return {
+    detail,
+    type: String(type),
+    code: String(code),
+    status: Number(status_code) || Number(code) || 500,
+  };
+}
 
 const QUOTA = /insufficient.(quota|balance|credits)|credit.balance|spend.limit|billing_/i;
 const WRONG_KEY = /invalid.api.key|api.key.(not.valid|invalid)|incorrect.api.key|valid.api.key/i;
 const WRONG_MODEL =
   /model.not.found|invalid.model|unknown.model|not a valid model|model\b.*\b(not found|not exist)/i;
 const TOO_LONG =
-  /context.(length|window|size)|(prompt|input) is too long|too many tokens|token count.*exceeds/i;
+  /context.(length|window|size)|(prompt|input|request).(is )?too.long|(prompt|input).length|too many tokens|(prompt|input|token count).{0,80}exceed|reduce the length/i;
 
 /** Says what to fix. `status` is absent for an error that arrived inside a stream. */
 export function providerError(
   model: ModelConnection,
-  { status, body, headers }: { status?: number; body: unknown; headers?: Headers },
+  { status, body, retryAfter }: { status?: number; body: Json; retryAfter?: string | null },
 ): ModelError {
-  const { message: detail, type, code, status_code } = Problem.parse(body);
-  const number = status ?? (Number(status_code) || Number(code) || 500);
+  const { detail, type, code, ...problem } = readProblem(body);
+  const number = status ?? problem.status;
   const words = `${type} ${code} ${detail.slice(0, 2000)}`;
   const profile = `the model profile "${model.name}"`;
   const lasting = (message: string): ModelError => new ModelError("lasting", message, { detail });
@@ -64,7 +77,7 @@ export function providerError(
   if ([408, 409, 429].includes(number) || number >= 500 || code === "tool_use_failed") {
     const what =
       number === 429 ? "is limiting the rate of requests" : `is failing (status ${number})`;
-    const seconds = Number.parseFloat(headers?.get("retry-after") ?? "");
+    const seconds = Number.parseFloat(retryAfter ?? "");
     const retryAfterMs = seconds >= 0 ? seconds * 1000 : undefined;
     return new ModelError("passing", `The model's provider ${what}. Retry in a while.`, {
       detail,

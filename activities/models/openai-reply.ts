@@ -31,7 +31,7 @@ const ChoiceDelta = z.object({
 });
 
 const Chunk = z.object({
-  error: z.unknown().optional(),
+  error: z.custom<Json>().optional(),
   usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish(),
   choices: z.array(z.object({ delta: ChoiceDelta.nullish(), finish_reason: text })).nullish(),
 });

@@ -5,8 +5,9 @@ import { isJsonObject } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import type { ModelRequest } from "./model.ts";
 
-export function providerOf({ kind, baseUrl }: ModelConnection): string {
-  return `${kind} ${baseUrl}`;
+/** The model counts too, since one address may serve several vendors. */
+export function providerOf({ kind, baseUrl, model }: ModelConnection): string {
+  return `${kind} ${baseUrl} ${model}`;
 }
 
 /** Nine letters or digits is the one form of id that every provider takes; Mistral takes no other. */
@@ -37,7 +38,7 @@ function fromReply(
   return [
     {
       role: "assistant",
-      content: text || null,
+      content: text.trim() ? text : null,
       tool_calls: toolCalls,
       ...(isJsonObject(message) && message),
     },

@@ -1,33 +1,28 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import OpenAI from "openai";
-import { isJsonObject, parseJson } from "../../core/json.ts";
+import { parseJson } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { providerError, unreachable } from "./faults.ts";
 import { ModelError, type Protocol } from "./model.ts";
 import { createAssembler } from "./openai-reply.ts";
 import { toMessages } from "./openai-request.ts";
+import { providerFetch } from "./provider-fetch.ts";
 
 const MAX_STREAM_BYTES = 128 * 2 ** 20;
 
-function createClient({ baseUrl, apiKey }: ModelConnection, timeout: number): OpenAI {
+function createClient(model: ModelConnection, timeout: number): OpenAI {
+  // The SDK insists on a key, and would add headers from OPENAI_* variables whichever endpoint this is.
+  const headers = {
+    accept: "text/event-stream",
+    ...(model.apiKey && { authorization: `Bearer ${model.apiKey}` }),
+  };
   return new OpenAI({
-    baseURL: baseUrl,
-    // The SDK insists on a key. The header below is what is sent.
+    baseURL: model.baseUrl,
     apiKey: "unused",
     maxRetries: 0,
     timeout,
     logLevel: "off",
-    // The SDK would add headers from OPENAI_* variables, whichever endpoint this is.
-    fetch: (url, init) =>
-      fetch(url, {
-        ...init,
-        redirect: "manual",
-        headers: {
-          accept: "text/event-stream",
-          "content-type": "application/json",
-          ...(apiKey && { authorization: `Bearer ${apiKey}` }),
-        },
-      }),
+    fetch: providerFetch(model, headers),
   });
 }
 
@@ -45,10 +40,13 @@ export const openai: Protocol = async (model, request) => {
         {
           model: model.model,
           messages: toMessages(model, request),
-          tools: tools.map(({ name, description, inputSchema }) => ({
-            type: "function",
-            function: { name, description, parameters: inputSchema },
-          })),
+          // Some providers refuse an empty list.
+          ...(tools.length > 0 && {
+            tools: tools.map(({ name, description, inputSchema }) => ({
+              type: "function" as const,
+              function: { name, description, parameters: inputSchema },
+            })),
+          }),
           stream: true,
           stream_options: { include_usage: true },
         },
@@ -62,13 +60,7 @@ export const openai: Protocol = async (model, request) => {
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof ModelError) throw error;
-    if (error instanceof OpenAI.APIError && error.status !== undefined) {
-      throw providerError(model, {
-        status: error.status,
-        body: error.error ?? error.message,
-        headers: error.headers,
-      });
-    }
+    if (error instanceof Error && error.cause instanceof ModelError) throw error.cause;
     if (!answered && !silence.signal.aborted) throw unreachable(model);
     // What is left is a stream that broke or fell silent, which the assembler judges.
   } finally {
@@ -105,12 +97,7 @@ async function* readEvents(
     .pipeThrough(new TextDecoderStream())
     .pipeThrough(new EventSourceParserStream());
   for await (const { event, data } of events) {
-    if (event === "error") throw providerError(model, { body: errorBody(data) });
+    if (event === "error") throw providerError(model, { body: parseJson(data) ?? data });
     if (data !== "") yield data;
   }
-}
-
-function errorBody(data: string): unknown {
-  const parsed = parseJson(data);
-  return (isJsonObject(parsed) ? parsed.error : undefined) ?? parsed ?? data;
 }

@@ -26,9 +26,10 @@ function isSameSecret(a: string, b: string): boolean {
 }
 
 export function accountHandlers(
-  { db, settings, setupSecret }: Services,
+  services: Services,
   signIns: SignIns,
 ): Handlers<typeof accountRoutes> {
+  const { db, settings, setupSecret } = services;
   return {
     getSetup: async () => ({ required: await isSetupRequired(db) }),
 
@@ -56,11 +57,18 @@ export function accountHandlers(
     },
 
     async signIn({ body, ...exchange }) {
-      const signedIn = await limitedSignIn(db, exchange, body.email, () =>
-        signIns.begin(body, { channel: channelOf(exchange.request), address: exchange.request.ip }),
+      const { result: signedIn, cookies } = await limitedSignIn(
+        services,
+        exchange,
+        body.email,
+        () =>
+          signIns.begin(body, {
+            channel: channelOf(exchange.request),
+            address: exchange.request.ip,
+          }),
       );
       if (!signedIn) throw new Refusal(401, "The email address or password is wrong.");
-      exchange.reply.header("set-cookie", signedIn.cookies);
+      exchange.reply.header("set-cookie", [...signedIn.cookies, ...cookies]);
       return signedIn.person;
     },
 

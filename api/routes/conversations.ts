@@ -70,7 +70,7 @@ export function conversationHandlers(
     },
 
     async cancelTurn(input) {
-      const stopped = await stopTurn(db, (await own(input)).id);
+      const stopped = await stopTurn(db, (await own(input)).id, input.body.turnId);
       void followUp(workflows, stopped);
       return stopped;
     },

@@ -1,7 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { operationRoutes } from "../../core/api/operations.ts";
 import { type Gauges, readGauges } from "../../db/upkeep.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
+
+const HEALTH_TIMEOUT_MS = 3000;
 
 const METRICS: [keyof Gauges, name: string, help: string][] = [
   ["runningTurns", "rove_running_turns", "Turns that have begun and not finished"],
@@ -17,7 +20,10 @@ export function operationHandlers({
   return {
     async getHealth({ reply }) {
       const [gauges, temporal] = await Promise.all([
-        readGauges(db).catch(() => undefined),
+        Promise.race([
+          readGauges(db).catch(() => undefined),
+          sleep(HEALTH_TIMEOUT_MS, undefined, { ref: false }),
+        ]),
         isTemporalReachable(),
       ]);
       const parts = { postgres: gauges !== undefined, temporal, worker: isWorkerRunning() };

@@ -4,42 +4,26 @@ import { ssoRoutes } from "../../core/api/people.ts";
 import { errorOutline, Refusal } from "../../core/errors.ts";
 import { ownOrigins } from "../../core/settings.ts";
 import type { SsoError } from "../../core/sso.ts";
-import { seal, unseal } from "../../db/crypto.ts";
 import { readSso, saveSso } from "../../db/sso.ts";
 import { clientAddress, limited } from "../attempts.ts";
 import { refreshApprovals } from "../decide.ts";
 import type { Handlers } from "../handlers.ts";
 import { beginAuthorization, type Checks, discover, finishAuthorization } from "../oidc.ts";
+import { sealedCookie } from "../sealed-cookie.ts";
 import type { Services } from "../services.ts";
 import type { SignIns } from "../sign-ins.ts";
 
-const COOKIE = "rove-sso";
-const PENDING_SECONDS = 600;
-
-/** A sign-in under way. It lives sealed in the browser's cookie, so starting one stores nothing. */
-type Pending = Checks & { next: string; expiresAt: number };
+/** A sign-in under way lives in the browser's cookie, so starting one stores nothing. */
+const PENDING_COOKIE = { name: "rove-sso", path: ssoRoutes.finishSso.path, seconds: 600 };
 
 export function ssoHandlers(services: Services, signIns: SignIns): Handlers<typeof ssoRoutes> {
   const { db, keys, settings, log } = services;
   const { secret } = keys;
   const origin = settings.ROVE_URL;
   const redirectUri = origin + ssoRoutes.finishSso.path;
-  const secure = origin.startsWith("https:") ? "; Secure" : "";
-  const cookie = (value: string, seconds: number): string =>
-    `${COOKIE}=${value}; Max-Age=${seconds}; Path=${ssoRoutes.finishSso.path}; HttpOnly; SameSite=Lax${secure}`;
+  const cookie = sealedCookie<{ checks: Checks; next: string }>(services, PENDING_COOKIE);
   const fail = (reply: FastifyReply, code: SsoError): FastifyReply =>
     reply.redirect(`${origin}/sign-in?error=${code}`, 302);
-
-  function readPending(header = ""): Pending | undefined {
-    try {
-      const pending: Pending = JSON.parse(
-        unseal(secret, header.match(new RegExp(`(?:^|; )${COOKIE}=([^;]+)`))?.[1] ?? "", COOKIE),
-      );
-      return pending.expiresAt > Date.now() ? pending : undefined;
-    } catch {
-      return undefined;
-    }
-  }
 
   function note(error: unknown): undefined {
     log.warn({ error: errorOutline(error) }, "Single sign-on failed");
@@ -67,27 +51,19 @@ export function ssoHandlers(services: Services, signIns: SignIns): Handlers<type
       if (!begun) return fail(reply, "unavailable");
       const target = URL.parse(query.next, origin);
       const next = target?.origin === origin ? target.href : origin;
-      const pending: Pending = {
-        ...begun.checks,
-        next,
-        expiresAt: Date.now() + PENDING_SECONDS * 1000,
-      };
       return reply
-        .header(
-          "set-cookie",
-          cookie(seal(secret, JSON.stringify(pending), COOKIE), PENDING_SECONDS),
-        )
+        .header("set-cookie", cookie.write({ checks: begun.checks, next }))
         .redirect(begun.url, 302);
     },
 
     async finishSso(exchange) {
       const { request, reply } = exchange;
-      reply.header("set-cookie", cookie("", 0));
-      const pending = readPending(request.headers.cookie);
+      reply.header("set-cookie", cookie.clear());
+      const pending = cookie.read(request);
       if (!pending) return fail(reply, "expired");
       const sso = await readSso(db, secret);
       if (!sso) return fail(reply, "unavailable");
-      const { next, expiresAt: _, ...checks } = pending;
+      const { next, checks } = pending;
       const limit = { key: `sso from ${await clientAddress(db, exchange)}`, max: 60 };
       const claims = await limited(db, exchange, [limit], () =>
         finishAuthorization(sso, new URL(request.url, origin), checks).catch(note),

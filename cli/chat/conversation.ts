@@ -35,9 +35,10 @@ export class Conversation {
     return (await this.#server.call("resumeTurn", { params: this.#params })).turnId;
   }
 
-  async cancel(signal: AbortSignal): Promise<void> {
+  /** It names the turn, so that sending it again cannot stop the next one. */
+  async cancel(turnId: string, signal: AbortSignal): Promise<void> {
     const request = (): Promise<unknown> =>
-      this.#server.call("cancelTurn", { params: this.#params });
+      this.#server.call("cancelTurn", { params: this.#params, body: { turnId } });
     await this.#retrier.persist(request, signal);
   }
 

@@ -32,9 +32,9 @@ export async function runTurn(
   };
   const questions = new Questions(chat, leave);
   const interrupt = (): void => (stop.signal.aborted ? leave() : stop.abort());
-  const cancel = (): void => {
+  const cancel = (turnId: string): void => {
     void questions.withdraw();
-    conversation.cancel(watch.signal).catch(leave);
+    conversation.cancel(turnId, watch.signal).catch(leave);
   };
 
   const activity = new Activity();
@@ -48,8 +48,8 @@ export async function runTurn(
   try {
     const turnId = await start(stop.signal);
     if (!turnId) return { reason: "unsent" };
-    if (stop.signal.aborted) cancel();
-    else stop.signal.addEventListener("abort", cancel);
+    if (stop.signal.aborted) cancel(turnId);
+    else stop.signal.addEventListener("abort", () => cancel(turnId));
 
     for await (const event of conversation.events(watch.signal)) {
       const isOurs = event.turnId === turnId;

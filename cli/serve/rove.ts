@@ -43,9 +43,11 @@ export type Rove = {
 };
 
 function keysOf({ settings, secret, setupSecret, databaseUrl }: RoveOptions): Keys {
-  const { password, searchParams } = URL.parse(databaseUrl) ?? {};
+  const { username, password, pathname, searchParams } = URL.parse(databaseUrl) ?? {};
+  // A password that repeats the user's or the database's name is an everyday word.
+  const isSecret = password !== username && `/${password}` !== pathname;
   const others = [
-    password && unescapeUrl(password),
+    isSecret && password ? unescapeUrl(password) : "",
     searchParams?.get("password"),
     settings.TEMPORAL_API_KEY,
     settings.OPENAI_API_KEY,
@@ -72,7 +74,8 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   });
   parts.defer(notifications.close);
   const db = parts.adopt(openDatabase(databaseUrl, secret, log), (each) => each.destroy());
-  await migrate(db);
+  const patient = openDatabase(databaseUrl, secret, log, 0);
+  await migrate(patient).finally(() => patient.destroy());
   // Its own queue keeps this installation's work apart from any other's in the same namespace.
   const taskQueue = `rove-${await openInstallation(db, secret)}`;
 
@@ -132,7 +135,11 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     clearTimeout(deadline);
   });
 
-  await workflows.restore();
+  await workflows.restore().catch((error: Error) => {
+    throw new StartError(
+      `Temporal refused Rove's schedule or first workflow (${error.message}); check the namespace's permissions.`,
+    );
+  });
   await app
     .listen({ host: settings.ROVE_HOST, port: settings.PORT })
     .catch((error: NodeJS.ErrnoException) => {

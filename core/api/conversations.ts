@@ -67,9 +67,11 @@ export const conversationRoutes = {
   cancelTurn: {
     method: "POST",
     path: "/api/conversations/:id/cancel",
-    summary: "End the running turn and its pending approvals, keeping the text so far",
+    summary:
+      "End the running turn and its pending approvals, keeping the text so far. With `turnId`, only if it is that turn",
     access: "person",
     params: ById,
+    body: z.object({ turnId: z.uuid().optional() }),
     response: z.object({ turnId: z.string().nullable() }),
   },
   resumeTurn: {

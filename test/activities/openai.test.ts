@@ -132,20 +132,20 @@ describe("a request", () => {
     const calls = [
       { id: "1", tool: "shell", input: {}, outcome: { status: "succeeded", output: "" } },
     ];
-    const replay = async (provider) => {
-      const reply = { role: "assistant", text: "", calls, opaque: { ...opaque, provider } };
-      await ask({}, { history: [{ role: "user", text: "Hi" }, reply] });
+    const replay = async (changes) => {
+      const reply = { role: "assistant", text: "", calls, opaque };
+      await ask(changes, { history: [{ role: "user", text: "Hi" }, reply] }).catch(() => {});
       return server.requests.at(-1).messages[2];
     };
-    expect(await replay(opaque.provider)).toMatchObject({
+    expect(await replay({})).toMatchObject({
       reasoning_content: "r1",
       tool_calls: [{ extra_content: { sig: "s1" } }],
     });
-    expect(JSON.stringify(await replay("another"))).not.toMatch(/"r1"|"s1"/);
+    expect(JSON.stringify(await replay({ model: "another" }))).not.toMatch(/"r1"|"s1"/);
   });
 
   test("is well formed for any history, cut anywhere", async () => {
-    const text = fc.string({ unit: "grapheme", minLength: 1 });
+    const text = fc.string({ unit: "grapheme" }).map((rest) => `a${rest}`);
     const call = fc.record({
       id: fc.uuid().map(() => crypto.randomUUID()),
       tool: fc.string({ unit: "grapheme" }),
@@ -177,6 +177,9 @@ describe("a fault", () => {
     [400, { message: "Invalid model: nope" }, "lasting", "no model"],
     [400, { message: "This model's maximum context length is 8192 tokens" }, "context", "too long"],
     [400, { message: "Unsupported parameter" }, "lasting", "Unsupported parameter"],
+    [400, { message: "This model's maximum prompt length is 131072" }, "context", "too long"],
+    [400, { message: "Range of input length should be [1, 30720]" }, "context", "too long"],
+    [400, { message: "Prompt exceeds max length" }, "context", "too long"],
     [402, {}, "lasting", "quota"],
     [403, {}, "lasting", "permissions"],
     [429, { code: "credit_balance_exhausted" }, "lasting", "quota"],
@@ -192,6 +195,17 @@ describe("a fault", () => {
     const error = await ask().catch((thrown) => thrown);
     expect([error.kind, error.sentence([])]).toEqual([kind, expect.stringContaining(words)]);
     expect(server.requests).toHaveLength(before + 1);
+  });
+
+  test.each([
+    [[{ error: { code: 400, message: "API key not valid." } }], "rejected the API key"],
+    [{ detail: "Unknown field" }, "said: Unknown field"],
+    [{ error: "plain words" }, "said: plain words"],
+    [{ object: "error", message: "flat" }, "said: flat"],
+    [{ odd: true }, 'said: {"odd":true}'],
+  ])("is read from the body %j", async (raw, words) => {
+    server.script({ error: { status: 400, raw } });
+    expect((await ask().catch((thrown) => thrown)).sentence([])).toContain(words);
   });
 
   test("keeps the provider's Retry-After, and masks a key that it quotes", async () => {

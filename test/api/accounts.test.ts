@@ -156,6 +156,19 @@ describe("attempt limits", () => {
     expect([await attempt("192.0.2.6"), await attempt("192.0.2.3")]).toEqual([429, 200]);
   });
 
+  test("leave a browser that has signed in before alone, even at a stranger's address", async () => {
+    const headers = { "x-forwarded-for": "192.0.2.3", "sec-fetch-site": "same-origin" };
+    const first = await createClient(rove.url, headers).open("signIn", { body: ADMIN });
+    const cookie = first.headers.getSetCookie()[1].split(";")[0];
+    await rove.sql("update attempts set count = 10 where key like '% from 192.0.2.3%'");
+    expect(await attempt("192.0.2.3")).toBe(429);
+    expect(
+      await statusOf(
+        createClient(rove.url, { ...headers, cookie }).call("signIn", { body: ADMIN }),
+      ),
+    ).toBe(200);
+  });
+
   test("cover the recovery key", async () => {
     const guess = () =>
       statusOf(

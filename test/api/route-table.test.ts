@@ -20,17 +20,28 @@ const { routeTable } = await (await buildUnstarted()).ready();
 
 const OPEN = [
   "GET /*",
+  "GET /api/auth/methods",
+  "GET /api/auth/sso/callback",
+  "GET /api/auth/sso/start",
   "GET /api/setup",
   "GET /health",
+  "HEAD /*",
+  "HEAD /health",
   "POST /api/auth/device/code",
   "POST /api/auth/device/token",
+  "POST /api/auth/invitation",
+  "POST /api/auth/invitation/accept",
   "POST /api/auth/sign-in/email",
   "POST /api/recover",
   "POST /api/setup",
 ];
 
 function request({ method, url }, headers = {}) {
-  return fetch(rove.url + url.replace(/:\w+|\*/g, crypto.randomUUID()), { method, headers });
+  return fetch(rove.url + url.replace(/:\w+|\*/g, crypto.randomUUID()), {
+    method,
+    headers,
+    redirect: "manual",
+  });
 }
 
 test("only health, setup, sign-in, recovery and the web app's files are open", async () => {
@@ -74,7 +85,9 @@ test("the OpenAPI document describes every route but the web app's and Temporal'
       (method) => `${method.toUpperCase()} ${path.replace(/{(\w+)}/g, ":$1")}`,
     ),
   );
-  const served = routeTable.filter(({ url }) => url !== "/*" && !url.startsWith("/temporal"));
+  const served = routeTable.filter(
+    ({ method, url }) => method !== "HEAD" && url !== "/*" && !url.startsWith("/temporal"),
+  );
   expect(described.sort()).toEqual(served.map(({ method, url }) => `${method} ${url}`).sort());
   expect(
     paths["/api/conversations/{id}/messages"].post.requestBody.content["application/json"].schema

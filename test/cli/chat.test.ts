@@ -96,7 +96,7 @@ describe("an approval in the chat", () => {
     leave(chat);
     await chat.exited;
     const approval = await nextApproval(rove);
-    await rove.api.call("cancelTurn", { params: { id: approval.conversationId } });
+    await rove.api.call("cancelTurn", { params: { id: approval.conversationId }, body: {} });
     expect(await statusOf(approval)).toBe("cancelled");
   });
 

@@ -68,6 +68,8 @@ test("a word that ends as a secret begins is shown whole in a pause", () => {
 });
 
 test("a secret is also known inside a URL or JSON, and a placeholder is left alone", () => {
+  const ordinary = "systemctl status ollama; psql -U postgres";
+  expect(scrub(ordinary, ["ollama", "postgres"])).toBe(ordinary);
   expect(scrub('p%40ss%22word p@ss\\"word none', ['p@ss"word', "none", ""])).toBe(
     `${MASK} ${MASK} none`,
   );

@@ -83,7 +83,7 @@ test("an approval goes stale, and says why, when the sandbox changes while it wa
 
   await chat.finished(turnId);
   expect(await chat.results()).toEqual([
-    { status: "stale", output: expect.stringContaining("settings changed") },
+    { status: "stale", output: expect.stringContaining("settings") },
   ]);
   expect((await api.call("getApproval", { params: approval })).status).toBe("stale");
   expect(await rove.marks(chat.id)).toEqual([]);

@@ -53,7 +53,7 @@ export async function startChat({ api }: { api: Client }, model?: string) {
       await approve(api, await nextApproval());
       return finished(turnId);
     },
-    stop: () => api.call("cancelTurn", { params }),
+    stop: (turnId?: string) => api.call("cancelTurn", { params, body: { turnId } }),
     results: async () =>
       (await eventsOf("tool.finished")).map(({ status, output }) => ({ status, output })),
     answers: async () =>

@@ -40,7 +40,12 @@ export type ScriptedReply = {
   /** Sent as they are, in place of all the above. */
   chunks?: object[];
   /** An error answer in place of a stream. */
-  error?: { status: number; body?: object; headers?: Record<string, string> };
+  error?: {
+    status: number;
+    body?: object /** The whole body, in place of `{error: body}`. */;
+    raw?: unknown;
+    headers?: Record<string, string>;
+  };
 };
 
 export type Script = string | ScriptedReply | ((request: ModelRequest) => string | ScriptedReply);
@@ -76,10 +81,7 @@ export function mark(label: string): ScriptedCall {
 export const silence: Promise<never> = new Promise(() => {});
 
 /** What real providers answer with 400. */
-function findViolation(
-  { messages, tools = [], stream }: ModelRequest,
-  raw: string,
-): string | undefined {
+function findViolation({ messages, tools, stream }: ModelRequest, raw: string): string | undefined {
   const legalName = /^[a-zA-Z0-9_-]{1,64}$/;
   let wellFormed = true;
   JSON.parse(raw, (key, value) => {
@@ -88,7 +90,8 @@ function findViolation(
   });
   if (!wellFormed) return "ill-formed Unicode";
   if (!stream) return "only streaming is scripted";
-  if (tools.some((tool) => !legalName.test(tool.function.name))) return "illegal tool name";
+  if (tools?.length === 0) return "an empty list of tools";
+  if (tools?.some((tool) => !legalName.test(tool.function.name))) return "illegal tool name";
   const seen = new Set<string>();
   const open = new Set<string>();
   for (const message of messages) {
@@ -98,7 +101,7 @@ function findViolation(
       continue;
     }
     if (open.size > 0) return "an unanswered call";
-    if (!message.content && !message.tool_calls?.length) return "an empty message";
+    if (!message.content?.trim() && !message.tool_calls?.length) return "an empty message";
     for (const call of message.tool_calls ?? []) {
       if (!call.id || seen.has(call.id)) return "a missing or repeated call id";
       if (!legalName.test(call.function.name)) return "illegal tool name";
@@ -125,10 +128,10 @@ export function chunk(delta: object, finish_reason: string | null = null): objec
 
 function fail(
   response: ServerResponse,
-  { status, body, headers }: NonNullable<ScriptedReply["error"]>,
+  { status, body, raw, headers }: NonNullable<ScriptedReply["error"]>,
 ): void {
   response.writeHead(status, { "content-type": "application/json", ...headers });
-  response.end(JSON.stringify({ error: body ?? { message: "Scripted failure" } }));
+  response.end(JSON.stringify(raw ?? { error: body ?? { message: "Scripted failure" } }));
 }
 
 async function stream(response: ServerResponse, reply: ScriptedReply): Promise<void> {

@@ -186,6 +186,7 @@ export async function startRove({
     /** A second process on the same database, with a data folder of its own. */
     async startReplica() {
       const replica = await serverProcess({
+        ROVE_URL: `http://localhost:${new URL(url).port}`,
         ...settings,
         ROVE_DATA_DIR: await mkdtemp(join(dataDir, "replica-")),
       });

@@ -123,6 +123,10 @@ test("reconcile, on its schedule, makes up for a lost signal and a terminated wo
   await eventually(async () =>
     expect((await waiting.fetchHistory()).events?.at(-1)?.timerStartedEventAttributes).toBeTruthy(),
   );
+  await rove.sql(
+    "insert into votes (approval_id, person_id, channel) select $1, id, 'api' from people",
+    [unsignalled.approval.id],
+  );
   await rove.sql("update approvals set status = 'approved', settled_at = now() where id = $1", [
     unsignalled.approval.id,
   ]);

@@ -1,9 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { approve, deny, startChat, watch } from "../support/chat.ts";
-import { chunk, command, mark, silence } from "../support/model-server.ts";
+import { command, mark, silence } from "../support/model-server.ts";
 import { eventually, startRove } from "../support/rove.ts";
+import { connectTemporal } from "../support/temporal.ts";
 
 const rove = await startRove({ env: { ROVE_STEP_BUDGET: "3" } });
+const temporal = await connectTemporal();
 const { api, model } = rove;
 
 const lastRequest = () => model.requests.at(-1)?.messages.slice(1) ?? [];
@@ -106,7 +108,7 @@ describe("several calls in one reply", () => {
     const turnId = await chat.send("Go");
     const [a, b, c] = await chat.pending(3);
     await approve(api, c);
-    await eventually(async () => expect(await chat.results()).toHaveLength(1));
+
     await deny(api, b, "Not on a Friday");
     await approve(api, a);
 
@@ -119,13 +121,16 @@ describe("several calls in one reply", () => {
     ]);
   });
 
-  test("never run at the same time", async () => {
+  test("run one at a time and in the model's order, whichever is approved first", async () => {
     const chat = await startChat(rove);
     const slow = (label: string) =>
       command(`echo ${label} >> marks.txt; sleep 0.3; echo ${label} >> marks.txt`);
     model.script({ calls: [slow("a"), slow("b")] });
     const turnId = await chat.send("Go");
-    for (const approval of await chat.pending(2)) await approve(api, approval);
+    const [first, second] = await chat.pending(2);
+    await approve(api, second);
+    await eventually(() => temporal.workflow.getHandle(`approval-${second.id}`).result());
+    await approve(api, first);
     await chat.finished(turnId);
     expect(await rove.marks(chat.id)).toEqual(["a", "a", "b", "b"]);
   });
@@ -215,6 +220,18 @@ describe("Stop", () => {
       },
     ]);
     expect(await rove.marks(chat.id)).toEqual([]);
+  });
+
+  test("pressed twice for one turn leaves the next one alone", async () => {
+    const chat = await startChat(rove);
+    model.fallback = { calls: [mark("a")] };
+    const [first, second] = [await chat.send("1"), await chat.send("2")];
+    expect([await chat.stop(first), await chat.stop(first)]).toEqual([
+      { turnId: first },
+      { turnId: null },
+    ]);
+    expect((await chat.nextApproval()).turnId).toBe(second);
+    await chat.stop();
   });
 
   test("does nothing when no turn is running", async () => {
@@ -315,11 +332,12 @@ describe("the model's faults", () => {
 
   test("include an answer that is cut off or empty", async () => {
     const chat = await startChat(rove);
-    model.script({ text: "Half an", finishReason: "length" }, { chunks: [chunk({}, "stop")] });
+    model.script({ text: "Half an", finishReason: "length" }, " \n");
     expect((await chat.ask("Go")).error).toContain("cut off");
     const resumed = await api.call("resumeTurn", { params: chat.params });
     expect((await chat.finished(resumed.turnId)).error).toContain("empty reply");
-    expect(await chat.answers()).toEqual(["Half an"]);
+    expect(await chat.answers()).toEqual(["Half an", " \n"]);
+    expect((await chat.ask("hello")).reason).toBe("answered");
   });
 
   test("a history that is too long is cut, with each call kept beside its result", async () => {
@@ -334,7 +352,7 @@ describe("the model's faults", () => {
     expect((await chat.ask("hello")).reason).toBe("answered");
     expect(toldResults()).toEqual([expect.stringMatching(/^c\n/)]);
 
-    expect((await chat.ask("x".repeat(30_000))).error).toContain(
+    expect((await chat.ask("x".repeat(490_000))).error).toContain(
       "too long for the model's context",
     );
     expect((await chat.ask("hello again")).reason).toBe("answered");

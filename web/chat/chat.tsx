@@ -77,7 +77,7 @@ function Thread({ conversation }: { conversation: Conversation }): ReactNode {
         )}
         <Composer
           conversation={conversation}
-          running={ready && turns.some((turn) => !turn.finish)}
+          running={ready ? turns.find((turn) => !turn.finish)?.id : undefined}
           onSent={scroll.goToEnd}
         />
       </div>

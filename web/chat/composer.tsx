@@ -14,11 +14,12 @@ import { useMessage } from "./use-message.ts";
 type Props = {
   /** Absent until the first message creates one. */
   conversation?: Conversation;
-  running?: boolean;
+  /** The id of the turn that Stop would end. */
+  running?: string;
   onSent: (conversationId: string) => void;
 };
 
-export function Composer({ conversation, running = false, onSent }: Props): ReactNode {
+export function Composer({ conversation, running, onSent }: Props): ReactNode {
   const message = useMessage(conversation?.id, onSent);
   const models = useQuery(modelsQuery).data;
   const noModel = models?.length === 0;
@@ -36,7 +37,8 @@ export function Composer({ conversation, running = false, onSent }: Props): Reac
   }, [touch]);
 
   const stop = useMutation({
-    mutationFn: (id: string) => api.call("cancelTurn", { params: { id }, signal: patience() }),
+    mutationFn: (id: string) =>
+      api.call("cancelTurn", { params: { id }, body: { turnId: running }, signal: patience() }),
   });
 
   function send(): void {
