@@ -10,6 +10,16 @@ import { isRefusal, queryClient } from "./api.ts";
 import { Crashed, NotFound } from "./dead-ends.tsx";
 import { meQuery, setupQuery } from "./queries.ts";
 
+/** The router reads `?q=42` as a number. Filters are text, whatever they look like. */
+function textOnly(search: Record<string, unknown>): Record<string, string | undefined> {
+  return Object.fromEntries(
+    Object.entries(search).map(([name, value]) => [
+      name,
+      typeof value === "object" || value === undefined ? undefined : String(value),
+    ]),
+  );
+}
+
 const root = createRootRoute({
   beforeLoad: async ({ location }) => {
     const { required } = await queryClient.ensureQueryData(setupQuery);
@@ -93,7 +103,17 @@ const routeTree = root.addChildren([
       createRoute({
         getParentRoute: () => shell,
         path: "approvals",
+        validateSearch: textOnly,
         component: lazy(() => import("../approvals/inbox.tsx"), "Inbox"),
+      }),
+      createRoute({
+        getParentRoute: () => shell,
+        path: "audit",
+        validateSearch: textOnly,
+        beforeLoad: ({ context }) => {
+          if (context.me.role !== "admin") throw redirect({ to: "/", replace: true });
+        },
+        component: lazy(() => import("../audit/audit.tsx"), "Audit"),
       }),
       settings.addChildren([
         createRoute({
