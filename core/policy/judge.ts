@@ -3,6 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import type { Channel, Role } from "../people.ts";
 import { excerpt, revealed } from "../text.ts";
 import { catches, launches, type ShellLine, vouchesFor, type Words } from "./commands.ts";
+import { matchesPattern, matchesTool } from "./patterns.ts";
 import { allRules } from "./presets.ts";
 import { basicRequirement, Requirement, requirementOf } from "./requirements.ts";
 import { durationSeconds, type Policy, type Rule, ruleName } from "./rules.ts";
@@ -33,20 +34,6 @@ export const Verdict = z.object({
 });
 export type Verdict = z.infer<typeof Verdict>;
 
-/** `*` stands for any text. Matching takes linear time, whatever the pattern. */
-export function matchesPattern(pattern: string, text: string): boolean {
-  const [first = "", ...parts] = pattern.split("*");
-  const last = parts.pop();
-  if (last === undefined) return text === first;
-  let at = first.length;
-  for (const part of parts) {
-    const found = text.indexOf(part, at);
-    if (found < 0) return false;
-    at = found + part.length;
-  }
-  return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
-}
-
 /** The values at a dotted path, looking into every item of a list. A missing one is undefined. */
 function valuesAt(value: Json | undefined, path: string[]): (Json | undefined)[] {
   if (Array.isArray(value))
@@ -71,7 +58,7 @@ function matchesInput({ input = {}, decision }: Rule, given: JsonObject): boolea
 /** Everything but the command's words. */
 function applies(rule: Rule, subject: Subject, { role, channel }: Requester): boolean {
   return (
-    matchesPattern(rule.tool.toLowerCase(), subject.tool.toLowerCase()) &&
+    matchesTool(rule, subject.tool) &&
     (rule.roles?.includes(role) ?? true) &&
     (rule.channels?.includes(channel) ?? true) &&
     (!rule.command || subject.shell !== undefined) &&

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Channel, Role } from "../people.ts";
+import { matchesTool } from "./patterns.ts";
 
 const UNIT_SECONDS = { s: 1, m: 60, h: 3600, d: 86_400 };
 const MAX_SECONDS = 365 * UNIT_SECONDS.d;
@@ -107,11 +108,7 @@ export const Rule = z
         refuse(field, "Only an ask rule takes this");
     }
     if (rule.exact && !rule.command) refuse("exact", "This needs command words");
-    if (
-      rule.decision === "allow" &&
-      rule.input?.command &&
-      rule.tool.toLowerCase() === "run_command"
-    ) {
+    if (rule.decision === "allow" && rule.input?.command && matchesTool(rule, "run_command")) {
       refuse(
         "input",
         "Allow a command by its words, with command; a pattern would also match what is chained to it",

@@ -1,6 +1,6 @@
 import type { Person } from "../people.ts";
 import { launches } from "./commands.ts";
-import { matchesPattern } from "./judge.ts";
+import { matchesTool } from "./patterns.ts";
 import { escalate, isNamedBy, requirementOf } from "./requirements.ts";
 import { type Policy, type Rule, ruleName } from "./rules.ts";
 
@@ -10,7 +10,7 @@ function* warningsOn(
   rule: Rule,
   { tools, people, approvalSeconds }: Surroundings,
 ): Generator<string> {
-  if (!tools.some((tool) => matchesPattern(rule.tool.toLowerCase(), tool.toLowerCase()))) {
+  if (!tools.some((tool) => matchesTool(rule, tool))) {
     yield `matches none of the tools (${tools.join(", ")})`;
   }
   if (

@@ -249,7 +249,7 @@ test.skipIf(!folder)(
         .map((line) => `data: ${line}\n\n`);
       if (path.includes("groq-midstream")) events.push(`event: error\n${events.pop()}`);
       else events.push("data: [DONE]\n\n");
-      const cuts = await fc.sample(fc.integer({ min: 1, max: 400 }), 20);
+      const cuts = await fc.sample(fc.integer({ min: 1, max: 400 }), { numRuns: 20 });
       const asked = ask(await serveRaw(events.join(""), { cuts }));
       if (expected.error) {
         expect((await asked.catch((error) => error)).sentence([]), path).toContain(
