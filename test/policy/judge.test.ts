@@ -84,7 +84,7 @@ describe("with everything allowed but rm and kubectl delete", () => {
     "ls\n\\\nrm x",
     "echo $(rm x)",
     'echo "a `rm x`"',
-    "echo ${a:-$(rm x)}",
+    `echo \${a:-$(rm x)}`,
     "cat <(rm x)",
     "cat <<E\n$(rm x)\nE",
     "if true; then for a in b; do (rm $a); done; fi",
