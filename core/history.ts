@@ -1,13 +1,15 @@
-import type { Outcome } from "./calls.ts";
-import { type JsonObject, mapStrings } from "./json.ts";
+import type { JsonObject } from "./json.ts";
 
 export type PastCall = {
   id: string;
   tool: string;
   input: JsonObject;
-  outcome: Outcome;
-  editedBy?: string[];
+  /** What the model is told of how the call ended. Never empty. */
+  result: string;
+  succeeded: boolean;
 };
+
+export type Image = { mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp"; base64: string };
 
 /** Fields that a provider needs back unchanged, and that no other provider may see. */
 export type Opaque = { provider: string; data: JsonObject };
@@ -17,17 +19,20 @@ export type Opaque = { provider: string; data: JsonObject };
  * no cut can leave one without the other.
  */
 export type Entry =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; images?: Image[] }
   | { role: "assistant"; text: string; calls: PastCall[]; opaque?: Opaque };
 
+/** About what an image costs, in characters of text. */
+const IMAGE_SIZE = 5000;
+
+/** In characters. */
 export function historySize(entries: Entry[]): number {
-  return entries.reduce((sum, entry) => sum + JSON.stringify(entry).length, 0);
+  const size = (entry: Entry): number =>
+    entry.role === "user" ? entry.text.length + (entry.images?.length ?? 0) * IMAGE_SIZE : JSON.stringify(entry).length;
+  return entries.reduce((sum, entry) => sum + size(entry), 0);
 }
 
-const CUT_NOTE: Entry = {
-  role: "user",
-  text: "[Earlier messages were left out to fit the context.]",
-};
+const CUT_NOTE: Entry = { role: "user", text: "[Earlier messages were left out to fit the context.]" };
 
 /**
  * Drops the oldest entries until about `maxSize` characters remain. The latest question and the
@@ -42,23 +47,4 @@ export function fitHistory(entries: Entry[], maxSize: number): Entry[] {
     return false;
   });
   return kept.length === entries.length ? entries : [CUT_NOTE, ...kept];
-}
-
-/** Applies `change` to what people, models and tools wrote, and leaves the entry's own structure alone. */
-export function mapText(entry: Entry, change: (text: string) => string): Entry {
-  if (entry.role === "user") return { ...entry, text: change(entry.text) };
-  const calls = entry.calls.map((call) => ({
-    ...call,
-    input: mapStrings(call.input, change),
-    outcome: { ...call.outcome, output: change(call.outcome.output) },
-  }));
-  return { ...entry, text: change(entry.text), calls };
-}
-
-/** What the model reads as a call's result. */
-export function resultText({ outcome: { status, output }, editedBy }: PastCall): string {
-  const edit = editedBy
-    ? `[${editedBy.join(" and ")} changed your arguments to those that this call now shows.]\n`
-    : "";
-  return edit + (status === "succeeded" ? output || "(no output)" : `[${status}] ${output}`);
 }

@@ -1,7 +1,7 @@
-import type { Usage } from "../../core/events.ts";
+import type { TokenCounts } from "../../core/usage.ts";
 import type { Entry, Opaque } from "../../core/history.ts";
 import { scrub } from "../../core/masking.ts";
-import type { ModelConnection } from "../../core/models.ts";
+import type { Abilities, ModelConnection } from "../../core/models.ts";
 import { excerpt } from "../../core/text.ts";
 import type { ToolSpec } from "../tools/tool.ts";
 
@@ -20,17 +20,23 @@ export type ModelCall = { tool: string; arguments: string; cutOff: boolean };
 
 export type Reply = {
   calls: ModelCall[];
-  usage: Usage;
+  /** Absent if the provider sent no counts. */
+usage?: TokenCounts;
   ending: "complete" | "length" | "filtered";
   opaque?: Opaque;
 };
 
-/** One wire protocol. It makes a single request, and throws a `ModelError` for the provider's faults. */
-export type Protocol = (model: ModelConnection, request: ModelRequest) => Promise<Reply>;
+/** One wire protocol. Both methods throw a `ModelError` for the provider's faults, and retry none. */
+export type Protocol = {
+  /** `model` carries its abilities, from its profile or else from `describe`. */
+  reply(model: ModelConnection, request: ModelRequest): Promise<Reply>;
+  /** What the provider's own metadata says of the model. It leaves out whatever that does not say. */
+  describe(model: ModelConnection, signal: AbortSignal): Promise<Abilities>;
+};
 
-/** `passing` is worth a retry, `context` needs a shorter history, and `lasting` needs a person. */
+/** `passing` is worth a retry, `context` needs a shorter history, `images` one without them, and `lasting` needs a person. */
 export class ModelError extends Error {
-  readonly kind: "passing" | "context" | "lasting";
+  readonly kind: "passing" | "context" | "images" | "lasting";
   readonly retryAfterMs: number | undefined;
   /** The provider's own words, which may quote the key. */
   readonly #detail: string | undefined;
