@@ -2,16 +2,16 @@ import { type Activities, followUp } from "../core/workflows.ts";
 import { advance } from "../db/approvals/lifecycle.ts";
 import { failTurn } from "../db/turns.ts";
 import { clearLapsed, listRunningTurns, listSettledApprovals } from "../db/upkeep.ts";
-import { askModel } from "./ask-model.ts";
-import type { Context } from "./context.ts";
+import type { Services } from "./services.ts";
+import { askModel } from "./step/ask-model.ts";
 import { runNextCall } from "./tools/run.ts";
 
-export function createActivities(context: Context): Activities {
-  const { db, workflows } = context;
+export function createActivities(services: Services): Activities {
+  const { db, workflows } = services;
   return {
-    askModel: (turnId) => askModel(context, turnId),
+    askModel: (turnId) => askModel(services, turnId),
 
-    runNextCall: (turnId) => runNextCall(context, turnId),
+    runNextCall: (turnId) => runNextCall(services, turnId),
 
     async failTurn(turnId) {
       const error =

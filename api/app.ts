@@ -1,6 +1,6 @@
 import helmet from "@fastify/helmet";
 import swagger from "@fastify/swagger";
-import fastify, { type FastifyInstance } from "fastify";
+import fastify, { type FastifyInstance, type RouteOptions } from "fastify";
 import {
   jsonSchemaTransform,
   serializerCompiler,
@@ -15,6 +15,7 @@ import { createErrorHandler, MAX_BODY_BYTES } from "./errors.ts";
 import type { Handlers } from "./handlers.ts";
 import { accountHandlers } from "./routes/accounts.ts";
 import { approvalHandlers } from "./routes/approvals.ts";
+import { attachmentHandlers } from "./routes/attachments.ts";
 import { auditHandlers } from "./routes/audit.ts";
 import { conversationHandlers } from "./routes/conversations.ts";
 import { modelHandlers } from "./routes/models.ts";
@@ -22,6 +23,7 @@ import { operationHandlers } from "./routes/operations.ts";
 import { peopleHandlers } from "./routes/people.ts";
 import { policyHandlers } from "./routes/policy.ts";
 import { ssoHandlers } from "./routes/sso.ts";
+import { usageHandlers } from "./routes/usage.ts";
 import type { Services } from "./services.ts";
 import { createSignIns } from "./sign-ins.ts";
 import { createFollow } from "./streams.ts";
@@ -56,6 +58,7 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
   addRoutes(app, {
     ...accountHandlers(services, signIns),
     ...approvalHandlers(services, follow),
+    ...attachmentHandlers(services),
     ...auditHandlers(services),
     ...conversationHandlers(services, follow),
     ...modelHandlers(services),
@@ -63,6 +66,7 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...peopleHandlers(services),
     ...policyHandlers(services),
     ...ssoHandlers(services, signIns),
+    ...usageHandlers(services),
   });
   await serveTemporalUi(app, services.temporalUiUrl);
   await serveWebApp(app, services.webRoot);
@@ -76,6 +80,15 @@ function acceptJsonOnly(app: FastifyInstance): void {
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, (request, bytes, done) =>
     parse(request, bytes.toString() || "{}", done),
   );
+}
+
+/** A file is told by its bytes, so whatever type a client calls it makes no difference. */
+function acceptAnyBytes(scope: FastifyInstance): FastifyInstance {
+  scope.removeAllContentTypeParsers();
+  scope.addContentTypeParser("*", { parseAs: "buffer" }, (_request, bytes, done) =>
+    done(null, bytes),
+  );
+  return scope;
 }
 
 async function addSecurityHeaders(app: FastifyInstance): Promise<void> {
@@ -111,11 +124,23 @@ const Problem = z.object({ message: z.string() });
 
 function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): void {
   for (const [name, route] of Object.entries(routes) as [RouteName, Route][]) {
-    const { method, path, summary, access, params, query, body, response, status = 200 } = route;
+    const {
+      method,
+      path,
+      summary,
+      access,
+      params,
+      query,
+      body,
+      fileBytes,
+      response,
+      status = 200,
+    } = route;
     // The schemas below have checked the request, and `Handlers` has checked each handler against them.
     const handle = handlers[name] as (input: object) => Promise<unknown>;
-    app.route({
+    const options: RouteOptions = {
       method,
+      bodyLimit: fileBytes,
       url: path,
       // Uptime checkers ask this way.
       exposeHeadRoute: name === "getHealth",
@@ -127,6 +152,7 @@ function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): voi
         ...(params && { params }),
         ...(query && { querystring: query }),
         ...(body && { body }),
+        ...(fileBytes && { consumes: ["application/octet-stream"] }),
         response: { ...(response && { [status]: response }), "4xx": Problem },
       },
       preValidation: async (request) => {
@@ -137,6 +163,8 @@ function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): voi
         const { params, query, body, caller } = request;
         return handle({ request, reply, params, query, body, caller });
       },
-    });
+    };
+    if (fileBytes) app.register(async (scope) => void acceptAnyBytes(scope).route(options));
+    else app.route(options);
   }
 }

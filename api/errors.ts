@@ -7,13 +7,20 @@ import { excerpt } from "../core/text.ts";
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
 
 const FRAMEWORK_MESSAGES: Record<string, string> = {
-  FST_ERR_CTP_BODY_TOO_LARGE: `The request body is over the limit of ${MAX_BODY_BYTES / 2 ** 20} MB.`,
   FST_ERR_CTP_INVALID_MEDIA_TYPE: "Content-Type: Send the body as application/json.",
   FST_ERR_CTP_INVALID_JSON_BODY: "The request body is not valid JSON.",
 };
 
-function explain(error: FastifyError): { status: number; message: string } | undefined {
+function explain(
+  error: FastifyError,
+  request: FastifyRequest,
+): { status: number; message: string } | undefined {
   if (error instanceof Refusal) return error;
+  if (error.code === "FST_ERR_CTP_BODY_TOO_LARGE")
+    return {
+      status: 413,
+      message: `The request body is over the limit of ${request.routeOptions.bodyLimit / 2 ** 20} MB.`,
+    };
   if (hasZodFastifySchemaValidationErrors(error)) {
     const issues = error.validation.slice(0, 5).map(({ instancePath, message }) => {
       const field = instancePath.slice(1).replaceAll("/", ".") || error.validationContext;
@@ -32,7 +39,7 @@ export function createErrorHandler(
   log: Log,
 ): (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => void {
   return (error, request, reply) => {
-    const known = explain(error);
+    const known = explain(error, request);
     if (!known)
       log.error(
         { route: request.routeOptions.url, error: errorOutline(error) },

@@ -2,7 +2,7 @@ import type { Output } from "../core/api/client.ts";
 import type { Action } from "../core/calls.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Log } from "../core/log.ts";
-import type { ModelConnection } from "../core/models.ts";
+import type { Abilities, ModelConnection } from "../core/models.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Workflows } from "../core/workflows.ts";
 import type { Db } from "../db/database.ts";
@@ -26,5 +26,7 @@ export type Services = {
   describeCall(tool: string, input: JsonObject): Promise<{ action: Action; digest: string }>;
   isTemporalReachable(): Promise<boolean>;
   isWorkerRunning(): boolean;
+  /** Undefined if the provider could not be asked. */
+  describeModel(model: ModelConnection): Promise<Abilities | undefined>;
   testModel(model: ModelConnection): Promise<Output<"testModel">>;
 };

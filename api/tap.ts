@@ -19,6 +19,8 @@ function describe(event: FeedEvent, quote: (text?: string) => string): string {
   switch (event.type) {
     case "message.added":
       return `${event.message.role === "user" ? "message" : "answer"}${quote(event.message.text)}`;
+    case "summary.added":
+      return `summary${quote(event.text)}`;
     case "turn.resumed":
       return "turn resumed";
     case "approval.changed": {

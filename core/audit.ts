@@ -30,6 +30,7 @@ export const AuditKind = z.enum([
   "settings.freeze",
   "settings.model",
   "settings.instructions",
+  "settings.budgets",
   "settings.sso",
   "settings.recovery-key",
   "settings.server",

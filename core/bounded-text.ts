@@ -3,25 +3,31 @@ import { head, plural, tail } from "./text.ts";
 /** How much of a long output is kept from each end. */
 export const KEPT_LENGTH = 12_000;
 
+/** A model is never given less of a text than this, so a shorter one needs no stored copy. */
+export const MIN_EXCERPT_LENGTH = 1000;
+
 export type BoundedText = { add(piece: string): void; text(): string };
 
 /** Collects text of any length in fixed memory: its head, its tail, and a count of the rest. */
-export function createBoundedText(): BoundedText {
+export function createBoundedText(headLength = KEPT_LENGTH, tailLength = KEPT_LENGTH): BoundedText {
   let start = "";
   let end = "";
   let length = 0;
   return {
     add(piece) {
-      const taken = end === "" ? head(piece, KEPT_LENGTH - start.length) : "";
+      const taken = end === "" ? head(piece, headLength - start.length) : "";
       start += taken;
-      end = tail(end + piece.slice(taken.length), KEPT_LENGTH);
+      end += piece.slice(taken.length);
+      // Trimming only now and then keeps the time linear when the tail is long.
+      if (end.length > 2 * tailLength) end = tail(end, tailLength + 1);
       length += piece.length;
     },
     text() {
-      const omitted = length - start.length - end.length;
+      const kept = tail(end, tailLength);
+      const omitted = length - start.length - kept.length;
       return omitted === 0
-        ? start + end
-        : `${start}\n[… ${plural(omitted, "character")} left out …]\n${end}`;
+        ? start + kept
+        : `${start}\n[… ${plural(omitted, "character")} left out …]\n${kept}`;
     },
   };
 }

@@ -62,6 +62,13 @@ export const STALE_OUTCOME: Outcome = {
     "changed after it was made. Ask again if it is still needed.",
 };
 
+/** A call that only reads leaves nothing to wonder about, so no person is asked. */
+export function interruptedOutcome(subject: Subject | null): Outcome {
+  return subject?.readOnly
+    ? { status: "failed", output: "Rove was interrupted. Make the call again." }
+    : UNKNOWN_OUTCOME;
+}
+
 export function deniedOutcome(explanation: string): Outcome {
   return { status: "denied", output: `Not run. ${explanation}` };
 }

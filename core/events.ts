@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { Approval } from "./approvals.ts";
+import { Attachment } from "./attachments.ts";
 import { OutcomeStatus } from "./calls.ts";
 import { JsonObject } from "./json.ts";
 import { Named } from "./people.ts";
+import { ContextUse } from "./usage.ts";
 
 export const Usage = z.object({ inputTokens: z.number(), outputTokens: z.number() });
 export type Usage = z.infer<typeof Usage>;
@@ -23,10 +25,15 @@ export const LoggedEvent = z.discriminatedUnion("type", [
       role: z.enum(["user", "assistant"]),
       text: z.string(),
       reasoning: z.string().optional(),
+      /** The profile that wrote a reply. */
+      model: z.string().optional(),
+      attachments: z.array(Attachment).optional(),
     }),
   }),
   // The turn was resumed with no new message, after a failure or at the step budget.
   z.object({ type: z.literal("turn.resumed"), turnId }),
+  // From here on the model is told this in place of older messages. They stay in the log.
+  z.object({ type: z.literal("summary.added"), turnId, text: z.string() }),
   z.object({ type: z.literal("approval.changed"), turnId, approval: Approval }),
   z.object({ type: z.literal("tool.started"), ...call, input: JsonObject, rule: z.string() }),
   z.object({ type: z.literal("tool.finished"), ...call, input: JsonObject, ...outcome }),
@@ -42,6 +49,8 @@ export const LoggedEvent = z.discriminatedUnion("type", [
     turnId,
     reason: FinishReason,
     usage: Usage,
+    model: z.string().optional(),
+    context: ContextUse.optional(),
     error: z.string().optional(),
   }),
 ]);

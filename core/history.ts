@@ -9,7 +9,10 @@ export type PastCall = {
   succeeded: boolean;
 };
 
-export type Image = { mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp"; base64: string };
+export type Image = {
+  mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp";
+  base64: string;
+};
 
 /** Fields that a provider needs back unchanged, and that no other provider may see. */
 export type Opaque = { provider: string; data: JsonObject };
@@ -28,11 +31,16 @@ const IMAGE_SIZE = 5000;
 /** In characters. */
 export function historySize(entries: Entry[]): number {
   const size = (entry: Entry): number =>
-    entry.role === "user" ? entry.text.length + (entry.images?.length ?? 0) * IMAGE_SIZE : JSON.stringify(entry).length;
+    entry.role === "user"
+      ? entry.text.length + (entry.images?.length ?? 0) * IMAGE_SIZE
+      : JSON.stringify(entry).length;
   return entries.reduce((sum, entry) => sum + size(entry), 0);
 }
 
-const CUT_NOTE: Entry = { role: "user", text: "[Earlier messages were left out to fit the context.]" };
+const CUT_NOTE: Entry = {
+  role: "user",
+  text: "[Earlier messages were left out to fit the context.]",
+};
 
 /**
  * Drops the oldest entries until about `maxSize` characters remain. The latest question and the

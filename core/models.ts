@@ -52,10 +52,17 @@ export function endpointOf(kind: ModelKind, pasted: string): string {
 export const ModelName = z
   .string()
   .trim()
-  .regex(/^[\p{L}\p{N}][\p{L}\p{N} ._:@+-]{0,63}$/u, "Use up to 64 letters, digits, spaces or . _ : @ + -");
+  .regex(
+    /^[\p{L}\p{N}][\p{L}\p{N} ._:@+-]{0,63}$/u,
+    "Use up to 64 letters, digits, spaces or . _ : @ + -",
+  );
 
 export const PastedUrl = z
-  .url({ protocol: /^https?$/, error: "Expected an address such as https://api.openai.com/v1", abort: true })
+  .url({
+    protocol: /^https?$/,
+    error: "Expected an address such as https://api.openai.com/v1",
+    abort: true,
+  })
   .max(2000)
   .refine((text) => {
     const { username, password, search, hash } = new URL(text);
@@ -63,12 +70,21 @@ export const PastedUrl = z
     return username + password + hash + search.replace(/^\?api-version=[\w.-]+$/, "") === "";
   }, "Leave out credentials, # and any parameter but api-version; the key has its own field");
 
-export const ApiKey = z.string().trim().max(4096).regex(/^[\x20-\x7e]*$/, "A key holds only printable ASCII characters");
+export const ApiKey = z
+  .string()
+  .trim()
+  .max(4096)
+  .regex(/^[\x20-\x7e]*$/, "A key holds only printable ASCII characters");
 
 const price = z.number().min(0).max(1_000_000);
 
 /** US dollars for a million tokens. Cached input costs the same as other input unless it has a price. */
-export const Prices = z.object({ input: price, output: price, cacheRead: price.optional(), cacheWrite: price.optional() });
+export const Prices = z.object({
+  input: price,
+  output: price,
+  cacheRead: price.optional(),
+  cacheWrite: price.optional(),
+});
 export type Prices = z.infer<typeof Prices>;
 
 /** What a model can do. A provider's metadata may say, and a profile's own setting outranks it. */
@@ -85,15 +101,17 @@ export const ModelOptions = Abilities.extend({ prices: Prices.optional() });
 export type ModelOptions = z.infer<typeof ModelOptions>;
 
 /** A profile as an admin enters it. Omit `apiKey` to keep the saved one; send "" for none. */
-export const ModelInput = z
-  .object({
-    name: ModelName,
-    kind: ModelKind,
-    baseUrl: PastedUrl,
-    model: z.string().trim().regex(/^\P{C}{1,200}$/u, "Expected the provider's name for the model"),
-    apiKey: ApiKey.optional(),
-    ...ModelOptions.shape,
-  });
+export const ModelInput = z.object({
+  name: ModelName,
+  kind: ModelKind,
+  baseUrl: PastedUrl,
+  model: z
+    .string()
+    .trim()
+    .regex(/^\P{C}{1,200}$/u, "Expected the provider's name for the model"),
+  apiKey: ApiKey.optional(),
+  ...ModelOptions.shape,
+});
 export type ModelInput = z.infer<typeof ModelInput>;
 
 /** A profile as the API shows it: never with its key. */
@@ -127,6 +145,10 @@ export function abilitiesOf(profile: Abilities & { reported: Abilities }): Abili
 export type ModelConnection = ModelInput & { apiKey: string };
 
 /** Tells one provider's model from another's. The model counts, since one address may serve several vendors. */
-export function providerOf({ kind, baseUrl, model }: Pick<ModelInput, "kind" | "baseUrl" | "model">): string {
+export function providerOf({
+  kind,
+  baseUrl,
+  model,
+}: Pick<ModelInput, "kind" | "baseUrl" | "model">): string {
   return `${kind} ${baseUrl} ${model}`;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { StartError } from "./errors.ts";
-import { ApiKey, BaseUrl, type ModelConnection } from "./models.ts";
+import { ApiKey, baseUrlOf, type ModelConnection, PastedUrl } from "./models.ts";
 
 const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
 
@@ -37,6 +37,26 @@ function whole(min: number, max: number): z.ZodType<number, string> {
 const flag = z.stringbool({ error: "must be true or false" });
 const secret = z.string().min(32, "must have 32 or more characters");
 
+/** Host names or addresses, each with or without a port, between commas or spaces. */
+const hosts = z
+  .string()
+  .transform((text) =>
+    text
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean),
+  )
+  .pipe(
+    z.array(
+      z
+        .string()
+        .regex(
+          /^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/,
+          "must list hosts such as ollama.internal or 10.0.0.5:11434",
+        ),
+    ),
+  );
+
 const Environment = z.object({
   PORT: whole(1, 65_535).default(3000),
   ROVE_HOST: z.string().default("127.0.0.1"),
@@ -52,6 +72,7 @@ const Environment = z.object({
   ROVE_MODEL_IDLE_SECONDS: whole(1, 3000).default(300),
   ROVE_SANDBOX_PATHS: z.string().default(""),
   ROVE_HOST_ACCESS: flag.optional(),
+  ROVE_ALLOWED_PRIVATE_HOSTS: hosts.default([]),
   ROVE_LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -75,7 +96,7 @@ const Environment = z.object({
   TEMPORAL_UI_URL: z.url({ protocol: /^https?$/, error: "must be an HTTP address" }).optional(),
   OPENAI_API_KEY: ApiKey.optional(),
   OPENAI_MODEL: z.string().optional(),
-  OPENAI_BASE_URL: BaseUrl.default("https://api.openai.com/v1"),
+  OPENAI_BASE_URL: PastedUrl.default("https://api.openai.com/v1"),
 });
 
 /** The server's settings under their documented names, checked and with defaults applied. */
@@ -100,10 +121,24 @@ export function parseSettings(variables: Record<string, string | undefined>): Se
   if (data.ROVE_SECRET && data.ROVE_SECRET === data.ROVE_SETUP_SECRET) {
     throw new StartError("ROVE_SETUP_SECRET must differ from ROVE_SECRET.");
   }
+  const insecure = data.OPENAI_MODEL && whyInsecure(data.OPENAI_BASE_URL, data);
+  if (insecure) throw new StartError(`OPENAI_BASE_URL: ${insecure}`);
   const url = data.ROVE_URL ?? new URL(`http://localhost:${data.PORT}`).origin;
   // Rove speaks plain HTTP, so an HTTPS origin means that a proxy stands in front.
   const hops = data.ROVE_PROXY_HOPS ?? (url.startsWith("https:") ? 1 : 0);
   return { ...data, ROVE_URL: url, ROVE_PROXY_HOPS: hops };
+}
+
+/** Why a key and a conversation may not be sent to this address, if they may not. */
+export function whyInsecure(
+  url: string,
+  { ROVE_ALLOWED_PRIVATE_HOSTS: listed }: Pick<Settings, "ROVE_ALLOWED_PRIVATE_HOSTS">,
+): string | undefined {
+  const { protocol, hostname, port } = new URL(url);
+  const isListed = listed.includes(hostname) || listed.includes(`${hostname}:${port || 80}`);
+  if (protocol === "https:" || isListed || isLoopback(url) || /^127(\.\d+){3}$/.test(hostname))
+    return undefined;
+  return `Use HTTPS for ${hostname}. Plain HTTP is only for loopback and the hosts in ROVE_ALLOWED_PRIVATE_HOSTS.`;
 }
 
 /** The origins that count as Rove's own: on loopback, every name for it. */
@@ -118,7 +153,7 @@ export function environmentModel(settings: Settings): ModelConnection | undefine
   return {
     name: "default",
     kind: "openai",
-    baseUrl: settings.OPENAI_BASE_URL,
+    baseUrl: baseUrlOf("openai", settings.OPENAI_BASE_URL),
     model: settings.OPENAI_MODEL,
     apiKey: settings.OPENAI_API_KEY ?? "",
   };

@@ -14,10 +14,20 @@ export type TokenCounts = {
 
 /** In US dollars. */
 export function costOf(tokens: TokenCounts, prices: Prices): number {
-  const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, extraOutputTokens = 0 } = tokens;
+  const {
+    inputTokens,
+    outputTokens,
+    cacheReadTokens = 0,
+    cacheWriteTokens = 0,
+    extraOutputTokens = 0,
+  } = tokens;
   const { input, output, cacheRead = input, cacheWrite = input } = prices;
   const fresh = Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens);
-  const perMillion = fresh * input + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite + (outputTokens + extraOutputTokens) * output;
+  const perMillion =
+    fresh * input +
+    cacheReadTokens * cacheRead +
+    cacheWriteTokens * cacheWrite +
+    (outputTokens + extraOutputTokens) * output;
   return perMillion / 1e6;
 }
 
@@ -60,7 +70,9 @@ export type Spent = z.infer<typeof Spent>;
 /** The limit that has been reached, in words, if one has. */
 export function reachedLimit({ cost, tokens }: Budget, spent: Spent): string | undefined {
   if (cost !== undefined && spent.cost >= cost) return dollars(cost);
-  return tokens !== undefined && spent.tokens >= tokens ? `${tokens.toLocaleString("en")} tokens` : undefined;
+  return tokens !== undefined && spent.tokens >= tokens
+    ? `${tokens.toLocaleString("en")} tokens`
+    : undefined;
 }
 
 /** How full the model's window was after the latest step, by the provider's own count. */
@@ -75,7 +87,8 @@ export type ContextUse = z.infer<typeof ContextUse>;
 export function describeContext(context: ContextUse | null | undefined): string {
   if (!context) return "Context use unavailable";
   const used = context.usedTokens.toLocaleString("en");
-  if (context.windowTokens === null) return `${used} tokens of context; the share is unavailable, as the model's window is unknown`;
+  if (context.windowTokens === null)
+    return `${used} tokens of context; the share is unavailable, as the model's window is unknown`;
   const share = Math.round((100 * context.usedTokens) / context.windowTokens);
   return `${share}% of context used (${used} of ${context.windowTokens.toLocaleString("en")} tokens)`;
 }

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { bounded } from "../core/bounded-text.ts";
-import { CANCELLED_OUTCOME, type Outcome, UNKNOWN_OUTCOME } from "../core/calls.ts";
+import { CANCELLED_OUTCOME, interruptedOutcome, type Outcome } from "../core/calls.ts";
 import type { TurnRef } from "../core/conversations.ts";
 import type { JsonObject } from "../core/json.ts";
 import { joinLines } from "../core/text.ts";
@@ -10,6 +10,7 @@ import { type Db, now, type Tx } from "./database.ts";
 import { takeDeltas } from "./deltas.ts";
 import { appendEvent } from "./events.ts";
 import { notify } from "./notifications.ts";
+import { storeText } from "./stored-texts.ts";
 
 export type Call = TurnRef & { id: string; tool: string; input: JsonObject };
 
@@ -66,9 +67,14 @@ export async function finishCall(
   return true;
 }
 
-/** Records what a claimed call did. A result that comes after it was given up replaces `unknown`. */
-export async function recordOutcome(db: Db, call: Call, outcome: Outcome): Promise<void> {
+/** Records what a claimed call did, and a long output `whole`. A result that comes after it was given up replaces `unknown`. */
+export async function recordOutcome(
+  db: Db,
+  call: Call,
+  { whole, ...outcome }: Outcome & { whole?: string },
+): Promise<void> {
   await underLock(db, call.conversationId, async (tx) => {
+    if (whole) await storeText(tx, call.conversationId, { callId: call.id }, whole);
     if (await finishCall(tx, call.id, "running", outcome)) return;
     if (outcome.status !== "unknown") await finishCall(tx, call.id, "unknown", outcome);
   });
@@ -78,7 +84,7 @@ export async function recordOutcome(db: Db, call: Call, outcome: Outcome): Promi
 async function giveUpRunningCall(tx: Tx, turnId: string, evenIfClaimed: boolean): Promise<boolean> {
   const call = await tx
     .selectFrom("calls")
-    .select(["id", sql<boolean>`claim_expires_at > ${now}`.as("claimed")])
+    .select(["id", "subject", sql<boolean>`claim_expires_at > ${now}`.as("claimed")])
     .where("turnId", "=", turnId)
     .where("status", "=", "running")
     .forNoKeyUpdate()
@@ -86,8 +92,8 @@ async function giveUpRunningCall(tx: Tx, turnId: string, evenIfClaimed: boolean)
   if (!call) return false;
   if (call.claimed && !evenIfClaimed) return true;
   const { "tool.output": printed = "" } = await takeDeltas(tx, turnId);
-  const output = joinLines(bounded(printed), UNKNOWN_OUTCOME.output);
-  await finishCall(tx, call.id, "running", { status: "unknown", output });
+  const { status, output } = interruptedOutcome(call.subject);
+  await finishCall(tx, call.id, "running", { status, output: joinLines(bounded(printed), output) });
   return false;
 }
 

@@ -1,13 +1,18 @@
-import type { Selectable } from "kysely";
+import { type Selectable, sql } from "kysely";
 import type { Page, Paging } from "../core/api/route.ts";
 import type { Conversation } from "../core/conversations.ts";
+import { Refusal } from "../core/errors.ts";
 import { type Db, type Tx, toPage } from "./database.ts";
 import type { Tables } from "./tables.ts";
 
 function toConversation(row: Selectable<Tables["conversations"]>): Conversation {
   const { id, title, model, archived, lastSeq } = row;
   const times = { createdAt: row.createdAt.toISOString(), updatedAt: row.updatedAt.toISOString() };
-  return { id, title, model, archived, lastSeq, ...times };
+  const context = row.context && {
+    usedTokens: row.context.usedTokens,
+    windowTokens: row.context.windowTokens,
+  };
+  return { id, title, model, context, archived, lastSeq, ...times };
 }
 
 /**
@@ -44,18 +49,19 @@ export async function createConversation(
   );
 }
 
-export async function findConversation(
+/** Someone else's conversation looks just like one that does not exist. */
+export async function requireConversation(
   db: Db,
   ownerId: string,
   id: string,
-): Promise<Conversation | undefined> {
+): Promise<Conversation> {
   const row = await db
     .selectFrom("conversations")
     .selectAll()
     .where("id", "=", id)
     .where("ownerId", "=", ownerId)
-    .executeTakeFirst();
-  return row && toConversation(row);
+    .executeTakeFirstOrThrow(() => new Refusal(404, "You have no such conversation."));
+  return toConversation(row);
 }
 
 export async function listConversations(
@@ -84,6 +90,19 @@ export async function setArchived(db: Db, id: string, archived: boolean): Promis
     await db
       .updateTable("conversations")
       .set({ archived })
+      .where("id", "=", id)
+      .returningAll()
+      .executeTakeFirstOrThrow(),
+  );
+}
+
+/** Another model counts tokens differently and has another window, so the last count is dropped. */
+export async function switchModel(db: Db, id: string, model: string): Promise<Conversation> {
+  const context = sql<string>`case when model = ${model} then context end`;
+  return toConversation(
+    await db
+      .updateTable("conversations")
+      .set({ model, context })
       .where("id", "=", id)
       .returningAll()
       .executeTakeFirstOrThrow(),

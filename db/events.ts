@@ -1,6 +1,8 @@
 import { sql } from "kysely";
+import type { Page, Paging } from "../core/api/route.ts";
+import type { Conversation } from "../core/conversations.ts";
 import type { Delta, LoggedEvent, StoredEvent } from "../core/events.ts";
-import type { Db, Tx } from "./database.ts";
+import { type Db, type Tx, toPage } from "./database.ts";
 import { notification } from "./notifications.ts";
 
 type EventRow = { seq: number; data: LoggedEvent; createdAt: Date };
@@ -19,8 +21,8 @@ export async function appendEvent(
       update conversations set last_seq = last_seq + 1, updated_at = now()
       where id = ${conversationId} returning id, last_seq
     ), added as (
-      insert into events (conversation_id, seq, data)
-      select id, last_seq, ${JSON.stringify(event)} from counted returning conversation_id, seq
+      insert into events (conversation_id, seq, turn_id, data)
+      select id, last_seq, ${event.turnId}, ${JSON.stringify(event)} from counted returning conversation_id, seq
     )
     select ${notification("event", sql`conversation_id || ' ' || seq`)} from added
   `.execute(tx);
@@ -41,6 +43,32 @@ export async function listEvents(
     .limit(limit)
     .execute();
   return rows.map(toEvent);
+}
+
+/**
+ * The events of a conversation's newest turns, in a time that does not grow with its length. The
+ * first page has every unfinished turn as well, and a stream continues it from `lastSeq`.
+ */
+export async function listTurnEvents(
+  db: Db,
+  { id, lastSeq }: Conversation,
+  { limit, cursor }: Paging,
+): Promise<Page<StoredEvent> & { lastSeq: number }> {
+  const all = db.selectFrom("turns").select(["id", "position"]).where("conversationId", "=", id);
+  const unfinished = cursor ? [] : await all.where("status", "in", ["queued", "running"]).execute();
+  const count = limit + unfinished.length;
+  const newest = await (cursor ? all.where("position", "<", cursor) : all)
+    .orderBy("position", "desc")
+    .limit(count + 1)
+    .execute();
+  const { items: turnIds, nextCursor } = toPage(newest, count, (turn) => turn.id);
+  // Lateral, so that the plan uses the index even before the table has statistics.
+  const { rows } = await sql<EventRow>`
+    select event.* from unnest(${turnIds}::uuid[]) as turn (id),
+      lateral (select seq, data, created_at from events where turn_id = turn.id offset 0) event
+    where seq <= ${lastSeq} order by seq
+  `.execute(db);
+  return { items: rows.map(toEvent), nextCursor, lastSeq };
 }
 
 export type Cursor = { seq: number; deltaId: string };

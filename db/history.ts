@@ -1,45 +1,97 @@
-import { UNKNOWN_OUTCOME } from "../core/calls.ts";
-import type { Entry, PastCall } from "../core/history.ts";
+import { type RawBuilder, sql } from "kysely";
+import type { CallStatus } from "../core/calls.ts";
+import type { Opaque } from "../core/history.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Named } from "../core/people.ts";
+import { underLock } from "./conversations.ts";
 import type { Db } from "./database.ts";
+import { appendEvent } from "./events.ts";
+import { type Attempt, touchAttempt } from "./steps.ts";
 
-/** The conversation up to and including its running turn. Messages that wait behind it are left out. */
-export async function readHistory(db: Db, conversationId: string): Promise<Entry[]> {
-  const turns = db
-    .selectFrom("turns")
-    .where("turns.conversationId", "=", conversationId)
-    .where("turns.status", "!=", "queued");
-  const [messages, calls] = await Promise.all([
-    turns
-      .innerJoin("messages", "messages.turnId", "turns.id")
-      .selectAll("messages")
-      .orderBy("turns.position")
-      .orderBy("step")
-      .execute(),
-    turns
-      .innerJoin("calls", "calls.turnId", "turns.id")
-      .leftJoin("approvals", "approvals.callId", "calls.id")
-      .select(["calls.id", "turnId", "step", "tool", "input", "calls.status", "output", "editors"])
-      .orderBy("calls.position")
-      .execute(),
-  ]);
-  const callsByStep = Map.groupBy(calls, ({ turnId, step }) => `${turnId} ${step}`);
-  return messages.flatMap(({ turnId, step, role, text, opaque }): Entry[] => {
-    if (role === "user") return [{ role, text }];
-    const made = (callsByStep.get(`${turnId} ${step}`) ?? []).map(
-      ({ id, tool, input, status, output, editors }): PastCall => ({
-        id,
-        tool,
-        input,
-        ...(editors?.length && { editedBy: editors.map(({ name }) => name) }),
-        // Every ending writes a result. Should a row lack one all the same, the request stays valid.
-        outcome:
-          status === "waiting" || status === "running"
-            ? UNKNOWN_OUTCOME
-            : { status, output: output ?? "" },
-      }),
-    );
-    return text.trim() || made.length > 0
-      ? [{ role, text, calls: made, ...(opaque && { opaque }) }]
-      : [];
+/** Where `read_output` finds a text whole. */
+export type Stored = { handle: string; length: number };
+
+export type StoredCall = {
+  id: string;
+  tool: string;
+  input: JsonObject;
+  status: CallStatus;
+  output: string | null;
+  editors: Named[] | null;
+  stored: Stored | null;
+};
+
+export type StoredAttachment = { id: string; name: string; bytes: number } & (
+  | { kind: "text"; ends: string; stored: Stored }
+  | { kind: "image"; refuser: string | null }
+);
+
+export type Message = {
+  /** Its turn's place in the conversation. */
+  position: string;
+  step: number;
+  role: "user" | "assistant";
+  text: string;
+  opaque: Opaque | null;
+  calls: StoredCall[];
+  attachments: StoredAttachment[];
+};
+
+/** A conversation as far as a model needs it: a summary of its start, if it has one, and what came after. */
+export type Past = { summary: string | null; messages: Message[] };
+
+/** Far more than a summary ever leaves. It bounds the read even if every summary fails. */
+const MAX_TURNS = 1000;
+
+/** Reads up to and including the running turn, in a time that does not grow with what was summarised. */
+export async function readPast(db: Db, { conversationId, summary }: Attempt): Promise<Past> {
+  const { text = null, position = "0", step = 0 } = summary ?? {};
+  const stored = (match: string): RawBuilder<unknown> =>
+    sql`(select json_build_object('handle', handle, 'length', length) from stored_texts where ${sql.raw(match)})`;
+  const { rows } = await sql<Message>`
+    select turn.position, message.*
+    from (
+      select id, position from turns
+      where conversation_id = ${conversationId} and position >= ${position} and status <> 'queued'
+      order by position desc limit ${MAX_TURNS}
+    ) turn, lateral (
+      select step, role, text, opaque,
+        to_json(array(
+          select call from (
+            select id, tool, input, status, output, ${stored("call_id = calls.id")} as stored,
+              (select editors from approvals where call_id = calls.id) as editors
+            from calls where turn_id = turn.id and step = messages.step order by position
+          ) call
+        )) as calls,
+        to_json(array(
+          select file from (
+            select id, name, kind, bytes, ends, refused_by as refuser, ${stored("attachment_id = attachments.id")} as stored
+            from attachments where turn_id = turn.id and messages.step = 0 order by position
+          ) file
+        )) as attachments
+      from messages where turn_id = turn.id and (turn.position > ${position} or step > ${step})
+      order by step
+    ) message
+    order by turn.position, message.step
+  `.execute(db);
+  return { summary: text, messages: rows };
+}
+
+/** From now on, `text` stands for every message up to and including `last`. The events keep them all. */
+export async function saveSummary(
+  db: Db,
+  attempt: Attempt,
+  text: string,
+  { position, step }: Message,
+): Promise<void> {
+  const { turnId, conversationId } = attempt;
+  await underLock(db, conversationId, async (tx) => {
+    if (!(await touchAttempt(tx, attempt))) return;
+    await tx
+      .updateTable("conversations")
+      .set({ summary: JSON.stringify({ text, position, step }), context: null })
+      .where("id", "=", conversationId)
+      .execute();
+    await appendEvent(tx, conversationId, { type: "summary.added", turnId, text });
   });
 }

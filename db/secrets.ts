@@ -1,9 +1,9 @@
 import type { Db } from "./database.ts";
-import { type Keys, readProfiles } from "./models.ts";
+import { type Keys, readConnections } from "./models.ts";
 import { readSso } from "./sso.ts";
 
 /** Every value that must never be passed on. */
 export async function readSecrets(db: Db, keys: Keys): Promise<string[]> {
-  const [profiles, sso] = await Promise.all([readProfiles(db, keys), readSso(db, keys.secret)]);
+  const [profiles, sso] = await Promise.all([readConnections(db, keys), readSso(db, keys.secret)]);
   return [...keys.settingSecrets, ...profiles.map(({ apiKey }) => apiKey), sso?.clientSecret ?? ""];
 }

@@ -1,9 +1,9 @@
-import { sql, type UpdateObject } from "kysely";
+import { type Selectable, sql, type UpdateObject } from "kysely";
 
 import type { TurnRef } from "../core/conversations.ts";
-import type { Usage } from "../core/events.ts";
 import type { Opaque } from "../core/history.ts";
 import type { Channel } from "../core/people.ts";
+import type { ContextUse } from "../core/usage.ts";
 import type { Followup, OpenCall } from "../core/workflows.ts";
 import { listOpenCalls } from "./calls.ts";
 import { underLock } from "./conversations.ts";
@@ -20,8 +20,7 @@ export type Attempt = TurnRef & {
   faults: number;
   ownerId: string;
   channel: Channel;
-  model: string | null;
-};
+} & Pick<Selectable<Tables["conversations"]>, "model" | "summary" | "context">;
 
 /** Where a turn stands between model steps. */
 export type Progress = Followup & { next: OpenCall[] | "finished" };
@@ -38,11 +37,25 @@ export async function beginStep(
     const turn = await tx
       .updateTable("turns")
       .from("conversations")
-      .set({ attempt: sql`attempt + 1`, movedAt: now })
+      .set({
+        attempt: sql`attempt + 1`,
+        movedAt: now,
+        model: sql`coalesce(turns.model, conversations.model)`,
+      })
       .whereRef("conversations.id", "=", "turns.conversationId")
       .where("turns.id", "=", turnId)
       .where("status", "=", "running")
-      .returning(["attempt", "steps", "faults", "stopping", "ownerId", "channel", "model"])
+      .returning([
+        "attempt",
+        "steps",
+        "faults",
+        "stopping",
+        "ownerId",
+        "channel",
+        "turns.model",
+        "summary",
+        "context",
+      ])
       .executeTakeFirst();
     if (!turn) return { next: "finished" };
     const { steps, stopping, ...rest } = turn;
@@ -78,6 +91,30 @@ export async function touchAttempt(
   return numUpdatedRows > 0;
 }
 
+/** For a conversation that began before it had a model. */
+export async function pinModel(db: Db, attempt: Attempt, model: string): Promise<void> {
+  await underLock(db, attempt.conversationId, async (tx) => {
+    await touchAttempt(tx, attempt, { model });
+    await tx
+      .updateTable("conversations")
+      .set({ model })
+      .where("id", "=", attempt.conversationId)
+      .where("model", "is", null)
+      .execute();
+  });
+}
+
+/** Counts a try at a summary, and gives how many the turn has had. */
+export async function countSummary(db: Db, { turnId }: Attempt): Promise<number> {
+  const { summaries } = await db
+    .updateTable("turns")
+    .set({ summaries: sql`summaries + 1` })
+    .where("id", "=", turnId)
+    .returning("summaries")
+    .executeTakeFirstOrThrow();
+  return summaries;
+}
+
 /** Counts a passing fault, and clears the half reply from people's screens. */
 export async function recordFault(db: Db, attempt: Attempt): Promise<void> {
   await underLock(db, attempt.conversationId, async (tx) => {
@@ -98,7 +135,9 @@ export type StepResult = {
   reasoning: string;
   opaque?: Opaque;
   calls: NewCall[];
-  usage: Usage;
+  model: string;
+  /** Absent if the provider gave no counts. */
+  context?: ContextUse & { size: number };
   /** Why a reply without calls is not a whole answer. */
   error?: string;
 };
@@ -116,10 +155,14 @@ export async function recordStep(
       steps: step,
       faults: 0,
       attempt: attempt.attempt + 1,
-      inputTokens: sql`input_tokens + ${result.usage.inputTokens}`,
-      outputTokens: sql`output_tokens + ${result.usage.outputTokens}`,
     });
     if (!current) return { next: [] };
+    await tx
+      .updateTable("conversations")
+      .set({ context: result.context ? JSON.stringify(result.context) : null })
+      .where("id", "=", conversationId)
+      .where("model", "=", result.model)
+      .execute();
     await addReply(tx, attempt, { step, ...result });
     if (result.calls.length === 0) {
       const followup = await finishTurn(

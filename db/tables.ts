@@ -1,17 +1,19 @@
 import type { ColumnType, Generated } from "kysely";
 import type { Freeze } from "../core/api/policy.ts";
 import type { ApprovalStatus } from "../core/approvals.ts";
+import type { Attachment } from "../core/attachments.ts";
 import type { AuditEntry } from "../core/audit.ts";
 import type { CallStatus } from "../core/calls.ts";
 import type { Delta, FinishReason, LoggedEvent } from "../core/events.ts";
-import type { Opaque } from "../core/history.ts";
+import type { Image, Opaque } from "../core/history.ts";
 import type { JsonObject } from "../core/json.ts";
-import type { ModelKind } from "../core/models.ts";
+import type { Abilities, ModelKind, ModelOptions } from "../core/models.ts";
 import type { Channel, Named, Role } from "../core/people.ts";
 import type { Subject } from "../core/policy/judge.ts";
 import type { Requirement } from "../core/policy/requirements.ts";
 import type { Policy } from "../core/policy/rules.ts";
 import type { SsoSettings } from "../core/sso.ts";
+import type { Budgets, ContextUse } from "../core/usage.ts";
 
 /** Read as a value, written as JSON text. */
 type JsonColumn<T> = ColumnType<T, string, string>;
@@ -26,6 +28,8 @@ export type Tables = {
     role: Role;
     active: Generated<boolean> /** Stays set after reactivation: votes from before it never count again. */;
     deactivatedAt: Date | null;
+    /** The profile that they picked as their default. */
+    model: string | null;
     createdAt: Generated<Date>;
   };
   credentials: {
@@ -48,6 +52,7 @@ export type Tables = {
     policyYaml: string;
     policyVersion: number;
     freezeState: JsonColumn<Freeze>;
+    budgets: JsonColumn<Budgets>;
     sso: ColumnType<SsoSettings | null, never, string | null>;
     sealedSsoSecret: string | null;
     serverSettings: JsonColumn<JsonObject | null>;
@@ -85,15 +90,21 @@ export type Tables = {
     kind: ModelKind;
     baseUrl: string;
     model: string;
+    options: JsonColumn<ModelOptions>;
     sealedKey: string | null;
     isDefault: Generated<boolean>;
   };
+  modelReports: { provider: string; abilities: JsonColumn<Abilities>; dueAt: Date };
   conversations: {
     id: Generated<string>;
     ownerId: string;
     position: Big;
     title: Generated<string>;
     model: string | null;
+    /** It stands for every message up to and including this turn's position and step. */
+    summary: ColumnType<{ text: string; position: string; step: number } | null, never, string>;
+    /** `size` is how many characters of history those tokens stood for. */
+    context: ColumnType<(ContextUse & { size: number }) | null, never, string | null>;
     archived: Generated<boolean>;
     lastSeq: Generated<number>;
     createdAt: Generated<Date>;
@@ -109,6 +120,9 @@ export type Tables = {
     reason: FinishReason | null;
     /** Stop was pressed while a call ran, and the turn ends when that call has. */
     stopping: Generated<boolean>;
+    /** Fixed at its first step, so that a switch waits for the next turn. */
+    model: string | null;
+    summaries: Generated<number>;
     steps: Generated<number>;
     /** Counts tries at model steps. Only the latest try may write. */
     attempt: Generated<number>;
@@ -147,6 +161,30 @@ export type Tables = {
     serial: Big;
     startedAt: Date | null;
     claimExpiresAt: Date | null;
+  };
+  attachments: {
+    id: Generated<string>;
+    conversationId: string;
+    /** Null until a message takes it. */
+    turnId: string | null;
+    position: number | null;
+    name: string;
+    kind: Attachment["kind"];
+    bytes: number;
+    /** A text file's head and tail. All of it is a stored text. */
+    ends: string | null;
+    mediaType: Image["mediaType"] | null;
+    data: Buffer | null;
+    refusedBy: string | null;
+    createdAt: Generated<Date>;
+  };
+  storedTexts: {
+    conversationId: string;
+    handle: string;
+    callId: string | null;
+    attachmentId: string | null;
+    length: number;
+    text: string;
   };
   approvals: {
     id: Generated<string>;
@@ -199,6 +237,7 @@ export type Tables = {
   events: {
     conversationId: string;
     seq: number;
+    turnId: string;
     position: Big;
     data: JsonColumn<LoggedEvent>;
     createdAt: Generated<Date>;

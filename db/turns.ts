@@ -5,8 +5,10 @@ import type { FinishReason } from "../core/events.ts";
 import type { Opaque } from "../core/history.ts";
 import type { Channel } from "../core/people.ts";
 import { excerpt, printable } from "../core/text.ts";
+import { ContextUse } from "../core/usage.ts";
 import type { Followup } from "../core/workflows.ts";
 import { withdrawApprovals } from "./approvals/lifecycle.ts";
+import { attach } from "./attachments.ts";
 import { closeOpenCalls } from "./calls.ts";
 import { underLock } from "./conversations.ts";
 import { type Db, now, type Tx } from "./database.ts";
@@ -32,7 +34,12 @@ function latestTurn(tx: Tx, conversationId: string): Promise<Turn | undefined> {
 export async function acceptMessage(
   db: Db,
   conversationId: string,
-  { text, requestId, channel }: { text: string; requestId?: string; channel: Channel },
+  {
+    text,
+    requestId,
+    channel,
+    attachments: ids,
+  }: { text: string; requestId?: string; channel: Channel; attachments: string[] },
 ): Promise<Followup & { turnId: string }> {
   return underLock(db, conversationId, async (tx) => {
     const turns = await tx
@@ -54,10 +61,12 @@ export async function acceptMessage(
     const status = turns.length > 0 ? "queued" : "running";
     const turnId = await insertTurn(tx, { conversationId, requestId, channel, status });
     await tx.insertInto("messages").values({ turnId, step: 0, role: "user", text }).execute();
+    const attachments = await attach(tx, { turnId, conversationId }, ids);
+    const title = printable(excerpt(text.trim() || (attachments[0]?.name ?? ""), 80));
     await tx
       .updateTable("conversations")
       .set({
-        title: sql`coalesce(nullif(title, ''), ${printable(excerpt(text, 80))})`,
+        title: sql`coalesce(nullif(title, ''), ${title})`,
         position: sql`nextval('conversation_positions')`,
         archived: false,
       })
@@ -66,7 +75,7 @@ export async function acceptMessage(
     await appendEvent(tx, conversationId, {
       type: "message.added",
       turnId,
-      message: { role: "user", text },
+      message: { role: "user", text, ...(attachments.length > 0 && { attachments }) },
     });
     return status === "running" ? { turnId, start: { turnId, conversationId } } : { turnId };
   });
@@ -126,7 +135,13 @@ export async function stopTurn(
       tx,
       turn.id,
     );
-    if (text || reasoning) await addReply(tx, ref, { step: turn.steps + 1, text, reasoning });
+    if (text || reasoning)
+      await addReply(tx, ref, {
+        step: turn.steps + 1,
+        text,
+        reasoning,
+        model: turn.model ?? undefined,
+      });
     return { turnId: turn.id, wake, ...(await finishTurn(tx, ref, "cancelled")) };
   });
 }
@@ -187,14 +202,15 @@ export async function addReply(
     text,
     reasoning,
     opaque,
-  }: { step: number; text: string; reasoning: string; opaque?: Opaque },
+    model,
+  }: { step: number; text: string; reasoning: string; opaque?: Opaque; model?: string },
 ): Promise<void> {
   await tx
     .insertInto("messages")
     .values({ turnId, step, role: "assistant", text, opaque: opaque && JSON.stringify(opaque) })
     .execute();
   if (!text && !reasoning) return;
-  const message = { role: "assistant", text, ...(reasoning && { reasoning }) } as const;
+  const message = { role: "assistant", text, model, ...(reasoning && { reasoning }) } as const;
   await appendEvent(tx, conversationId, { type: "message.added", turnId, message });
 }
 
@@ -210,12 +226,29 @@ export async function finishTurn(
     .set({ status: "finished", reason, attempt: sql`attempt + 1` })
     .where("id", "=", turnId)
     .where("status", "=", "running")
-    .returning(["inputTokens", "outputTokens"])
+    .returning((eb) => [
+      "inputTokens",
+      "outputTokens",
+      "model",
+      eb
+        .selectFrom("conversations")
+        .select("context")
+        .where("id", "=", conversationId)
+        .as("context"),
+    ])
     .executeTakeFirst();
   if (!turn) return {};
   await takeDeltas(tx, turnId);
   const usage = { inputTokens: Number(turn.inputTokens), outputTokens: Number(turn.outputTokens) };
-  await appendEvent(tx, conversationId, { type: "turn.finished", turnId, reason, usage, error });
+  await appendEvent(tx, conversationId, {
+    type: "turn.finished",
+    turnId,
+    reason,
+    usage,
+    error,
+    model: turn.model ?? undefined,
+    context: ContextUse.safeParse(turn.context).data,
+  });
   const start = await tx
     .updateTable("turns")
     .set({ status: "running", movedAt: now })

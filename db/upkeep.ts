@@ -26,6 +26,15 @@ export async function listSettledApprovals(db: Db): Promise<string[]> {
 }
 
 export async function clearLapsed(db: Db): Promise<void> {
+  await db
+    .deleteFrom("attachments")
+    .where("turnId", "is", null)
+    .where("createdAt", "<", secondsFromNow(-86_400))
+    .execute();
+  await db
+    .deleteFrom("modelReports")
+    .where("dueAt", "<", secondsFromNow(-90 * 86_400))
+    .execute();
   await db.deleteFrom("attempts").where("resetsAt", "<", now).execute();
   await db
     .deleteFrom("knownAddresses")

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { describeIssues } from "../../core/errors.ts";
-import { JsonObject } from "../../core/json.ts";
+
 import { parseShell } from "../shell/parse.ts";
 import { type Access, runCommand, type Shell } from "../shell/shell.ts";
-import { InvalidInput, type Tool } from "./tool.ts";
+import { inputSchemaOf, parseInput, type Tool } from "./tool.ts";
 
 const NAME = "run_command";
 const DEFAULT_TIMEOUT_SECONDS = 30;
@@ -56,16 +55,6 @@ export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
       .optional()
       .describe("One sentence for the approver on why this is needed"),
   });
-  const { $schema: _, ...inputSchema } = z.toJSONSchema(Input);
-
-  function parse(given: JsonObject): z.infer<typeof Input> {
-    // Models often write null for an option that they leave alone.
-    const { data, error } = Input.safeParse(
-      Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)),
-    );
-    if (error) throw new InvalidInput(`Invalid arguments. ${describeIssues(error)}`);
-    return data;
-  }
 
   return {
     spec: {
@@ -74,11 +63,11 @@ export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
         "Runs a bash command on Rove's server, once a rule or a person allows it, and gives its output. There is no stdin or " +
         "terminal. The working folder belongs to this conversation and lasts between calls. Background " +
         `processes end with the command. Levels of access: ${describeLevels(shell)}`,
-      inputSchema: JsonObject.parse(inputSchema),
+      inputSchema: inputSchemaOf(Input),
     },
 
     async prepare(given) {
-      const input = parse(given);
+      const input = parseInput(Input, given);
       const { access = defaultAccess, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = input;
       const { reason: _, ...effective } = { ...input, access, timeoutSeconds };
       const subject = {
@@ -104,7 +93,7 @@ export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
         command,
         access = defaultAccess,
         timeoutSeconds = DEFAULT_TIMEOUT_SECONDS,
-      } = parse(input);
+      } = parseInput(Input, input);
       return runCommand(shell, { command, access, timeoutSeconds }, run);
     },
   };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { bounded, createBoundedText } from "../../core/bounded-text.ts";
-import { type Action, type Outcome, UNKNOWN_OUTCOME } from "../../core/calls.ts";
+import { bounded, createBoundedText, MIN_EXCERPT_LENGTH } from "../../core/bounded-text.ts";
+import { type Action, interruptedOutcome, type Outcome } from "../../core/calls.ts";
 import { errorOutline } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
 import { head, joinLines } from "../../core/text.ts";
@@ -8,13 +8,17 @@ import { RetryLater } from "../../core/workflows.ts";
 import { type Call, giveUpLapsedCall, recordOutcome } from "../../db/calls.ts";
 import { type Claim, claimCall, findNextCall, renewClaim } from "../../db/claims.ts";
 import { readSecrets } from "../../db/secrets.ts";
-import type { Context } from "../context.ts";
 import { createLiveText, createScrubbedStream, whileChecking } from "../live.ts";
+import type { Services } from "../services.ts";
 import { describeCall } from "./admit.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
 const MAX_LIVE_LENGTH = 200_000;
 const RECORD_TRIES = 120;
+/** What `read_output` can reach of a huge output: this many characters from its start and from its end. */
+const STORED_LENGTHS = [8_000_000, 2_000_000] as const;
+
+type Ending = Outcome & { whole?: string };
 
 function whyStop({ stopping, frozen }: Claim): string | undefined {
   if (frozen) return "all tools were frozen";
@@ -22,11 +26,11 @@ function whyStop({ stopping, frozen }: Claim): string | undefined {
 }
 
 /** The second half of the door: describe and judge again, claim, run, mask, bound, record. */
-export async function runNextCall(context: Context, turnId: string): Promise<void> {
-  const { db, keys, tools, draining } = context;
+export async function runNextCall(services: Services, turnId: string): Promise<void> {
+  const { db, keys, tools, draining } = services;
   const call = await findNextCall(db, turnId);
   if (!call) return;
-  if (call.running) return awaitEarlierRun(context, call);
+  if (call.running) return awaitEarlierRun(services, call);
 
   const secrets = await readSecrets(db, keys);
   const fresh = await describeCall(tools, call.tool, call.input, secrets).catch(
@@ -42,11 +46,11 @@ export async function runNextCall(context: Context, turnId: string): Promise<voi
     fresh && { digest: fresh.digest, subject: fresh.action.subject },
   );
   if (claimed && fresh)
-    await record(context, call, await perform(context, call, { ...fresh, secrets }));
+    await record(services, call, await perform(services, call, { ...fresh, secrets }));
 }
 
 /** An earlier try holds the claim. It records its own result if it lives; if not, the claim lapses. */
-async function awaitEarlierRun({ db, draining }: Context, call: Call): Promise<void> {
+async function awaitEarlierRun({ db, draining }: Services, call: Call): Promise<void> {
   while (await giveUpLapsedCall(db, call)) {
     if (draining.aborted) throw new RetryLater(100);
     await sleep(500);
@@ -54,10 +58,10 @@ async function awaitEarlierRun({ db, draining }: Context, call: Call): Promise<v
 }
 
 async function perform(
-  { db, log, halting }: Context,
+  { db, log, halting }: Services,
   call: Call,
   { tool, action, secrets }: { tool: Tool; action: Action; secrets: string[] },
-): Promise<Outcome> {
+): Promise<Ending> {
   const { id, turnId, conversationId } = call;
   // This process may have been paused since it took the claim.
   const claim = await renewClaim(db, id);
@@ -73,10 +77,11 @@ async function perform(
   };
   const live = createLiveText(db, { turnId, conversationId, callId: id }, () => {});
 
-  const kept = createBoundedText();
+  const [kept, stored] = [createBoundedText(), createBoundedText(...STORED_LENGTHS)];
   let offset = 0;
   const show = (text: string): void => {
     kept.add(text);
+    stored.add(text);
     if (offset > MAX_LIVE_LENGTH) return;
     const fits = offset + text.length <= MAX_LIVE_LENGTH;
     const piece = fits
@@ -93,17 +98,23 @@ async function perform(
   ).catch((error: unknown) => {
     if (!signal.aborted)
       log.error({ callId: id, error: errorOutline(error) }, "A tool failed unexpectedly");
-    if (!stop.signal.aborted) return UNKNOWN_OUTCOME;
+    if (!stop.signal.aborted) return interruptedOutcome(action.subject);
     const output = `Cancelled: ${stop.signal.reason} while this ran, so it may have done part of its work.`;
     return { status: "cancelled", output } as const;
   });
   await live.close();
   end();
-  return { status, output: joinLines(kept.text(), bounded(scrub(output, secrets))) };
+  const ending = scrub(output, secrets);
+  const whole = joinLines(stored.text(), ending);
+  return {
+    status,
+    output: joinLines(kept.text(), bounded(ending)),
+    ...(whole.length > MIN_EXCERPT_LENGTH && { whole }),
+  };
 }
 
 /** Only this process knows the result, so it outlasts a short loss of Postgres. */
-async function record({ db, halting }: Context, call: Call, outcome: Outcome): Promise<void> {
+async function record({ db, halting }: Services, call: Call, outcome: Ending): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
       return await recordOutcome(db, call, outcome);

@@ -1,6 +1,7 @@
+import { z } from "zod";
 import type { Action } from "../../core/calls.ts";
-import { Refusal } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import { describeIssues, Refusal } from "../../core/errors.ts";
+import { JsonObject } from "../../core/json.ts";
 
 export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
 
@@ -31,4 +32,18 @@ export class InvalidInput extends Refusal {
   constructor(message: string) {
     super(400, message);
   }
+}
+
+export function inputSchemaOf(schema: z.ZodType): JsonObject {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema);
+  return JsonObject.parse(rest);
+}
+
+export function parseInput<T>(schema: z.ZodType<T>, given: JsonObject): T {
+  // Models often write null for an option that they leave alone.
+  const result = schema.safeParse(
+    Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)),
+  );
+  if (!result.success) throw new InvalidInput(`Invalid arguments. ${describeIssues(result.error)}`);
+  return result.data;
 }

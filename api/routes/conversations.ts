@@ -6,12 +6,13 @@ import type { Person } from "../../core/people.ts";
 import { followUp } from "../../core/workflows.ts";
 import {
   createConversation,
-  findConversation,
   listConversations,
+  requireConversation,
   setArchived,
+  switchModel,
 } from "../../db/conversations.ts";
-import { listEvents } from "../../db/events.ts";
-import { readProfiles } from "../../db/models.ts";
+import { listEvents, listTurnEvents } from "../../db/events.ts";
+import { defaultModelFor, readConnections, requireProfile } from "../../db/models.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { acceptMessage, resumeTurn, stopTurn } from "../../db/turns.ts";
 import { conversationFeed } from "../conversation-feed.ts";
@@ -26,27 +27,34 @@ export function conversationHandlers(
   { db, keys, workflows }: Services,
   follow: Follow,
 ): Handlers<typeof conversationRoutes> {
-  /** Someone else's conversation looks just like one that does not exist. */
-  async function own({
+  const own = ({
     caller,
     params,
   }: {
     caller: Person;
     params: { id: string };
-  }): Promise<Conversation> {
-    const conversation = await findConversation(db, caller.id, params.id);
-    if (!conversation) throw new Refusal(404, "You have no such conversation.");
-    return conversation;
+  }): Promise<Conversation> => requireConversation(db, caller.id, params.id);
+
+  /** The named profile, which must exist, or else the person's default. */
+  async function modelFor(person: Person, model: string | undefined): Promise<string | undefined> {
+    const profiles = await readConnections(db, keys);
+    if (model === undefined) return defaultModelFor(db, person.id, profiles);
+    return requireProfile(profiles, model);
   }
 
   // Once its row is committed, work is accepted. No answer waits for Temporal.
   return {
-    async createConversation({ caller, body: { model } }) {
-      if (model && !(await readProfiles(db, keys)).some(({ name }) => name === model)) {
-        throw new Refusal(400, `model: There is no model profile named "${model}".`);
-      }
-      return createConversation(db, caller.id, model);
-    },
+    createConversation: async ({ caller, body }) =>
+      createConversation(db, caller.id, await modelFor(caller, body.model)),
+
+    switchModel: async (input) =>
+      switchModel(
+        db,
+        (await own(input)).id,
+        requireProfile(await readConnections(db, keys), input.body.model),
+      ),
+
+    listTurns: async (input) => listTurnEvents(db, await own(input), input.query),
 
     listConversations: ({ caller, query }) =>
       listConversations(db, caller.id, { ...query, archived: query.archived === "true" }),

@@ -2,7 +2,7 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { pino } from "pino";
 import { createActivities } from "../../activities/index.ts";
-import { testModel } from "../../activities/models/index.ts";
+import { describeModel, testModel } from "../../activities/models/index.ts";
 import { openShell } from "../../activities/shell/shell.ts";
 import { describeCall } from "../../activities/tools/admit.ts";
 import { createTools } from "../../activities/tools/index.ts";
@@ -66,7 +66,6 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const log = pino({ level: settings.ROVE_LOG_LEVEL, base: null }, process.stderr);
   const keys = keysOf(options);
   const shell = await openShell(settings, options);
-  const tools = createTools(shell);
 
   const notifications = await listen(databaseUrl, log).catch((error: Error) => {
     const cause = scrub(error.message || "no answer", keys.settingSecrets);
@@ -90,6 +89,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       : null,
   });
 
+  const tools = createTools(shell, db);
   installRuntime(log);
   const connection = parts.adopt(await connect(options.temporalAddress, settings), (each) =>
     each.close(),
@@ -104,6 +104,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     toolNames: tools.map(({ spec }) => spec.name),
     describeCall: async (tool, input) =>
       describeCall(tools, tool, input, await readSecrets(db, keys)),
+    describeModel,
     isTemporalReachable: workflows.isReachable,
     isWorkerRunning: () => worker.getState() === "RUNNING",
     testModel: (model) =>

@@ -9,6 +9,7 @@ type Part<N extends RouteName, K extends string> =
 
 export type Input<N extends RouteName> = Part<N, "params"> &
   Part<N, "body"> &
+  ((typeof routes)[N] extends { fileBytes: number } ? { file: Blob } : unknown) &
   Partial<Part<N, "query">> & { signal?: AbortSignal; headers?: Record<string, string> };
 
 export type Output<N extends RouteName> = (typeof routes)[N] extends { response: infer Schema }
@@ -29,6 +30,7 @@ type AnyInput = {
   params?: Record<string, string>;
   query?: Record<string, string | number | undefined>;
   body?: unknown;
+  file?: Blob;
   signal?: AbortSignal;
   headers?: Record<string, string>;
 };
@@ -54,8 +56,9 @@ export function createClient(origin: string, headers: Record<string, string> = {
         ...headers,
         ...input.headers,
         ...(hasBody && { "content-type": "application/json" }),
+        ...(input.file && { "content-type": "application/octet-stream" }),
       },
-      body: hasBody ? JSON.stringify(input.body) : null,
+      body: hasBody ? JSON.stringify(input.body) : (input.file ?? null),
       signal: input.signal ?? null,
       // A token or password goes to this origin and no further.
       redirect: "error",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Attachment, MAX_ATTACHMENTS, MAX_TEXT_BYTES } from "../attachments.ts";
 import { Conversation, MAX_MESSAGE_LENGTH } from "../conversations.ts";
 import { StoredEvent } from "../events.ts";
 import { ModelName } from "../models.ts";
@@ -10,7 +11,7 @@ export const conversationRoutes = {
   createConversation: {
     method: "POST",
     path: "/api/conversations",
-    summary: "Start a conversation",
+    summary: "Start a conversation with this profile, or else the caller's default",
     access: "person",
     body: z.object({ model: ModelName.optional() }),
     response: Conversation,
@@ -47,6 +48,15 @@ export const conversationRoutes = {
     params: ById,
     response: Conversation,
   },
+  switchModel: {
+    method: "PUT",
+    path: "/api/conversations/:id/model",
+    summary: "Use another profile, from the next turn on",
+    access: "person",
+    params: ById,
+    body: z.object({ model: ModelName }),
+    response: Conversation,
+  },
   sendMessage: {
     method: "POST",
     path: "/api/conversations/:id/messages",
@@ -54,13 +64,20 @@ export const conversationRoutes = {
       "Start a turn, after any that are unfinished. A repeated requestId gives the same turn",
     access: "person",
     params: ById,
-    body: z.object({
-      text: z.string().max(MAX_MESSAGE_LENGTH).regex(/\S/, "Write a message first"),
-      requestId: z
-        .string()
-        .regex(/^\P{C}{1,200}$/u, "Expected 1 to 200 printable characters")
-        .optional(),
-    }),
+    body: z
+      .object({
+        text: z.string().max(MAX_MESSAGE_LENGTH),
+        /** Ids from `uploadAttachment`. */
+        attachments: z.array(z.uuid()).max(MAX_ATTACHMENTS).default([]),
+        requestId: z
+          .string()
+          .regex(/^\P{C}{1,200}$/u, "Expected 1 to 200 printable characters")
+          .optional(),
+      })
+      .refine(({ text, attachments }) => text.trim() || attachments.length > 0, {
+        path: ["text"],
+        error: "Write a message first",
+      }),
     status: 202,
     response: Accepted,
   },
@@ -102,11 +119,50 @@ export const conversationRoutes = {
     }),
     response: Page(StoredEvent),
   },
+  listTurns: {
+    method: "GET",
+    path: "/api/conversations/:id/turns",
+    summary:
+      "The stored events of the newest turns, in order. Follow on from `lastSeq`; `nextCursor` gives older turns",
+    access: "person",
+    params: ById,
+    query: Paging,
+    response: Page(StoredEvent).extend({ lastSeq: z.number() }),
+  },
   tap: {
     method: "GET",
     path: "/tap",
     summary: "Plain-text activity: live, with blank lines as keep-alives, or the last `tail` lines",
     access: "person",
     query: z.object({ tail: z.coerce.number<number>().int().min(1).max(10_000).optional() }),
+  },
+} as const satisfies Routes;
+
+export const attachmentRoutes = {
+  uploadAttachment: {
+    method: "POST",
+    path: "/api/conversations/:id/attachments",
+    summary:
+      "Upload a text file or image as the raw body, for a message to name. One left unsent is deleted after a day",
+    access: "person",
+    params: ById,
+    query: z.object({
+      name: z
+        .string()
+        .trim()
+        .regex(
+          /^[^\p{Cc}\p{Cs}\p{Bidi_Control}]{1,255}$/u,
+          "Expected the file's name, on one line",
+        ),
+    }),
+    fileBytes: MAX_TEXT_BYTES,
+    response: Attachment,
+  },
+  downloadAttachment: {
+    method: "GET",
+    path: "/api/conversations/:id/attachments/:attachmentId",
+    summary: "An image as it was uploaded, or a text file as it is stored",
+    access: "person",
+    params: ById.extend({ attachmentId: z.uuid() }),
   },
 } as const satisfies Routes;

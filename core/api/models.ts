@@ -9,14 +9,23 @@ export const modelRoutes = {
   listModels: {
     method: "GET",
     path: "/api/models",
-    summary: "List the model profiles",
+    summary:
+      "List the model profiles. `mine` is the caller's own default, which may name one that was removed",
     access: "person",
-    response: Page(ModelProfile),
+    response: Page(ModelProfile).extend({ mine: z.string().nullable() }),
+  },
+  setOwnModel: {
+    method: "PUT",
+    path: "/api/me/model",
+    summary: "Pick the profile for the caller's new conversations; null for the company's default",
+    access: "person",
+    body: z.object({ model: ModelName.nullable() }),
+    response: Empty,
   },
   saveModel: {
     method: "POST",
     path: "/api/models",
-    summary: "Add or replace a profile. It becomes the default if there is none",
+    summary: "Add or replace a profile. The first one becomes the default",
     access: "admin",
     body: ModelInput,
     response: ModelProfile,
@@ -32,7 +41,7 @@ export const modelRoutes = {
   setDefaultModel: {
     method: "POST",
     path: "/api/models/:name/default",
-    summary: "Make a profile the default",
+    summary: "Make a profile the company's default",
     access: "admin",
     params: ByName,
     response: Empty,

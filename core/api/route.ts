@@ -12,6 +12,8 @@ export type Route = {
   params?: z.ZodType;
   query?: z.ZodType;
   body?: z.ZodType;
+  /** In place of a JSON body, it takes a file's bytes: this many at most. */
+  fileBytes?: number;
   /** 200 unless given. */
   status?: number;
   /** Absent for a route that answers with a stream or plain text. */

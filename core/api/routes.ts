@@ -1,15 +1,17 @@
 import { accountRoutes } from "./accounts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
-import { conversationRoutes } from "./conversations.ts";
+import { attachmentRoutes, conversationRoutes } from "./conversations.ts";
 import { modelRoutes } from "./models.ts";
 import { operationRoutes } from "./operations.ts";
 import { peopleRoutes, ssoRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
+import { usageRoutes } from "./usage.ts";
 
 export const routes = {
   ...accountRoutes,
   ...approvalRoutes,
+  ...attachmentRoutes,
   ...auditRoutes,
   ...conversationRoutes,
   ...modelRoutes,
@@ -17,6 +19,7 @@ export const routes = {
   ...peopleRoutes,
   ...policyRoutes,
   ...ssoRoutes,
+  ...usageRoutes,
 };
 
 export type RouteName = keyof typeof routes;

@@ -18,6 +18,8 @@ export type Subject = {
   shell?: ShellLine;
   /** If it asks, an admin must be among those who approve. */
   needsAdmin?: boolean;
+  /** One of Rove's own tools that changes nothing. Only a deny rule can stop it. */
+  readOnly?: boolean;
 };
 
 export type Requester = { role: Role; channel: Channel };
@@ -126,6 +128,14 @@ export function judge(policy: Policy, subject: Subject, requester: Requester): V
       decision: "deny",
       rule: names(denying),
       explanation: quote("Denied", denying),
+      requirements: [],
+    };
+
+  if (subject.readOnly)
+    return {
+      decision: "allow",
+      rule: "read-only",
+      explanation: "Rove's own read-only tools need no approval.",
       requirements: [],
     };
 

@@ -8,6 +8,7 @@ create table people (
   role text not null check (role in ('admin', 'approver', 'member')),
   active boolean not null default true,
   deactivated_at timestamptz,
+  model text,
   created_at timestamptz not null default now(),
   updated_at timestamptz not null default now()
 );
@@ -65,6 +66,7 @@ create table installation (
   policy_yaml text not null default '',
   policy_version integer not null default 0,
   freeze_state json not null default '{"frozen": false}',
+  budgets json not null default '{"overall": {}, "perPerson": {}, "people": {}}',
   sso json,
   sealed_sso_secret text,
   server_settings jsonb
@@ -118,10 +120,31 @@ create table models (
   kind text not null,
   base_url text not null,
   model text not null,
+  options json not null,
   sealed_key text,
   is_default boolean not null default false
 );
 create unique index on models (is_default) where is_default;
+
+create table model_reports (
+  provider text primary key,
+  abilities json not null,
+  due_at timestamptz not null
+);
+
+create table usage (
+  day date not null,
+  person_id text not null references people,
+  channel text not null,
+  model text not null,
+  requests integer not null,
+  input_tokens bigint not null,
+  output_tokens bigint not null,
+  cost numeric not null,
+  unpriced integer not null,
+  estimated integer not null,
+  primary key (day, person_id, channel, model)
+);
 
 create sequence conversation_positions;
 create table conversations (
@@ -130,6 +153,8 @@ create table conversations (
   position bigint not null default nextval('conversation_positions'),
   title text not null default '',
   model text,
+  summary json,
+  context json,
   archived boolean not null default false,
   last_seq integer not null default 0,
   created_at timestamptz not null default now(),
@@ -145,7 +170,9 @@ create table turns (
   channel text not null,
   status text not null check (status in ('queued', 'running', 'finished')),
   reason text,
+  model text,
   stopping boolean not null default false,
+  summaries integer not null default 0,
   steps integer not null default 0,
   attempt integer not null default 0,
   faults integer not null default 0,
@@ -192,6 +219,33 @@ create table calls (
 create index on calls (turn_id) where status in ('waiting', 'running');
 create index on calls (serial) where status = 'unknown' and happened is null;
 
+create table attachments (
+  id uuid primary key default gen_random_uuid(),
+  conversation_id uuid not null references conversations on delete cascade,
+  turn_id uuid references turns on delete cascade,
+  position integer,
+  name text not null,
+  kind text not null,
+  bytes integer not null,
+  ends text,
+  media_type text,
+  data bytea,
+  refused_by text,
+  created_at timestamptz not null default now()
+);
+create index on attachments (conversation_id);
+create index on attachments (turn_id);
+
+create table stored_texts (
+  conversation_id uuid not null,
+  handle text not null,
+  call_id text unique references calls on delete cascade,
+  attachment_id uuid unique references attachments on delete cascade,
+  length integer not null,
+  text text not null,
+  primary key (conversation_id, handle)
+);
+
 create table approvals (
   id uuid primary key default gen_random_uuid(),
   position bigint generated always as identity unique,
@@ -226,11 +280,13 @@ create table votes (
 create table events (
   conversation_id uuid not null references conversations on delete cascade,
   seq integer not null,
+  turn_id uuid not null,
   position bigint generated always as identity unique,
   data json not null,
   created_at timestamptz not null default now(),
   primary key (conversation_id, seq)
 );
+create index on events (turn_id);
 
 -- Text that is still arriving. It is unlogged, because the step is taken again if it is lost.
 create unlogged table deltas (

@@ -5,7 +5,7 @@ import type { Db } from "../db/database.ts";
 import type { Keys } from "../db/models.ts";
 import type { Tool } from "./tools/tool.ts";
 
-export type Context = {
+export type Services = {
   db: Db;
   keys: Keys;
   settings: Settings;

@@ -1,0 +1,37 @@
+import { abilitiesOf, type ModelConnection } from "../../core/models.ts";
+import { whyInsecure } from "../../core/settings.ts";
+import { defaultModelFor, readProfiles, saveReport } from "../../db/models.ts";
+import { type Attempt, pinModel } from "../../db/steps.ts";
+import { describeModel } from "../models/index.ts";
+import { ModelError } from "../models/model.ts";
+import type { Services } from "../services.ts";
+
+/** The turn's profile with its abilities. If that profile is gone, no other is used in its place. */
+export async function chooseModel(
+  { db, keys, settings }: Services,
+  attempt: Attempt,
+): Promise<ModelConnection> {
+  const profiles = await readProfiles(db, keys);
+  const name = attempt.model ?? (await defaultModelFor(db, attempt.ownerId, profiles));
+  if (name === undefined) {
+    const fix =
+      profiles.length > 0
+        ? "No model is chosen. Pick one with /model."
+        : "No model is connected. An admin can connect one in the model settings.";
+    throw new ModelError("lasting", fix);
+  }
+  const profile = profiles.find((each) => each.name === name);
+  if (!profile)
+    throw new ModelError(
+      "lasting",
+      `The model profile "${name}" was removed. Pick another with /model, then retry.`,
+    );
+  const insecure = whyInsecure(profile.baseUrl, settings);
+  if (insecure) throw new ModelError("lasting", insecure);
+
+  if (attempt.model === null) await pinModel(db, attempt, name);
+  const reported = profile.reportIsDue
+    ? await saveReport(db, profile, await describeModel(profile))
+    : profile.reported;
+  return { ...profile, ...abilitiesOf({ ...profile, reported }) };
+}

@@ -1,0 +1,88 @@
+import { KEPT_LENGTH } from "../../core/bounded-text.ts";
+import { UNKNOWN_OUTCOME } from "../../core/calls.ts";
+import type { Entry, Image, PastCall } from "../../core/history.ts";
+import { mapStrings } from "../../core/json.ts";
+import { head, plural, tail } from "../../core/text.ts";
+import type { Message, Past, Stored, StoredAttachment, StoredCall } from "../../db/history.ts";
+
+export type View = {
+  /** How much of each result or attached file the model is given at once, in characters. */
+  excerptLength: number;
+  /** The images that it is shown, by attachment. */
+  images: Map<string, Image>;
+  /** Masks secrets, since one may have been saved after the text that holds it. */
+  clean(text: string): string;
+};
+
+export function ends(text: string, length: number): string {
+  return text.length <= length
+    ? text
+    : `${head(text, Math.floor(length / 2))}\n[…]\n${tail(text, Math.floor(length / 2))}`;
+}
+
+/** `text` may itself be only the two ends of what is stored. */
+function excerptOf(text: string, stored: Stored | null, { excerptLength }: View): string {
+  const shown = ends(text, excerptLength);
+  if (!stored || (shown === text && stored.length <= 2 * KEPT_LENGTH)) return shown;
+  return `${shown}\n[These are the two ends of ${plural(stored.length, "character")}. Page or search all of it with read_output, id "${stored.handle}".]`;
+}
+
+function renderCall(
+  { id, tool, input, editors, stored, ...ending }: StoredCall,
+  view: View,
+): PastCall {
+  // Every ending writes a result. Should a row lack one all the same, the request stays valid.
+  const { status, output } =
+    ending.output === null ? UNKNOWN_OUTCOME : { ...ending, output: ending.output };
+  const names = editors?.map(({ name }) => name).join(" and ");
+  const edit = names
+    ? `[${names} changed your arguments to those that this call now shows.]\n`
+    : "";
+  const text = excerptOf(view.clean(output), stored, view);
+  const succeeded = status === "succeeded";
+  const result = edit + (succeeded ? (text.trim() ? text : "(no output)") : `[${status}] ${text}`);
+  return { id, tool, input: mapStrings(input, view.clean), result, succeeded };
+}
+
+function renderAttachment(attachment: StoredAttachment, view: View): string {
+  const name = JSON.stringify(attachment.name);
+  if (attachment.kind === "image")
+    return `[Attached image ${name}${view.images.has(attachment.id) ? "" : ", which cannot be shown to you"}]`;
+  const text = excerptOf(view.clean(attachment.ends), attachment.stored, view);
+  return `<attachment name=${name}>\n${text.replaceAll("</attachment", "<\\/attachment")}\n</attachment>`;
+}
+
+export function renderMessage(
+  { role, text, opaque, calls, attachments }: Message,
+  view: View,
+): Entry[] {
+  if (role === "user") {
+    const images = attachments.flatMap(({ id }) => view.images.get(id) ?? []);
+    const parts = [...attachments.map((each) => renderAttachment(each, view)), view.clean(text)];
+    return [
+      {
+        role,
+        text: parts.filter((part) => part.trim()).join("\n\n"),
+        ...(images.length > 0 && { images }),
+      },
+    ];
+  }
+  if (!text.trim() && calls.length === 0) return [];
+  return [
+    {
+      role,
+      text: view.clean(text),
+      calls: calls.map((call) => renderCall(call, view)),
+      ...(opaque && { opaque }),
+    },
+  ];
+}
+
+/** The same past and view always give the same text, and a later past only adds to it, so providers' caches hit. */
+export function renderPast({ summary, messages }: Past, view: View): Entry[] {
+  const start: Entry[] =
+    summary === null
+      ? []
+      : [{ role: "user", text: `[A summary of the conversation so far]\n${view.clean(summary)}` }];
+  return [...start, ...messages.flatMap((message) => renderMessage(message, view))];
+}

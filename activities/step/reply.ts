@@ -1,0 +1,120 @@
+import { historySize } from "../../core/history.ts";
+import { mapStrings } from "../../core/json.ts";
+import { scrubWith } from "../../core/masking.ts";
+import { type ModelConnection, providerOf } from "../../core/models.ts";
+import { noteRefusedImages, readImages } from "../../db/attachments.ts";
+import { type Past, readPast } from "../../db/history.ts";
+import { readInstructions } from "../../db/installation.ts";
+import type { StepResult } from "../../db/steps.ts";
+import { createLiveText, createScrubbedStream, type ScrubbedStream } from "../live.ts";
+import { ModelError, type ModelRequest, type Reply } from "../models/model.ts";
+import { admitCall } from "../tools/admit.ts";
+import type { Tool } from "../tools/tool.ts";
+import { systemInstructions } from "./instructions.ts";
+import { request, type Step } from "./request.ts";
+import { excerptLengthFor, withinWindow } from "./window.ts";
+
+/** Providers refuse a request of much over 20 MB, and base64 adds a third. */
+const MAX_IMAGE_BYTES_SENT = 15 * 2 ** 20;
+const MAX_IMAGES_SENT = 20;
+
+/** The newest images that this model can take. */
+function imagesToShow({ messages }: Past, model: ModelConnection): string[] {
+  if (!model.images) return [];
+  let bytes = 0;
+  return messages
+    .flatMap(({ attachments }) => attachments)
+    .filter((each) => each.kind === "image" && each.refuser !== providerOf(model))
+    .slice(-MAX_IMAGES_SENT)
+    .reverse()
+    .filter((image) => {
+      bytes += image.bytes;
+      return bytes <= MAX_IMAGE_BYTES_SENT;
+    })
+    .map(({ id }) => id);
+}
+
+/** Streams the model's next reply to whoever watches, and gives it ready to be stored. */
+export async function getReply(
+  step: Step,
+  { tools, secrets, onOutdated }: { tools: Tool[]; secrets: string[]; onOutdated(): void },
+): Promise<StepResult> {
+  const { db, attempt, model } = step;
+  const clean = scrubWith(secrets);
+  const [past, company] = await Promise.all([readPast(db, attempt), readInstructions(db)]);
+  const imageIds = imagesToShow(past, model);
+  const view = {
+    clean,
+    excerptLength: excerptLengthFor(model.contextTokens),
+    images: await readImages(db, imageIds),
+  };
+  const fixed = {
+    instructions: clean(systemInstructions(company)),
+    tools: tools.map(({ spec }) => spec),
+  };
+
+  const live = createLiveText(db, attempt, onOutdated);
+  const written = { text: "", reasoning: "" };
+  const streamOf = (part: "text" | "reasoning"): ScrubbedStream =>
+    createScrubbedStream(secrets, (text) => {
+      live.add({
+        type: `${part}.delta`,
+        turnId: attempt.turnId,
+        text,
+        offset: written[part].length,
+      });
+      written[part] += text;
+    });
+  const streams = { text: streamOf("text"), reasoning: streamOf("reasoning") };
+
+  let hasBegun = false;
+  const { reply, size } = await withinWindow(
+    step,
+    { past, view, fixedSize: JSON.stringify(fixed).length },
+    async (history) => {
+      try {
+        const onText: ModelRequest["onText"] = (part, piece) => {
+          hasBegun = true;
+          streams[part].write(piece);
+        };
+        return {
+          reply: await request(step, { ...fixed, history, onText }),
+          size: historySize(history),
+        };
+      } catch (error) {
+        if (!(error instanceof ModelError)) throw error;
+        if (error.kind === "images" && imageIds.length > 0)
+          await noteRefusedImages(db, imageIds, providerOf(model));
+        // A second try would be written on after the first one's text.
+        throw error.kind === "context" && hasBegun
+          ? new ModelError("lasting", error.sentence(secrets))
+          : error;
+      }
+    },
+  ).finally(live.close);
+  streams.text.end();
+  streams.reasoning.end();
+
+  const { usage, opaque } = reply;
+  return {
+    ...written,
+    model: model.name,
+    calls: await Promise.all(reply.calls.map((call) => admitCall(tools, call, secrets))),
+    opaque: opaque && { ...opaque, data: mapStrings(opaque.data, clean) },
+    context: usage && {
+      usedTokens: usage.inputTokens + usage.outputTokens,
+      windowTokens: model.contextTokens ?? null,
+      size: size + written.text.length,
+    },
+    error: whyNoAnswer(reply, written.text),
+  };
+}
+
+function whyNoAnswer({ ending }: Reply, text: string): string | undefined {
+  if (ending === "length")
+    return "The reply was cut off at the model's output limit. Retry to have it carry on.";
+  if (ending === "filtered") return "The provider's content filter stopped the reply.";
+  return text.trim() === ""
+    ? "The model sent an empty reply. Retry, or put it another way."
+    : undefined;
+}

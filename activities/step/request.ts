@@ -1,0 +1,52 @@
+import { historySize } from "../../core/history.ts";
+import type { ModelConnection } from "../../core/models.ts";
+import type { Db } from "../../db/database.ts";
+import type { Attempt } from "../../db/steps.ts";
+import { recordUsage } from "../../db/usage.ts";
+import { callModel } from "../models/index.ts";
+import type { ModelRequest, Reply } from "../models/model.ts";
+
+/** For judging what is near the limit, and for billing a request that came with no counts. Never shown as context. */
+export const CHARACTERS_PER_TOKEN = 3.5;
+
+/** What every request of one model step shares. */
+export type Step = {
+  db: Db;
+  attempt: Attempt;
+  model: ModelConnection;
+  idleMs: number;
+  signal: AbortSignal;
+};
+
+/** The one way in which a turn calls its model, so that every token reaches the ledger. */
+export async function request(
+  { db, attempt, model, idleMs, signal }: Step,
+  content: Omit<ModelRequest, "idleMs" | "signal">,
+): Promise<Reply> {
+  let received = 0;
+  const estimate = (): Promise<void> => {
+    const sent =
+      content.instructions.length +
+      JSON.stringify(content.tools).length +
+      historySize(content.history);
+    const [inputTokens = 0, outputTokens = 0] = [sent, received].map((size) =>
+      Math.ceil(size / CHARACTERS_PER_TOKEN),
+    );
+    return recordUsage(db, attempt, model, { inputTokens, outputTokens, estimated: true });
+  };
+  const onText: ModelRequest["onText"] = (part, piece) => {
+    received += piece.length;
+    content.onText(part, piece);
+  };
+
+  signal.throwIfAborted();
+  const reply = await callModel(model, { ...content, idleMs, signal, onText }).catch(
+    async (error: unknown) => {
+      // Counts come last, so a reply that is stopped or breaks off has none, though it is paid for.
+      if (received > 0 || signal.aborted) await estimate();
+      throw error;
+    },
+  );
+  await (reply.usage ? recordUsage(db, attempt, model, reply.usage) : estimate());
+  return reply;
+}
