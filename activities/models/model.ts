@@ -1,8 +1,8 @@
-import type { TokenCounts } from "../../core/usage.ts";
 import type { Entry, Opaque } from "../../core/history.ts";
 import { scrub } from "../../core/masking.ts";
 import type { Abilities, ModelConnection } from "../../core/models.ts";
 import { excerpt } from "../../core/text.ts";
+import type { TokenCounts } from "../../core/usage.ts";
 import type { ToolSpec } from "../tools/tool.ts";
 
 export type ModelRequest = {
@@ -21,35 +21,46 @@ export type ModelCall = { tool: string; arguments: string; cutOff: boolean };
 export type Reply = {
   calls: ModelCall[];
   /** Absent if the provider sent no counts. */
-usage?: TokenCounts;
+  usage?: TokenCounts;
   ending: "complete" | "length" | "filtered";
   opaque?: Opaque;
 };
 
-/** One wire protocol. Both methods throw a `ModelError` for the provider's faults, and retry none. */
+/** One wire protocol. Both methods throw a `ModelError` for the provider's faults, and never repeat a request as it was. */
 export type Protocol = {
   /** `model` carries its abilities, from its profile or else from `describe`. */
   reply(model: ModelConnection, request: ModelRequest): Promise<Reply>;
-  /** What the provider's own metadata says of the model. It leaves out whatever that does not say. */
-  describe(model: ModelConnection, signal: AbortSignal): Promise<Abilities>;
+  /** What the provider's own metadata says of the model. `describeModel` checks each field. */
+  describe(
+    model: ModelConnection,
+    signal: AbortSignal,
+  ): Promise<{ [Name in keyof Abilities]: unknown }>;
 };
 
 /** `passing` is worth a retry, `context` needs a shorter history, `images` one without them, and `lasting` needs a person. */
 export class ModelError extends Error {
   readonly kind: "passing" | "context" | "images" | "lasting";
   readonly retryAfterMs: number | undefined;
+  /** The HTTP status, if the provider turned the request down before any reply began. */
+  readonly status: number | undefined;
   /** The provider's own words, which may quote the key. */
   readonly #detail: string | undefined;
 
   constructor(
     kind: ModelError["kind"],
     message: string,
-    more: { detail?: string; retryAfterMs?: number } = {},
+    more: { detail?: string; retryAfterMs?: number; status?: number } = {},
   ) {
     super(message);
     this.kind = kind;
     this.retryAfterMs = more.retryAfterMs;
+    this.status = more.status;
     this.#detail = more.detail;
+  }
+
+  /** Whether the provider's own words match every pattern. */
+  mentions(...patterns: RegExp[]): boolean {
+    return patterns.every((pattern) => pattern.test(this.#detail ?? ""));
   }
 
   /** What people are told. Masking comes before the cut, which could otherwise split a secret. */

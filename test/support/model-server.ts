@@ -3,10 +3,20 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Abilities, ModelKind } from "../../core/models.ts";
+import type { TokenCounts } from "../../core/usage.ts";
+import { anthropic } from "./protocols/anthropic.ts";
+import { ollama } from "./protocols/ollama.ts";
+import { openai } from "./protocols/openai.ts";
+import type { StandIn } from "./protocols/stand-in.ts";
+
+export { chunk } from "./protocols/openai.ts";
 
 export type WireMessage = {
   role: "system" | "user" | "assistant" | "tool";
   content: string | null;
+  /** In base64. */
+  images?: string[];
   tool_call_id?: string;
   tool_calls?: {
     id: string;
@@ -16,6 +26,7 @@ export type WireMessage = {
   [extra: string]: unknown;
 };
 
+/** A request in OpenAI's shape, whichever protocol carried it. */
 export type ModelRequest = {
   model: string;
   stream?: boolean;
@@ -35,8 +46,13 @@ export type ScriptedReply = {
   calls?: ScriptedCall[];
   /** The pause between pieces. */
   delayMs?: number;
-  /** With null, the connection closes with no finish reason and no `[DONE]`. */
+  /**
+   * `length` and `content_filter` are put in the protocol's own words. With null, the connection
+   * closes before the reply's end.
+   */
   finishReason?: string | null;
+  /** The counts to report, in place of `USAGE`; null for none. */
+  usage?: TokenCounts | null;
   /** Sent as they are, in place of all the above. */
   chunks?: object[];
   /** An error answer in place of a stream. */
@@ -51,16 +67,22 @@ export type ScriptedReply = {
 export type Script = string | ScriptedReply | ((request: ModelRequest) => string | ScriptedReply);
 
 export type ModelServer = {
+  kind: ModelKind;
   baseUrl: string;
   apiKey: string;
   model: string;
   /** Queues replies, one for each request. After them, `fallback` answers. */
   script(...replies: Script[]): void;
   fallback: Script;
+  /** What the provider's metadata says. With `images: false`, it refuses images too. */
+  metadata: Abilities;
+  /** Requests for a reply; those for metadata are not among them. */
   requests: ModelRequest[];
+  /** The same requests' bodies, as they were sent. */
+  bodies: string[];
   /** Why requests were refused as malformed. Tests expect none. */
   violations: string[];
-  /** Forgets the queue, the requests and the fallback that a test set. */
+  /** Forgets the queue, the requests, and the fallback and metadata that a test set. */
   reset(): void;
   close(): Promise<void>;
 };
@@ -80,7 +102,9 @@ export function mark(label: string): ScriptedCall {
 /** A piece that never comes. */
 export const silence: Promise<never> = new Promise(() => {});
 
-/** What real providers answer with 400. */
+const STAND_INS: Record<ModelKind, StandIn> = { openai, ollama, anthropic };
+
+/** What every real provider answers with 400. */
 function findViolation({ messages, tools, stream }: ModelRequest, raw: string): string | undefined {
   const legalName = /^[a-zA-Z0-9_-]{1,64}$/;
   let wellFormed = true;
@@ -101,7 +125,8 @@ function findViolation({ messages, tools, stream }: ModelRequest, raw: string): 
       continue;
     }
     if (open.size > 0) return "an unanswered call";
-    if (!message.content?.trim() && !message.tool_calls?.length) return "an empty message";
+    if (!message.content?.trim() && !message.tool_calls?.length && !message.images?.length)
+      return "an empty message";
     for (const call of message.tool_calls ?? []) {
       if (!call.id || seen.has(call.id)) return "a missing or repeated call id";
       if (!legalName.test(call.function.name)) return "illegal tool name";
@@ -122,77 +147,80 @@ function isObjectText(text: string): boolean {
   }
 }
 
-export function chunk(delta: object, finish_reason: string | null = null): object {
-  return { object: "chat.completion.chunk", choices: [{ index: 0, delta, finish_reason }] };
-}
-
-function fail(
-  response: ServerResponse,
-  { status, body, raw, headers }: NonNullable<ScriptedReply["error"]>,
-): void {
-  response.writeHead(status, { "content-type": "application/json", ...headers });
-  response.end(JSON.stringify(raw ?? { error: body ?? { message: "Scripted failure" } }));
-}
-
-async function stream(response: ServerResponse, reply: ScriptedReply): Promise<void> {
-  const send = (data: object) => response.write(`data: ${JSON.stringify(data)}\n\n`);
-  const { reasoning, text = [], calls = [], delayMs, chunks } = reply;
-  const { finishReason = calls.length > 0 ? "tool_calls" : "stop" } = reply;
-  response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
-  if (reasoning) send(chunk({ reasoning_content: reasoning }));
+async function* paced({ text = [], delayMs }: ScriptedReply): AsyncGenerator<string> {
   for (const piece of typeof text === "string" ? text.split(/(?<= )/) : text) {
-    if (typeof piece === "string") send(chunk({ content: piece }));
+    if (typeof piece === "string") yield piece;
     else await piece;
     if (delayMs) await sleep(delayMs);
   }
-  for (const [index, { id = `call_${index}`, name, arguments: given }] of calls.entries()) {
-    const json = typeof given === "string" ? given : JSON.stringify(given);
-    const half = Math.floor(json.length / 2);
-    send(
-      chunk({
-        tool_calls: [
-          { index, id: id ?? undefined, type: "function", function: { name, arguments: "" } },
-        ],
-      }),
-    );
-    for (const part of [json.slice(0, half), json.slice(half)]) {
-      send(chunk({ tool_calls: [{ index, function: { arguments: part } }] }));
-    }
-  }
-  if (finishReason === null) return void response.end();
-  for (const data of chunks ?? [chunk({}, finishReason), { choices: [], usage: USAGE }]) send(data);
-  response.end("data: [DONE]\n\n");
 }
 
-/** A strict stand-in for an OpenAI-compatible endpoint, on loopback. An empty `apiKey` asks for none. */
+/** A strict stand-in for a provider's endpoint, on loopback. An empty `apiKey` asks for none. */
 export async function startModelServer(
-  options: { fallback?: Script; model?: string; apiKey?: string } = {},
+  options: {
+    kind?: ModelKind;
+    metadata?: Abilities;
+    fallback?: Script;
+    model?: string;
+    apiKey?: string;
+  } = {},
 ): Promise<ModelServer> {
-  const { fallback = "OK.", model = "scripted", apiKey = "" } = options;
+  const {
+    kind = "openai",
+    metadata = {},
+    fallback = "OK.",
+    model = "scripted",
+    apiKey = "",
+  } = options;
+  const standIn = STAND_INS[kind];
   const queue: Script[] = [];
 
   async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const sendJson = (status: number, body: unknown, headers = {}) =>
+      void response
+        .writeHead(status, { "content-type": "application/json", ...headers })
+        .end(JSON.stringify(body));
     const refuse = (status: number, code: string, message: string) =>
-      fail(response, { status, body: { code, message } });
+      sendJson(status, standIn.errorBody(status, { code, message }));
     const raw = await readText(incoming);
-    if (incoming.method !== "POST" || incoming.url !== "/v1/chat/completions")
-      return refuse(404, "", "No such route");
-    const request: ModelRequest = { ...JSON.parse(raw), headers: incoming.headers };
+    const { headers } = incoming;
+    const route = `${incoming.method} ${incoming.url}`;
+    const hasKey = !self.apiKey || headers.authorization === `Bearer ${self.apiKey}`;
+    const refuseKey = () =>
+      refuse(401, "invalid_api_key", `Incorrect API key provided: ${headers.authorization}`);
+
+    if (route === standIn.metadataRoute(model))
+      return hasKey ? sendJson(200, standIn.describe(model, self.metadata)) : refuseKey();
+    if (route !== standIn.replyRoute) return refuse(404, "", "No such route");
+    const body = JSON.parse(raw);
+    const request: ModelRequest = { ...standIn.read(body), headers };
     self.requests.push(request);
-    const { authorization } = incoming.headers;
-    if (self.apiKey && authorization !== `Bearer ${self.apiKey}`) {
-      return refuse(401, "invalid_api_key", `Incorrect API key provided: ${authorization}`);
-    }
+    self.bodies.push(raw);
+    if (!hasKey) return refuseKey();
     if (request.model !== model) return refuse(404, "model_not_found", "The model does not exist");
-    const violation = findViolation(request, raw);
+    const violation = standIn.findViolation?.(body, headers) ?? findViolation(request, raw);
     if (violation) {
       self.violations.push(violation);
       return refuse(400, "invalid_request", violation);
     }
+    if (self.metadata.images === false && request.messages.some(({ images }) => images?.length))
+      return refuse(standIn.noImages.status, "", standIn.noImages.message);
+    const refusal = standIn.findRefusal?.(body, self.metadata);
+    if (refusal) return refuse(400, "", refusal);
+
     const script = queue.shift() ?? self.fallback;
     const given = typeof script === "function" ? script(request) : script;
     const reply = typeof given === "string" ? { text: given } : given;
-    return reply.error ? fail(response, reply.error) : stream(response, reply);
+    if (reply.error) {
+      const { status, body: problem = { message: "Scripted failure" }, raw: whole } = reply.error;
+      return sendJson(status, whole ?? standIn.errorBody(status, problem), reply.error.headers);
+    }
+    const { usage = { inputTokens: USAGE.prompt_tokens, outputTokens: USAGE.completion_tokens } } =
+      reply;
+    response.writeHead(200, { "content-type": standIn.contentType }).flushHeaders();
+    for await (const bytes of standIn.stream({ ...reply, usage }, paced(reply), body))
+      response.write(bytes);
+    response.end();
   }
 
   const server = createServer((incoming, response) =>
@@ -200,16 +228,19 @@ export async function startModelServer(
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   const self: ModelServer = {
-    baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    kind,
+    baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}${standIn.base}`,
     apiKey,
     model,
     fallback,
+    metadata,
     requests: [],
+    bodies: [],
     violations: [],
     script: (...replies) => void queue.push(...replies),
     reset() {
       queue.length = 0;
-      Object.assign(self, { fallback, requests: [], violations: [] });
+      Object.assign(self, { fallback, metadata, requests: [], bodies: [], violations: [] });
     },
     async close() {
       server.close().closeAllConnections();
