@@ -28,8 +28,8 @@ type Quirk = "thinkingBudget" | "noThinking" | "alwaysThinks";
 type Quirks = ReadonlySet<Quirk>;
 
 const adjusting = createAdjuster<Quirk>([
-  ["thinkingBudget", /adaptive/, NOT_TAKEN],
   ["alwaysThinks", /thinking/, /disabled/, NOT_TAKEN],
+  ["thinkingBudget", /adaptive/, NOT_TAKEN],
   ["noThinking", /thinking/, NOT_TAKEN],
 ]);
 
@@ -53,7 +53,10 @@ export const anthropic: Protocol = {
         entries.findLastIndex((entry) => entry.role === "assistant" && entry.opaque.afresh),
         false,
       ).catch((error: unknown) => {
-        if (!isRefusal(error, /thinking/, /signature|modified|block/)) throw error;
+        const hadThinking = entries.some(
+          (entry) => entry.role === "assistant" && entry.opaque.blocks,
+        );
+        if (!hadThinking || !isRefusal(error, /thinking/, /signature|modified|block/)) throw error;
         return ask(entries.length, true);
       });
     }),

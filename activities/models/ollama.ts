@@ -1,7 +1,7 @@
 /** Ollama's own protocol, local and Cloud. Unlike its `/v1`, it lets Rove set the window. */
 import { type ChatRequest, type Message, Ollama } from "ollama";
 import { z } from "zod";
-import type { Json } from "../../core/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { createAdjuster } from "./adjust.ts";
 import { bearer, fetchJson, type Outgoing } from "./exchange.ts";
@@ -53,13 +53,29 @@ function toBody(
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, inputSchema }) => ({
         type: "function",
-        function: { name, description, parameters: inputSchema },
+        function: { name, description, parameters: toSchema(inputSchema) },
       })),
     }),
     messages: [
       { role: "system", content: instructions },
       ...wireHistory(model, history).flatMap(toMessages),
     ],
+  };
+}
+
+/** Ollama refuses `true` and `false`, which JSON Schema allows in place of a property's schema. */
+function toSchema(schema: Json): JsonObject {
+  if (!isJsonObject(schema)) return {};
+  const { properties, anyOf } = schema;
+  const allowed = Object.entries(isJsonObject(properties) ? properties : {}).filter(
+    ([, each]) => each !== false,
+  );
+  return {
+    ...schema,
+    ...(properties && {
+      properties: Object.fromEntries(allowed.map(([name, each]) => [name, toSchema(each)])),
+    }),
+    ...(Array.isArray(anyOf) && { anyOf: anyOf.filter(Boolean).map(toSchema) }),
   };
 }
 
@@ -120,9 +136,10 @@ async function readReply(
   let last: z.infer<typeof Line> | undefined;
 
   for await (const line of readLines(model, request, outgoing)) {
-    last = readMessage(model, request, Line, line);
-    const { message, done } = last;
-    if (!message && done === undefined) throw wrongAddress(model);
+    const read = readMessage(model, request, Line, line);
+    const { message, done } = read;
+    if (!last && !message && done === undefined) throw wrongAddress(model);
+    last = read;
     thinking += message?.thinking ?? "";
     writer.reasoning(message?.thinking);
     writer.text(message?.content);

@@ -220,7 +220,9 @@ async function readReply(
     reason = choice?.finish_reason || reason;
 
     // `message` stands in for `delta`, unless it only repeats what the deltas said.
-    hadDeltas ||= Object.values(choice?.delta ?? {}).some(Boolean);
+    hadDeltas ||= Object.values(choice?.delta ?? {})
+      .flat()
+      .some(Boolean);
     const delta = hadDeltas ? choice?.delta : (choice?.message ?? choice?.delta);
     if (!delta) continue;
     addWords(writer, kept, delta);

@@ -7,15 +7,22 @@ const Call = z.strictObject({
   function: z.strictObject({ name: z.string(), arguments: z.record(z.string(), z.unknown()) }),
 });
 
-/** Stricter than Ollama in two ways: it ignores unknown fields, and loses messages without the last two here. */
+const Schema = z.object({
+  get properties() {
+    return z.record(z.string(), Schema).optional();
+  },
+  get anyOf() {
+    return z.array(Schema).optional();
+  },
+});
+
+/** Stricter than Ollama, which ignores unknown fields, and drops messages silently without the last two here. */
 const Body = z.strictObject({
   model: z.string(),
   stream: z.boolean().optional(),
   think: z.boolean().optional(),
   tools: z
-    .array(
-      z.object({ type: z.literal("function"), function: z.object({ parameters: z.object({}) }) }),
-    )
+    .array(z.object({ type: z.literal("function"), function: z.object({ parameters: Schema }) }))
     .optional(),
   messages: z.array(
     z.discriminatedUnion("role", [
