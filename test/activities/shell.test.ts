@@ -28,7 +28,7 @@ async function openTool(env = {}) {
     parseSettings({ ROVE_HOST_ACCESS: "true", ROVE_SANDBOX_PATHS: listed, ...env }),
     paths,
   );
-  return { shell, tool: createTools(shell)[0] };
+  return { shell, tool: createTools(shell).find(({ spec }) => spec.name === "run_command") };
 }
 
 const { tool } = await openTool();

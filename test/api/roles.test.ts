@@ -19,6 +19,11 @@ await rove.sql(
   [lost.callId],
 );
 const [token] = (await owner.api.call("listTokens")).items;
+const file = await owner.api.call("uploadAttachment", {
+  params: chat.params,
+  query: { name: "a" },
+  file: new Blob(["a"]),
+});
 const bystander = await addPerson(rove, "member");
 const invitation = await rove.api.call("invite", {
   body: { email: "invited@example.com", role: "member" },
@@ -63,10 +68,16 @@ const TABLE: Record<keyof typeof routes, [input: object, statuses: number[]]> = 
   watchApprovals: [{}, SIGNED_IN()],
   listUnknownOutcomes: [{}, SIGNED_IN()],
   getFreeze: [{}, SIGNED_IN()],
+  getMyBudget: [{}, SIGNED_IN()],
+  setOwnModel: [{ body: { model: null } }, SIGNED_IN()],
 
   revokeToken: [{ params: token }, PRIVATE],
   getConversation: [conversation, PRIVATE],
   listEvents: [conversation, PRIVATE],
+  listTurns: [conversation, PRIVATE],
+  switchModel: [{ ...conversation, body: { model: "scripted" } }, PRIVATE],
+  uploadAttachment: [{ ...conversation, query: { name: "a" }, body: "a" }, PRIVATE],
+  downloadAttachment: [{ params: { id: chat.id, attachmentId: file.id } }, PRIVATE],
   sendMessage: [{ ...conversation, body: { text: "a" } }, PRIVATE],
   cancelTurn: [conversation, PRIVATE],
   resumeTurn: [conversation, PRIVATE],
@@ -81,6 +92,9 @@ const TABLE: Record<keyof typeof routes, [input: object, statuses: number[]]> = 
   setFreeze: [{ body: { frozen: true } }, [401, 403, 200, 200]],
   checkPolicy: [{ body: { tool: "a", input: {}, role: "approver" } }, [401, 403, 200, 200]],
 
+  getUsage: [{ query: { personId: owner.id } }, ADMINS()],
+  getBudgets: [{}, ADMINS()],
+  setBudgets: [{ body: {} }, ADMINS()],
   getMetrics: [{}, ADMINS()],
   getRecoveryKey: [{}, ADMINS()],
   replaceRecoveryKey: [{}, ADMINS()],

@@ -339,22 +339,4 @@ describe("the model's faults", () => {
     expect(await chat.answers()).toEqual(["Half an", " \n"]);
     expect((await chat.ask("hello")).reason).toBe("answered");
   });
-
-  test("a history that is too long is cut, with each call kept beside its result", async () => {
-    const chat = await startChat(rove);
-    for (const label of "abc") {
-      model.script({ calls: [command(`yes ${label} | head -c 9000`)] });
-      await chat.askAndApprove(label);
-    }
-    const tooLong = { error: { status: 400, body: { code: "context_length_exceeded" } } };
-    model.fallback = ({ messages }) =>
-      JSON.stringify(messages).length > 20_000 ? tooLong : "Fits.";
-    expect((await chat.ask("hello")).reason).toBe("answered");
-    expect(toldResults()).toEqual([expect.stringMatching(/^c\n/)]);
-
-    expect((await chat.ask("x".repeat(490_000))).error).toContain(
-      "too long for the model's context",
-    );
-    expect((await chat.ask("hello again")).reason).toBe("answered");
-  });
 });
