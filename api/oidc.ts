@@ -62,14 +62,20 @@ export async function finishAuthorization(
   const token = tokens.claims();
   if (!token) throw new Error("The provider sent no ID token");
   // Providers differ in whether they put these in the token or behind their userinfo endpoint.
-  const lacking = token.email === undefined || token[sso.groupsClaim] === undefined;
-  const info =
+  const lacking = ["email", "email_verified", sso.groupsClaim].some(
+    (name) => token[name] === undefined,
+  );
+  const info: Record<string, unknown> =
     lacking && provider.serverMetadata().userinfo_endpoint
       ? await client.fetchUserInfo(provider, tokens.access_token, token.sub)
       : {};
   const claims: Record<string, unknown> = { ...info, ...token };
 
   const email = Email.safeParse(claims.email).data;
+  // "Verified" speaks only of the address that came with it.
+  const verified = [token, info].find(
+    (source) => source.email === claims.email && source.email_verified !== undefined,
+  )?.email_verified;
   const groups = [claims[sso.groupsClaim]].flat().filter((group) => typeof group === "string");
   const name =
     typeof claims.name === "string" ? excerpt(printable(storable(claims.name)), 100) : "";
@@ -78,8 +84,19 @@ export async function finishAuthorization(
     subject: token.sub,
     name: name || (email ?? ""),
     email,
-    emailVerified:
-      claims.email_verified === undefined ? undefined : String(claims.email_verified) === "true",
+    emailVerified: verified === undefined ? undefined : String(verified) === "true",
     role: roleFor(sso, groups),
   };
+}
+
+/** The provider's own code for a refusal, such as `invalid_client`, which tells an admin what to mend. */
+export function providerSaid(error: unknown): { providerError?: string } {
+  const code =
+    error instanceof client.WWWAuthenticateChallengeError
+      ? error.cause[0]?.parameters.error
+      : error instanceof client.ResponseBodyError ||
+          error instanceof client.AuthorizationResponseError
+        ? error.error
+        : undefined;
+  return code && /^[a-z_]{1,40}$/.test(code) ? { providerError: code } : {};
 }

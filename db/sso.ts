@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Account } from "../core/api/people.ts";
 import type { Actor, Person, Role } from "../core/people.ts";
 import type { SsoError, SsoSettings } from "../core/sso.ts";
+import { head, storable } from "../core/text.ts";
 import { seal, unseal } from "./crypto.ts";
 import type { Db, Tx } from "./database.ts";
 import {
@@ -44,6 +45,14 @@ export async function saveSso(
   });
 }
 
+/** For a sign-in that ended before the provider had said who it was. */
+export async function recordSsoFailure(db: Db, cause: SsoError, address: string): Promise<void> {
+  const details = { method: "sso", address: head(storable(address), 64), cause };
+  await db.transact(async (tx) =>
+    tx.audit({ kind: "sign-in.failed", by: { channel: "web" }, details }),
+  );
+}
+
 /** What the provider vouches for. `role` is absent for someone in none of the mapped groups. */
 export type Claims = {
   issuer: string;
@@ -65,14 +74,22 @@ export async function admitFromSso(tx: Tx, claims: Claims): Promise<Person | Sso
     .where("accountId", "=", subject)
     .executeTakeFirst();
   if (!role) {
-    if (linked) await endAccess(tx, linked.userId);
+    if (linked) {
+      // Having no group must leave no more than the lowest one does: no votes, links or recovery key.
+      await follow(tx, await requireAccount(tx, linked.userId), "member");
+      await endAccess(tx, linked.userId);
+    }
     return "group";
   }
   const account = linked
     ? await requireAccount(tx, linked.userId)
     : await link(tx, { ...claims, role });
   if (typeof account === "string") return account;
-  if (!account.active) return "deactivated";
+  return account.active ? follow(tx, account, role) : "deactivated";
+}
+
+/** The last admin keeps the role, or a slip at the provider would leave Rove with none. */
+async function follow(tx: Tx, account: Account, role: Role): Promise<Account> {
   if (await isLastAdmin(tx, account.id)) return account;
   return setRole(tx, { id: account.id, channel: "web" }, account.id, role, "sso");
 }
@@ -86,11 +103,12 @@ async function link(tx: Tx, claims: Claims & { role: Role }): Promise<Account | 
     .leftJoin("credentials", (join) =>
       join.onRef("userId", "=", "people.id").on("providerId", "=", issuer),
     )
-    .select(["people.id", "accountId"])
+    .select(["people.id", "active", "accountId"])
     .where("email", "=", email)
     .executeTakeFirst();
   // An address that passes to a new person at the provider must not bring the old one's account with it.
   if (existing && (!emailVerified || existing.accountId !== null)) return "conflict";
+  if (existing && !existing.active) return "deactivated";
   const { id } =
     existing ?? (await createPerson(tx, { channel: "web" }, { name, email, role }, "sso"));
   await tx
