@@ -183,8 +183,12 @@ test("a member is shown nothing that is for admins", async () => {
   await rove.sql("update people set role = 'member'");
   onTestFinished(() => rove.sql("update people set role = 'admin'"));
   const page = await openPage(rove, "/settings/models");
-  await button(page, "New token").waitFor();
-  expect(await page.getByRole("link", { name: /Temporal|Models/ }).count()).toBe(0);
+  await button(page, "Change password").waitFor();
+  const tabs = page.getByRole("navigation", { name: "Settings" }).getByRole("link");
+  expect(await tabs.allInnerTexts()).toEqual(["Account", "API tokens"]);
+  expect(await page.getByRole("link", { name: /Temporal|Audit/ }).count()).toBe(0);
+  await page.goto("/audit");
+  await page.waitForURL(`${rove.url}/`);
 });
 
 // Last, because recovery revokes the token that the other tests use.

@@ -10,15 +10,22 @@ import { isRefusal, queryClient } from "./api.ts";
 import { Crashed, NotFound } from "./dead-ends.tsx";
 import { meQuery, setupQuery } from "./queries.ts";
 
-/** The router reads `?q=42` as a number. Filters are text, whatever they look like. */
-function textOnly(search: Record<string, unknown>): Record<string, string | undefined> {
-  return Object.fromEntries(
-    Object.entries(search).map(([name, value]) => [
-      name,
-      typeof value === "object" || value === undefined ? undefined : String(value),
-    ]),
-  );
+type Search = Record<string, string | undefined>;
+
+/** The router's own parser would read `?text=1e5` as a number. Here every value is text. */
+function parseSearch(query: string): Search {
+  return Object.fromEntries(new URLSearchParams(query));
 }
+
+function stringifySearch(search: Search): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(search)) {
+    if (value !== undefined) query.set(name, value);
+  }
+  return query.size > 0 ? `?${query}` : "";
+}
+
+const anySearch = (search: Record<string, unknown>): Search => search as Search;
 
 const root = createRootRoute({
   beforeLoad: async ({ location }) => {
@@ -59,7 +66,7 @@ const adminSettings = createRoute({
   getParentRoute: () => settings,
   id: "admin",
   beforeLoad: ({ context }) => {
-    if (context.me.role !== "admin") throw redirect({ to: "/settings/tokens", replace: true });
+    if (context.me.role !== "admin") throw redirect({ to: "/settings/account", replace: true });
   },
 });
 
@@ -72,15 +79,18 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute: () => root,
     path: "sign-in",
-    validateSearch: ({ next }): { next?: string | undefined } => ({
-      next: typeof next === "string" ? next : undefined,
-    }),
+    validateSearch: anySearch,
     component: lazy(() => import("../sign-in/sign-in.tsx"), "SignIn"),
   }),
   createRoute({
     getParentRoute: () => root,
     path: "recover",
     component: lazy(() => import("../recover/recover.tsx"), "Recover"),
+  }),
+  createRoute({
+    getParentRoute: () => root,
+    path: "invitation",
+    component: lazy(() => import("../invitation/invitation.tsx"), "InvitationPage"),
   }),
   signedIn.addChildren([
     createRoute({
@@ -103,13 +113,13 @@ const routeTree = root.addChildren([
       createRoute({
         getParentRoute: () => shell,
         path: "approvals",
-        validateSearch: textOnly,
+        validateSearch: anySearch,
         component: lazy(() => import("../approvals/inbox.tsx"), "Inbox"),
       }),
       createRoute({
         getParentRoute: () => shell,
         path: "audit",
-        validateSearch: textOnly,
+        validateSearch: anySearch,
         beforeLoad: ({ context }) => {
           if (context.me.role !== "admin") throw redirect({ to: "/", replace: true });
         },
@@ -128,7 +138,27 @@ const routeTree = root.addChildren([
           path: "tokens",
           component: lazy(() => import("../settings/tokens.tsx"), "Tokens"),
         }),
+        createRoute({
+          getParentRoute: () => settings,
+          path: "account",
+          component: lazy(() => import("../settings/account.tsx"), "AccountSettings"),
+        }),
         adminSettings.addChildren([
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "people",
+            component: lazy(() => import("../settings/people.tsx"), "People"),
+          }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "policy",
+            component: lazy(() => import("../policy/policy.tsx"), "PolicyEditor"),
+          }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "sso",
+            component: lazy(() => import("../settings/sso.tsx"), "Sso"),
+          }),
           createRoute({
             getParentRoute: () => adminSettings,
             path: "models",
@@ -142,6 +172,8 @@ const routeTree = root.addChildren([
 
 export const router = createRouter({
   routeTree,
+  parseSearch,
+  stringifySearch,
   notFoundMode: "root",
   defaultPendingComponent: Loading,
   defaultErrorComponent: Crashed,

@@ -24,8 +24,8 @@ export function Recover(): ReactNode {
   }
   return (
     <CardPage
-      title="Recover the admin account"
-      description="The recovery key sets a new password for the first admin, signs everyone out and revokes that admin's tokens."
+      title="Recover an admin account"
+      description="The recovery key sets a new password for the admin who made it, signs everyone out and revokes that admin's tokens."
     >
       <Form schema={Body} onSubmit={(body) => recover.mutate(body)}>
         <Field name="recoveryKey" label="Recovery key" autoComplete="off" className="font-mono" />

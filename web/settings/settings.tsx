@@ -1,31 +1,58 @@
-import { Link, type LinkProps, Outlet } from "@tanstack/react-router";
+import { Link, type LinkProps, Outlet, useLocation } from "@tanstack/react-router";
 import type { ReactNode } from "react";
+import { useDraft } from "../app/drafts.ts";
 import { useMe } from "../app/queries.ts";
 import { Page } from "../ui/page.tsx";
 
-const TABS: { to: LinkProps["to"]; label: string; adminOnly?: true }[] = [
-  { to: "/settings/models", label: "Models", adminOnly: true },
+/** `draft` is the subject under which the tab keeps unsaved changes. */
+const TABS: { to: LinkProps["to"]; label: string; adminOnly?: true; draft?: string }[] = [
+  { to: "/settings/models", label: "Models", adminOnly: true, draft: "instructions" },
+  { to: "/settings/policy", label: "Policy", adminOnly: true, draft: "policy" },
+  { to: "/settings/people", label: "People", adminOnly: true },
+  { to: "/settings/sso", label: "Single sign-on", adminOnly: true },
+  { to: "/settings/account", label: "Account" },
   { to: "/settings/tokens", label: "API tokens" },
 ];
 
+/** On a phone the tabs scroll sideways. */
+function reveal(tab: HTMLElement | null): void {
+  tab?.scrollIntoView({ block: "nearest", inline: "center" });
+}
+
 export function Settings(): ReactNode {
   const { role } = useMe();
+  const { pathname } = useLocation();
   return (
-    <Page title="Settings">
+    <Page title="Settings" wide>
       <nav aria-label="Settings" className="flex gap-6 overflow-x-auto border-b">
-        {TABS.filter(({ adminOnly }) => role === "admin" || !adminOnly).map(({ to, label }) => (
-          <Link
-            key={to}
-            to={to}
-            className="whitespace-nowrap border-transparent border-b-2 py-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current=page]:border-brand aria-[current=page]:text-ink"
-          >
-            {label}
-          </Link>
-        ))}
+        {TABS.filter(({ adminOnly }) => role === "admin" || !adminOnly).map(
+          ({ to, label, draft }) => (
+            <Link
+              key={to}
+              to={to}
+              ref={to === pathname ? reveal : undefined}
+              className="relative flex items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 py-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current=page]:border-brand aria-[current=page]:text-ink"
+            >
+              {label}
+              {draft && <UnsavedMark subject={draft} />}
+            </Link>
+          ),
+        )}
       </nav>
       <div className="mt-8 space-y-12">
         <Outlet />
       </div>
     </Page>
+  );
+}
+
+function UnsavedMark({ subject }: { subject: string }): ReactNode {
+  const [draft] = useDraft(subject);
+  return (
+    draft && (
+      <span className="size-1.5 rounded-full bg-warn">
+        <span className="sr-only">, unsaved changes</span>
+      </span>
+    )
   );
 }

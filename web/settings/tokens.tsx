@@ -7,7 +7,7 @@ import { Button } from "../ui/button.tsx";
 import { Confirm, Modal } from "../ui/dialog.tsx";
 import { Failure, Field, Form } from "../ui/form.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
-import { Secret } from "../ui/secret.tsx";
+import { ShownOnce } from "../ui/secret.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 
@@ -81,13 +81,9 @@ function NewToken({ onClose }: { onClose: () => void }): ReactNode {
   return (
     <Modal title={create.data ? "Copy your token" : "New token"} onClose={onClose}>
       {create.data ? (
-        <div className="space-y-4">
-          <p className="text-muted">It is shown only now. Keep it as you would a password.</p>
-          <Secret label="Token" value={create.data.token} />
-          <Button look="primary" onClick={onClose}>
-            Done
-          </Button>
-        </div>
+        <ShownOnce label="Token" value={create.data.token} onDone={onClose}>
+          It is shown only now. Keep it as you would a password.
+        </ShownOnce>
       ) : (
         <Form schema={accountRoutes.createToken.body} onSubmit={(body) => create.mutate(body)}>
           <Field name="name" label="Name" autoComplete="off" hint="Say what will use it." />

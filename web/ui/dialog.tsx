@@ -38,21 +38,29 @@ type ConfirmProps = {
   verb: string;
   subject: string;
   onConfirm: () => Promise<unknown>;
+  /** For a button that stands alone, and not in a row that names its subject. */
+  standalone?: boolean;
   /** What will follow. */
   children: ReactNode;
 };
 
 /** A button for something that cannot be undone. It asks first. */
-export function Confirm({ verb, subject, onConfirm, children }: ConfirmProps): ReactNode {
+export function Confirm({
+  verb,
+  subject,
+  onConfirm,
+  standalone,
+  children,
+}: ConfirmProps): ReactNode {
   const [open, setOpen] = useState(false);
   const confirm = useMutation({ mutationFn: onConfirm, onSuccess: () => setOpen(false) });
   return (
     <AlertDialog.Root open={open} onOpenChange={setOpen} onOpenChangeComplete={confirm.reset}>
       <AlertDialog.Trigger
         aria-label={`${verb} ${subject}`}
-        className={buttonStyle("quiet", "small")}
+        className={standalone ? buttonStyle() : buttonStyle("quiet", "small")}
       >
-        {verb}
+        {standalone ? `${verb} ${subject}` : verb}
       </AlertDialog.Trigger>
       <AlertDialog.Portal>
         <AlertDialog.Backdrop className={BACKDROP} />
@@ -65,7 +73,7 @@ export function Confirm({ verb, subject, onConfirm, children }: ConfirmProps): R
           <div className="flex justify-end gap-2 pt-1">
             <AlertDialog.Close className={buttonStyle()}>Cancel</AlertDialog.Close>
             <Button look="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
-              {verb}
+              {standalone ? `${verb} ${subject}` : verb}
             </Button>
           </div>
         </AlertDialog.Popup>

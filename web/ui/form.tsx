@@ -1,10 +1,13 @@
+import { ChevronDown } from "lucide-react";
 import {
   type ComponentProps,
   createContext,
   type ReactNode,
   type SubmitEvent,
   use,
+  useEffect,
   useId,
+  useRef,
   useState,
 } from "react";
 import type { z } from "zod";
@@ -12,6 +15,8 @@ import { explain } from "../app/api.ts";
 import { Notice } from "./notice.tsx";
 
 type Problems = Record<string, string | undefined>;
+
+const WHOLE_FORM = "*";
 
 const ProblemsContext = createContext<Problems>({});
 
@@ -21,12 +26,32 @@ type FormProps<T> = {
   /** `action` is the `value` of the button that was pressed. */
   onSubmit: (values: T, action: string) => void;
   onChange?: () => void;
+  /** Why the request failed. It shows beside the field that it names, or else in `<Refused />`. */
+  error?: Error | null;
   children: ReactNode;
 };
 
+/** Moves to the first field that has a problem, and says whether there is one. */
+function focusFirst(form: HTMLFormElement, problems: Problems): boolean {
+  const wrong = [...form.querySelectorAll<HTMLInputElement>("[name]")].find(
+    ({ name }) => problems[name],
+  );
+  wrong?.closest("details")?.setAttribute("open", "");
+  wrong?.focus();
+  return wrong !== undefined;
+}
+
 /** Checks its fields against a schema, and shows each problem beside its field. */
-export function Form<T>({ schema, onSubmit, onChange, children }: FormProps<T>): ReactNode {
+export function Form<T>({ schema, onSubmit, onChange, error, children }: FormProps<T>): ReactNode {
   const [problems, setProblems] = useState<Problems>({});
+  const element = useRef<HTMLFormElement>(null);
+
+  useEffect(() => {
+    if (!error || !element.current) return;
+    const [, name = "", problem] = explain(error).match(/^(\w+): ([^;]+)$/) ?? [];
+    const named = { [name]: problem };
+    setProblems(focusFirst(element.current, named) ? named : { [WHOLE_FORM]: explain(error) });
+  }, [error]);
 
   function submit(event: SubmitEvent<HTMLFormElement>): void {
     event.preventDefault();
@@ -39,15 +64,13 @@ export function Form<T>({ schema, onSubmit, onChange, children }: FormProps<T>):
     }
     for (const { path, message } of result.error?.issues ?? []) found[String(path[0])] ??= message;
     setProblems(found);
-    const wrong = [...form.querySelectorAll<HTMLInputElement>("[name]")].find(
-      ({ name }) => found[name],
-    );
-    if (wrong) wrong.focus();
-    else if (result.success) onSubmit(result.data, event.submitter?.getAttribute("value") ?? "");
+    if (!focusFirst(form, found) && result.success)
+      onSubmit(result.data, event.submitter?.getAttribute("value") ?? "");
   }
 
   return (
     <form
+      ref={element}
       noValidate
       onSubmit={submit}
       onChange={({ target }) => {
@@ -61,7 +84,7 @@ export function Form<T>({ schema, onSubmit, onChange, children }: FormProps<T>):
   );
 }
 
-const CONTROL =
+export const CONTROL =
   "block w-full rounded-lg border border-edge bg-card px-3 py-2 -outline-offset-1 read-only:bg-well aria-invalid:border-bad aria-invalid:outline-bad max-sm:text-base";
 
 type Labelled = { name: string; label: string; hint?: ReactNode };
@@ -82,10 +105,24 @@ function Labels({
         {label}
       </label>
       {children({ id, "aria-invalid": Boolean(problem), "aria-describedby": `${id}-notes` })}
-      <div id={`${id}-notes`} className="text-[13px] *:mt-1.5">
-        {problem && <p className="text-bad">{problem}</p>}
-        {hint && <p className="text-muted">{hint}</p>}
-      </div>
+      <Notes id={`${id}-notes`} problem={problem} hint={hint} />
+    </div>
+  );
+}
+
+function Notes({
+  id,
+  problem,
+  hint,
+}: {
+  id: string;
+  problem?: string;
+  hint: ReactNode;
+}): ReactNode {
+  return (
+    <div id={id} className="text-[13px] *:mt-1.5">
+      {problem && <p className="text-bad">{problem}</p>}
+      {hint && <p className="text-muted">{hint}</p>}
     </div>
   );
 }
@@ -114,12 +151,44 @@ export function Field({
 export function TextArea({
   label,
   hint,
+  className = "",
   ...input
 }: Labelled & ComponentProps<"textarea">): ReactNode {
   return (
     <Labels name={input.name} label={label} hint={hint}>
-      {(props) => <textarea {...input} {...props} className={CONTROL} />}
+      {(props) => <textarea {...input} {...props} className={`${CONTROL} ${className}`} />}
     </Labels>
+  );
+}
+
+export function Select({ label, hint, ...select }: Labelled & ComponentProps<"select">): ReactNode {
+  return (
+    <Labels name={select.name} label={label} hint={hint}>
+      {(props) => (
+        <div className="relative">
+          <select {...select} {...props} className={`${CONTROL} appearance-none bg-card! pr-7`} />
+          <ChevronDown className="pointer-events-none absolute inset-y-0 right-2 my-auto text-muted" />
+        </div>
+      )}
+    </Labels>
+  );
+}
+
+/** Several controls that share one label and one problem. */
+export function Fieldset({
+  name,
+  label,
+  hint,
+  children,
+}: Labelled & { children: ReactNode }): ReactNode {
+  const id = useId();
+  const problem = use(ProblemsContext)[name];
+  return (
+    <fieldset name={name} tabIndex={-1} aria-describedby={id} className="min-w-0 outline-none">
+      <legend className="mb-1.5 font-medium">{label}</legend>
+      {children}
+      <Notes id={id} problem={problem} hint={hint} />
+    </fieldset>
   );
 }
 
@@ -133,6 +202,12 @@ export function Checkbox({
       {label}
     </label>
   );
+}
+
+/** The form's `error`, unless it is shown beside a field. */
+export function Refused(): ReactNode {
+  const problem = use(ProblemsContext)[WHOLE_FORM];
+  return problem && <Notice tone="bad">{problem}</Notice>;
 }
 
 /** Why a request failed, or nothing when it did not. */

@@ -15,11 +15,16 @@ export function Wordmark({ className = "text-[26px]" }: { className?: string }):
 type Props = { title: string; description?: ReactNode; children: ReactNode };
 
 /** A scrolling screen beside the sidebar. */
-export function Page({ title, description, children }: Props): ReactNode {
+export function Page({
+  title,
+  description,
+  wide,
+  children,
+}: Props & { wide?: boolean }): ReactNode {
   useTitle(title);
   return (
     <div className="relative flex-1 overflow-y-auto [scrollbar-gutter:stable]">
-      <div className="column py-6 md:py-12">
+      <div className={`column py-6 md:py-12 ${wide ? "max-w-5xl!" : ""}`}>
         <h1 className="font-semibold text-2xl tracking-tight">{title}</h1>
         {description && <p className="mt-1.5 text-muted">{description}</p>}
         <div className="mt-6">{children}</div>
@@ -51,8 +56,8 @@ export function Section({
 }: Props & { action?: ReactNode }): ReactNode {
   return (
     <section aria-label={title} className="space-y-4">
-      <div className="flex items-start justify-between gap-4">
-        <div>
+      <div className="flex flex-wrap items-start justify-between gap-x-4 gap-y-3">
+        <div className="flex-1 basis-48">
           <h2 className="font-semibold text-base">{title}</h2>
           <p className="mt-0.5 text-muted">{description}</p>
         </div>
@@ -77,7 +82,7 @@ export function ListItem({ title, detail, children }: ItemProps): ReactNode {
         <div className="flex flex-wrap items-center gap-2 font-medium">{title}</div>
         <div className="mt-0.5 text-[13px] text-muted">{detail}</div>
       </div>
-      <div className="flex gap-1">{children}</div>
+      <div className="flex flex-wrap gap-1">{children}</div>
     </li>
   );
 }

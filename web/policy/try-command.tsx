@@ -1,0 +1,129 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { Channel, Role } from "../../core/people.ts";
+import type { Verdict } from "../../core/policy/judge.ts";
+import { describeRequirement } from "../../core/policy/requirements.ts";
+import { api, explain } from "../app/api.ts";
+import { Select, TextArea } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Decision, describeReminders, duration } from "./decision.tsx";
+import { pause, type Source } from "./draft.ts";
+import { SHELL_TOOL } from "./rule-fields.ts";
+
+const ACCESS = ["sandbox", "network", "host"];
+
+/** `version` is the saved policy's, so that a save judges the command again. */
+export function TryCommand({
+  draft,
+  version,
+}: {
+  draft: Source | undefined;
+  version: number;
+}): ReactNode {
+  const [command, setCommand] = useState("");
+  const [access, setAccess] = useState("sandbox");
+  const [role, setRole] = useState<Role>("member");
+  const [channel, setChannel] = useState<Channel>("web");
+  const body = { tool: SHELL_TOOL, input: { command, access }, role, channel, draft };
+  const typed = command.trim() !== "";
+  const { data, error, isPlaceholderData } = useQuery({
+    queryKey: ["policy-try", version, body],
+    enabled: typed,
+    gcTime: 0,
+    placeholderData: keepPreviousData,
+    queryFn: async ({ signal }) => {
+      await pause();
+      return api.call("checkPolicy", { body, signal });
+    },
+  });
+  return (
+    <section
+      aria-label="Try a command"
+      className="space-y-4 rounded-xl border bg-panel p-4 xl:sticky xl:top-6"
+    >
+      <div>
+        <h2 className="font-semibold text-base">Try a command</h2>
+        <p className="mt-0.5 text-[13px] text-muted">
+          Judged by {draft ? "your unsaved changes" : "the saved policy"}. Nothing runs.
+        </p>
+      </div>
+      <TextArea
+        name="command"
+        label="Command"
+        rows={2}
+        placeholder="df -h"
+        spellCheck={false}
+        autoCapitalize="off"
+        className="font-mono sm:text-[13px]"
+        value={command}
+        onChange={(event) => setCommand(event.target.value)}
+      />
+      <div className="grid grid-cols-[6fr_6fr_5fr] gap-1.5 text-[13px] max-sm:grid-cols-2 [&_select]:pl-2">
+        <Choice label="Access" options={ACCESS} value={access} onChange={setAccess} />
+        <Choice label="Role" options={Role.options} value={role} onChange={setRole} />
+        <Choice label="Channel" options={Channel.options} value={channel} onChange={setChannel} />
+      </div>
+      <div
+        role="status"
+        aria-label="Verdict"
+        aria-busy={isPlaceholderData}
+        className="aria-busy:opacity-60"
+      >
+        {typed &&
+          (error ? (
+            <Notice tone="warn">No verdict. {explain(error)}</Notice>
+          ) : (
+            data && <Result verdict={data} />
+          ))}
+      </div>
+    </section>
+  );
+}
+
+type ChoiceProps<T> = { label: string; options: T[]; value: T; onChange: (value: T) => void };
+
+function Choice<T extends string>({ label, options, value, onChange }: ChoiceProps<T>): ReactNode {
+  return (
+    <Select
+      name={label}
+      label={label}
+      value={value}
+      onChange={(event) => onChange(event.target.value as T)}
+    >
+      {options.map((option) => (
+        <option key={option}>{option}</option>
+      ))}
+    </Select>
+  );
+}
+
+function Result({ verdict }: { verdict: Verdict }): ReactNode {
+  const { decision, rule, explanation, requirements, expiresInSeconds } = verdict;
+  return (
+    <div className="wrap-anywhere space-y-2.5 rounded-lg border bg-card p-3">
+      <Decision decision={decision} />
+      <p>{explanation}</p>
+      <dl className="border-t text-[13px] [&_dt]:mt-2.5 [&_dt]:text-muted">
+        <dt>Rule</dt>
+        <dd>{rule ?? "None, so Rove asks"}</dd>
+        {requirements.length > 0 && <dt>Who must approve</dt>}
+        {requirements.map((requirement, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: two rules may share a name
+          <dd key={index} className="mb-1">
+            {index > 0 && "and "}
+            {[describeRequirement(requirement), ...describeReminders(requirement)].join(" · ")}
+            {(requirements.length > 1 || requirement.rule === "unsandboxed") && (
+              <span className="block text-muted">{requirement.reason ?? requirement.rule}</span>
+            )}
+          </dd>
+        ))}
+        {expiresInSeconds !== undefined && (
+          <>
+            <dt>Deadline</dt>
+            <dd>{duration(expiresInSeconds)}</dd>
+          </>
+        )}
+      </dl>
+    </div>
+  );
+}
