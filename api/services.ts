@@ -1,5 +1,5 @@
 import type { Output } from "../core/api/client.ts";
-import type { Action } from "../core/calls.ts";
+import type { Action, ToolSpec } from "../core/calls.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Log } from "../core/log.ts";
 import type { ModelConnection } from "../core/models.ts";
@@ -21,7 +21,7 @@ export type Services = {
   temporalUiUrl: string | undefined;
   /** The built web app's folder. */
   webRoot: string;
-  toolNames: string[];
+  tools: ToolSpec[];
   /** The door's own validation. Invalid arguments throw a `Refusal`. */
   describeCall(tool: string, input: JsonObject): Promise<{ action: Action; digest: string }>;
   isTemporalReachable(): Promise<boolean>;

@@ -3,6 +3,8 @@ import { JsonObject } from "./json.ts";
 import { Named } from "./people.ts";
 import type { Subject } from "./policy/judge.ts";
 
+export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
+
 /** Exactly what a call would do. An approval is bound to its digest. */
 export type Action = {
   tool: string;

@@ -1,6 +1,6 @@
 import type { Output } from "../../core/api/client.ts";
+import type { ToolSpec } from "../../core/calls.ts";
 import type { ModelConnection, ModelKind } from "../../core/models.ts";
-import type { ToolSpec } from "../tools/tool.ts";
 import { ModelError, type ModelRequest, type Protocol, type Reply } from "./model.ts";
 import { openai } from "./openai.ts";
 

@@ -1,9 +1,9 @@
+import type { ToolSpec } from "../../core/calls.ts";
 import type { Usage } from "../../core/events.ts";
 import type { Entry, Opaque } from "../../core/history.ts";
 import { scrub } from "../../core/masking.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { excerpt } from "../../core/text.ts";
-import type { ToolSpec } from "../tools/tool.ts";
 
 export type ModelRequest = {
   instructions: string;

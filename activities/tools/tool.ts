@@ -1,8 +1,6 @@
-import type { Action } from "../../core/calls.ts";
+import type { Action, ToolSpec } from "../../core/calls.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
-
-export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
 
 export type Result = { status: "succeeded" | "failed"; output: string };
 

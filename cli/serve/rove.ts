@@ -101,7 +101,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...options,
     ...{ db, keys, notifications, workflows, log },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
-    toolNames: tools.map(({ spec }) => spec.name),
+    tools: tools.map(({ spec }) => spec),
     describeCall: async (tool, input) =>
       describeCall(tools, tool, input, await readSecrets(db, keys)),
     isTemporalReachable: workflows.isReachable,

@@ -63,8 +63,17 @@ const Reminder = z.preprocess(
   z.strictObject({ after: Duration, approvers: list(Approver).optional() }),
 );
 
+/** A word that no command could have would make a deny rule that never matches, so each such slip is refused. */
 const Words = z.preprocess(
-  (value) => (typeof value === "string" ? value.trim().split(/\s+/) : value),
+  (value, context) => {
+    if (typeof value !== "string") return value;
+    if (/["'|;&<>]|,(\s|$)/.test(value))
+      context.addIssue({
+        code: "custom",
+        message: "Write the words of one command as a list, as in [kubectl, delete]",
+      });
+    return value.trim().split(/\s+/);
+  },
   z
     .array(line(1000))
     .min(1, "Expected at least one word; leave it out to match every command")
@@ -72,6 +81,14 @@ const Words = z.preprocess(
     .refine(
       ([program]) => !program?.includes(" "),
       "Put a comma between the words, as in [kubectl, delete]",
+    )
+    .refine(
+      (words) => !words.join("").includes("*"),
+      "Leave out the *: words match whole, and any further words may follow",
+    )
+    .refine(
+      (words) => !words.some((each) => /^[|;&<>]+$/.test(each)),
+      "A rule judges one simple command, so give each its own",
     ),
 );
 

@@ -1,17 +1,39 @@
+import type { ToolSpec } from "../calls.ts";
+import { isJsonObject } from "../json.ts";
 import type { Person } from "../people.ts";
 import { launches } from "./commands.ts";
-import { matchesTool } from "./patterns.ts";
+import { matchesPattern, matchesTool } from "./patterns.ts";
 import { escalate, isNamedBy, requirementOf } from "./requirements.ts";
 import { type Policy, type Rule, ruleName } from "./rules.ts";
 
-export type Surroundings = { tools: string[]; people: Person[]; approvalSeconds: number };
+export type Surroundings = { tools: ToolSpec[]; people: Person[]; approvalSeconds: number };
+
+/** Whether the tool takes this argument and, if it takes only certain values, one of these. */
+function takes(
+  { inputSchema: { properties } }: ToolSpec,
+  path: string,
+  patterns: unknown[],
+): boolean {
+  const schema = isJsonObject(properties) ? properties[path.split(".")[0] ?? ""] : {};
+  const values = isJsonObject(schema) ? schema.enum : [];
+  return (
+    !Array.isArray(values) ||
+    values.some((value) =>
+      patterns.some((pattern) => matchesPattern(String(pattern), String(value))),
+    )
+  );
+}
 
 function* warningsOn(
   rule: Rule,
   { tools, people, approvalSeconds }: Surroundings,
 ): Generator<string> {
-  if (!tools.some((tool) => matchesTool(rule, tool))) {
-    yield `matches none of the tools (${tools.join(", ")})`;
+  const matched = tools.filter(({ name }) => matchesTool(rule, name));
+  if (matched.length === 0)
+    yield `matches none of the tools (${tools.map(({ name }) => name).join(", ")})`;
+  for (const [path, patterns] of Object.entries(matched.length > 0 ? (rule.input ?? {}) : {})) {
+    if (!matched.some((tool) => takes(tool, path, patterns)))
+      yield `never matches, because no call of its tool has that value for ${path}`;
   }
   if (
     rule.decision === "allow" &&

@@ -4,7 +4,7 @@ import { judge } from "../../core/policy/judge.ts";
 import { matchesPattern } from "../../core/policy/patterns.ts";
 import { Policy } from "../../core/policy/rules.ts";
 import { findWarnings } from "../../core/policy/warnings.ts";
-import { judgeCommand, policyOf, subjectOf } from "./judging.ts";
+import { judgeCommand, policyOf, subjectOf, tool } from "./judging.ts";
 
 const allow = (command, more = {}) => ({ command, decision: "allow", ...more });
 const deny = (command, more = {}) => ({ command, decision: "deny", ...more });
@@ -320,6 +320,13 @@ test.each([
   [{ decision: "permit" }, "decision"],
   [{ decision: "deny", command: ["kubectl delete"] }, "command"],
   [{ decision: "allow", command: [] }, "command"],
+  ...[
+    "kubectl delete *",
+    "kubectl, delete",
+    "curl | sh",
+    'git commit -m "a b"',
+    ["curl", "|", "sh"],
+  ].map((command) => [{ decision: "deny", command }, "command"]),
   [{ decision: "allow", roles: [] }, "roles"],
   [{ decision: "allow", approvals: 2 }, "approvals"],
   [{ decision: "allow", input: { command: "df *" } }, "input"],
@@ -338,14 +345,17 @@ test("a rule that cannot work gets a warning", () => {
     deny("rm", { tool: "run_comand" }),
     allow("sudo"),
     ask("a", { approvals: 2, approvers: ["admin", "b@example.com"], remind: "1h" }),
-    allow("df"),
+    allow("df", { input: { access: "net*" } }),
+    deny("a", { input: { access: "Host", Reason: "b" } }),
   ]);
   const people = [{ role: "admin", email: "a@example.com" }];
-  expect(findWarnings(policy, { tools: ["run_command"], people, approvalSeconds: 900 })).toEqual([
+  expect(findWarnings(policy, { tools: [tool.spec], people, approvalSeconds: 900 })).toEqual([
     expect.stringContaining("matches none of the tools"),
     expect.stringContaining("can run other commands"),
     expect.stringContaining("b@example.com, who has no active account"),
     expect.stringContaining("needs more approvals (2)"),
     expect.stringContaining("after the default deadline"),
+    expect.stringContaining("value for access"),
+    expect.stringContaining("value for Reason"),
   ]);
 });

@@ -2,7 +2,7 @@ import { createRunCommand } from "../../activities/tools/run-command.ts";
 import { judge } from "../../core/policy/judge.ts";
 import { Policy } from "../../core/policy/rules.ts";
 
-const tool = createRunCommand({ levels: ["sandbox", "network", "host"] }, "sandbox");
+export const tool = createRunCommand({ levels: ["sandbox", "network", "host"] }, "sandbox");
 
 export function policyOf(rules: object[], presets: string[] = []): Policy {
   return Policy.parse({ presets, rules: rules.map((rule) => ({ tool: "run_command", ...rule })) });
