@@ -136,14 +136,16 @@ describe("with everything allowed but rm and kubectl delete", () => {
     expect(await decisionOf(policy, command)).toBe("ask");
   });
 
-  test("a huge or hostile line is still judged", async () => {
+  test("a huge or hostile line is still judged, and so is the next line", async () => {
     for (const line of [
       "a|".repeat(40_000),
       "$(".repeat(40_000),
       `sudo ${"'a' ".repeat(20_000)}`,
     ]) {
       expect(await decisionOf(policy, line)).toBe("ask");
+      expect(await decisionOf(policy, "ls")).toBe("allow");
     }
+    expect(await decisionOf(policy, `${"a|".repeat(40_000)}rm x`)).toBe("deny");
   });
 });
 
