@@ -3,6 +3,13 @@ import { Refusal, StartError } from "../core/errors.ts";
 /** A reason why a command cannot go on, as a sentence that says what to do. */
 export class CommandError extends Error {
   override name = "CommandError";
+  /** One for each fault, where there are several. */
+  readonly lines: string[];
+
+  constructor(...lines: string[]) {
+    super(lines.join(" "));
+    this.lines = lines;
+  }
 }
 
 /** No whole answer came back, so the request may or may not have arrived. */

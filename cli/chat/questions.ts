@@ -1,24 +1,15 @@
 import type { Decision } from "../../core/api/approvals.ts";
-import { type Approval, whyNotDecider } from "../../core/approvals.ts";
+import type { Approval } from "../../core/approvals.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { ConversationEvent } from "../../core/events.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
+import { ANSWER_HELP, PROMPT, parseAnswer, tooTall } from "../terminal/question.ts";
 import type { Span } from "../terminal/screen.ts";
+import { shortDigest, whyNotAsked } from "../terminal/standing.ts";
 import type { Chat } from "./chat.ts";
 
-const PROMPT: Span[] = [
-  [["bold", "yellow"], "Approve?"],
-  ["dim", " y / n [reason] "],
-  ["yellow", "› "],
-];
-
-/** Reads `y`, `yes`, `n`, `no` or `no REASON`. Anything else, `yes but…` included, decides nothing. */
-export function parseAnswer(line: string): Omit<Decision, "digest"> | undefined {
-  const text = line.trim();
-  if (/^y(es)?$/i.test(text)) return { decision: "approve" };
-  const refusal = /^no?(?:[\s,.:;]+(.*))?$/is.exec(text);
-  return refusal ? { decision: "deny", reason: refusal[1] || undefined } : undefined;
-}
+/** A question is about one digest for good. `approval` follows only the votes and rules. */
+type Question = { approval: Approval; withdrawal: AbortController };
 
 /**
  * Stands between a turn's events and the transcript, and asks about pending approvals one at a
@@ -28,9 +19,9 @@ export function parseAnswer(line: string): Omit<Decision, "digest"> | undefined 
 export class Questions {
   readonly #chat: Chat;
   readonly #leave: (error?: unknown) => void;
-  /** Approvals still to be answered, each with the means to withdraw its question. */
-  readonly #pending = new Map<string, AbortController>();
-  #held: ConversationEvent[] | undefined;
+  /** The questions that were put, or are yet to be, by their approval's id. */
+  readonly #questions = new Map<string, Question>();
+  #held: (() => void)[] | undefined;
   #asking: Promise<void> = Promise.resolve();
 
   /** `leave` is called when the person presses Ctrl+D, or with an error that ends the chat. */
@@ -40,45 +31,53 @@ export class Questions {
   }
 
   show(event: ConversationEvent): void {
-    if (this.#held) this.#held.push(event);
-    else this.#chat.transcript.show(event);
-    if (event.type !== "approval.changed") return;
-    const { approval } = event;
-    if (approval.status !== "pending") this.#pending.get(approval.id)?.abort();
-    else if (!this.#pending.has(approval.id)) this.#enqueue(approval);
+    this.#whenFree(() => this.#chat.transcript.show(event));
+    if (event.type === "approval.changed") this.#follow(event.approval);
   }
 
   /** Takes back every question, deciding nothing. Resolves once held events are shown. */
   withdraw(): Promise<void> {
-    for (const question of this.#pending.values()) question.abort();
+    for (const question of this.#questions.values()) question.withdrawal.abort();
     return this.#asking;
   }
 
-  #enqueue(approval: Approval): void {
-    const { keyboard, person, transcript } = this.#chat;
-    const obstacle = whyNotDecider(person, approval);
-    if (obstacle || !keyboard) {
-      const advice = obstacle ?? `Decide on the web, or with \`rove approve ${approval.id}\`.`;
-      transcript.showWaiting(approval, `Waiting for approval. ${advice}`);
-      return;
-    }
-    const question = new AbortController();
-    this.#pending.set(approval.id, question);
-    this.#asking = this.#asking
-      .then(() => this.#settle(approval, keyboard, question.signal))
-      .catch(this.#leave);
+  #whenFree(print: () => void): void {
+    if (this.#held) this.#held.push(print);
+    else print();
   }
 
-  async #settle(approval: Approval, keyboard: Keyboard, signal: AbortSignal): Promise<void> {
+  /** Asks, withdraws or asks afresh, so that a question is open only while a yes to it would count. */
+  #follow(approval: Approval): void {
+    const { keyboard, person, transcript } = this.#chat;
+    const { id, digest, status } = approval;
+    const obstacle = whyNotAsked(person, approval);
+    const asked = this.#questions.get(id);
+    if (asked?.approval.digest === digest && status === "pending" && !obstacle) {
+      asked.approval = approval;
+      return;
+    }
+    asked?.withdrawal.abort();
+    this.#questions.delete(id);
+    if (status !== "pending") return;
+    if (obstacle || !keyboard) {
+      const flag = approval.editors.length > 0 ? ` --digest ${shortDigest(approval)}` : "";
+      const advice = obstacle ?? `Decide on the web, or with \`rove approve ${id}${flag}\`.`;
+      this.#whenFree(() => transcript.showWaiting(approval, `Waiting for approval. ${advice}`));
+      return;
+    }
+    const question = { approval, withdrawal: new AbortController() };
+    this.#questions.set(id, question);
+    this.#asking = this.#asking.then(() => this.#settle(question, keyboard)).catch(this.#leave);
+  }
+
+  async #settle(question: Question, keyboard: Keyboard): Promise<void> {
+    const { signal } = question.withdrawal;
     const { transcript, screen } = this.#chat;
     const introduce = (): Span[] => {
       if (this.#held) return PROMPT;
       this.#held = [];
-      const rows = transcript.showRequest(approval);
-      if (rows >= screen.rows) {
-        const sentence = `This request is ${rows} rows tall. Scroll up and read all of it first.`;
-        transcript.notice(["bold", "yellow"], sentence);
-      }
+      const rows = transcript.showRequest(question.approval);
+      if (rows >= screen.rows) transcript.notice(...tooTall(rows));
       return PROMPT;
     };
     try {
@@ -87,11 +86,11 @@ export class Questions {
         if (signal.aborted) return;
         if (line === undefined) return this.#leave();
         const answer = parseAnswer(line);
-        if (!answer) transcript.notice("dim", "Type y to run it or n to refuse, then Enter.");
-        else if (await this.#decide(approval, answer, signal)) return;
+        if (!answer) transcript.notice(...ANSWER_HELP);
+        else if (await this.#decide(question.approval, answer, signal)) return;
       }
     } finally {
-      for (const event of this.#held ?? []) transcript.show(event);
+      for (const print of this.#held ?? []) print();
       this.#held = undefined;
     }
   }
@@ -105,13 +104,14 @@ export class Questions {
     const { server, retrier, transcript } = this.#chat;
     const input = { params: { id }, body: { ...answer, digest } };
     try {
-      // Safe to repeat: only the first decision on an approval counts.
+      // Safe to repeat: a person has one vote, and it is bound to the digest.
       await retrier.persist(() => server.call("decide", input), signal);
       return true;
     } catch (error) {
       if (!(error instanceof Refusal) || error.status === 401) throw error;
       transcript.notice("yellow", error.message);
-      return error.status === 403 || error.status === 409;
+      // A freeze passes. Whatever else is in the way comes as an event, and withdraws the question.
+      return error.status === 403;
     }
   }
 }

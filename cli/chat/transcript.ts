@@ -1,12 +1,24 @@
 import type { Approval } from "../../core/approvals.ts";
 import type { ConversationEvent } from "../../core/events.ts";
-import { Card, deadline, type Request, verdict } from "../terminal/card.ts";
+import { answered, Card, type Request } from "../terminal/card.ts";
 import type { Screen, Style } from "../terminal/screen.ts";
+import { BEHIND_ANOTHER, comesBefore, howToResolve, news, standing } from "../terminal/standing.ts";
+import { clock, timeLeft } from "../terminal/time.ts";
 import { Gutter, Prose, wrapped } from "../terminal/wrap.ts";
 import { type Progress, Streamed, unprinted } from "./streamed.ts";
 
 type Event<Type> = Extract<ConversationEvent, { type: Type }>;
-type Call = { request: Request; card: Card; output: Streamed; isShown: boolean };
+type Call = {
+  request: Request;
+  card: Card;
+  output: Streamed;
+  isShown: boolean;
+  isFinished?: boolean;
+  /** How it stands, if it needed an approval. */
+  approval?: Approval;
+  /** What was last said on why it waits. */
+  waiting?: string;
+};
 
 /** Prints a conversation's events from top to bottom, as paragraphs and cards. */
 export class Transcript {
@@ -36,7 +48,7 @@ export class Transcript {
         this.#showApproval(event.approval);
         break;
       case "tool.started":
-        this.#enterCall(event.callId, event);
+        this.#showStart(event);
         break;
       case "tool.output":
         this.#showOutput(event);
@@ -65,13 +77,19 @@ export class Transcript {
     const call = this.#call(approval.callId, approval);
     this.#enter(call);
     call.isShown = true;
-    return call.card.open(approval, `needs approval by ${deadline(approval)}`);
+    call.waiting = undefined;
+    const { expiresAt } = approval;
+    const label = `needs approval by ${clock(expiresAt)} (${timeLeft(expiresAt)})`;
+    return call.card.open(approval, label, standing(approval));
   }
 
   /** Shows a request that somebody else has to answer. */
   showWaiting(approval: Approval, sentence: string): void {
-    this.showRequest(approval);
-    this.notice("yellow", sentence);
+    const call = this.#call(approval.callId, approval);
+    if (!call.isShown) this.showRequest(approval);
+    if (call.waiting === sentence) return;
+    call.waiting = sentence;
+    this.#enterCall(approval.callId, approval).card.note("yellow", sentence);
   }
 
   /** One of Rove's own sentences, inside the open card if there is one. */
@@ -106,12 +124,32 @@ export class Transcript {
   }
 
   #showApproval(approval: Approval): void {
-    // Kept for its summary, in case the approval is settled before its question appears.
-    this.#call(approval.callId, approval);
-    const sentence = verdict(approval);
-    // The call's result tells every ending but a yes.
-    if (approval.status !== "approved" || !sentence) return;
-    this.#enterCall(approval.callId, approval).card.note("green", sentence);
+    const { callId, digest, status } = approval;
+    const call = this.#call(callId, approval);
+    const before = call.approval;
+    if (before && before.digest !== digest && call.isShown) {
+      const editor = approval.editors.at(-1)?.name;
+      const { card } = this.#enterCall(callId, call.request);
+      card.close(["yellow", `✗ replaced by an edit from ${editor}`]);
+      this.#enter(undefined);
+      call.isShown = false;
+    }
+    // Kept in case the approval is settled before its question appears.
+    call.request = approval;
+    call.approval = approval;
+    // The call's result tells every ending but a yes, and a card that opens later tells the rest.
+    if (status !== "approved" && !(status === "pending" && call.isShown)) return;
+    const notes = call.isShown && before ? news(before, approval) : standing(approval);
+    const isBehind = [...this.#calls].some(
+      ([id, { isFinished }]) => !isFinished && comesBefore(id, callId),
+    );
+    if (status === "approved" && isBehind) notes.push(BEHIND_ANOTHER);
+    for (const note of notes) this.#enterCall(callId, approval).card.note(...note);
+  }
+
+  #showStart(event: Event<"tool.started">): void {
+    const { card, approval } = this.#enterCall(event.callId, event);
+    if (!approval) card.note("dim", `Allowed by the rule "${event.rule}"`);
   }
 
   #showOutput({ callId, offset, text }: Event<"tool.output">): void {
@@ -121,10 +159,15 @@ export class Transcript {
   }
 
   #showResult(event: Event<"tool.finished" | "tool.resolved">): void {
-    const { card, output } = this.#enterCall(event.callId, { input: {}, ...event });
+    const call = this.#enterCall(event.callId, { input: {}, ...event });
+    const { card, output } = call;
+    const answer = event.type === "tool.resolved" ? event.answer : undefined;
+    call.isFinished = true;
     if (event.type === "tool.resolved") card.note("yellow", "The outcome is now known.");
     card.output(unprinted(output.printed, event.output));
-    card.closeWith(event.status);
+    if (event.status === "unknown" && !answer) card.note(...howToResolve(event.callId));
+    if (answer) card.close(answered(answer.happened));
+    else card.closeWith(event.status);
     this.#enter(undefined);
     // An unknown outcome may still be resolved.
     if (event.status !== "unknown") this.#calls.delete(event.callId);

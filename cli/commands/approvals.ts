@@ -1,74 +1,79 @@
-import type { Decision } from "../../core/api/approvals.ts";
-import { ById } from "../../core/api/route.ts";
 import type { Approval } from "../../core/approvals.ts";
+import type { UnknownOutcome } from "../../core/calls.ts";
+import type { Person } from "../../core/people.ts";
 import { plural } from "../../core/text.ts";
-import { connect, type Server } from "../connect.ts";
-import { CommandError } from "../errors.ts";
-import { Card, deadline } from "../terminal/card.ts";
+import { connect } from "../connect.ts";
+import { readApprovals, readUnknownOutcomes } from "../inbox.ts";
+import { Card, OUTCOMES } from "../terminal/card.ts";
 import { stdout } from "../terminal/screen.ts";
+import { howToResolve, standing, whyNotAsked } from "../terminal/standing.ts";
+import { clock, timeLeft } from "../terminal/time.ts";
+import { showFreeze } from "./freeze.ts";
 
-const PAGE_SIZE = 200;
-const MIN_PREFIX_LENGTH = 4;
+export type ApprovalsOptions = { json?: boolean; history?: boolean; limit?: number };
 
-export async function listApprovals({ json }: { json?: boolean }): Promise<void> {
-  const items = await allPending(await connect());
-  if (json) return stdout.json({ items });
-  if (items.length === 0) return stdout.line("No requests are waiting.");
+const HISTORY_LENGTH = 20;
+
+export async function listApprovals({ json, history, limit }: ApprovalsOptions): Promise<void> {
+  if (history) return listHistory(json, limit ?? HISTORY_LENGTH);
+  const server = await connect();
+  const [items, unknown, freeze, person] = await Promise.all([
+    readApprovals(server, "pending"),
+    readUnknownOutcomes(server),
+    server.call("getFreeze"),
+    server.call("getMe"),
+  ]);
+  if (json) return stdout.json({ items, unknown, ...(freeze.frozen && { freeze }) });
 
   // The newest comes last, next to the prompt.
+  for (const call of unknown.toReversed()) showUnknown(call);
+  for (const approval of items.toReversed()) showPending(approval, person);
+  if (items.length === 0) stdout.line("No requests are waiting.");
+  else {
+    const advice = "Decide with `rove approve ID` or `rove deny ID`.";
+    stdout.line(`${plural(items.length, "request")} waiting. `, ["dim", advice]);
+  }
+  if (unknown.length > 0)
+    stdout.line(["yellow", `${plural(unknown.length, "unknown outcome")} to check.`]);
+  if (freeze.frozen) showFreeze(freeze);
+}
+
+async function listHistory(json: boolean | undefined, limit: number): Promise<void> {
+  const items = await readApprovals(await connect(), "settled", limit);
+  if (json) return stdout.json({ items });
+  if (items.length === 0) return stdout.line("No request has been settled yet.");
   for (const approval of items.toReversed()) {
+    const { outcome, requester, createdAt } = approval;
     const card = new Card(stdout);
-    card.open(approval, approval.id);
-    card.close(["dim", `For ${approval.requester.name}, until ${deadline(approval)}`]);
+    card.open(approval, approval.id, standing(approval));
+    // An answered call keeps its status, so the call to action would be wrong here.
+    const ending = outcome === "unknown" ? "? outcome unknown" : outcome && OUTCOMES[outcome];
+    card.close(ending ?? "… not finished", [
+      "dim",
+      ` · for ${requester.name}, ${clock(createdAt)}`,
+    ]);
     stdout.line();
   }
-  const advice = "Decide with `rove approve ID` or `rove deny ID`.";
-  stdout.line(`${plural(items.length, "request")} waiting. `, ["dim", advice]);
+  const advice = items.length === limit ? " `--limit N` goes further back." : "";
+  stdout.line(`${plural(items.length, "settled request")}.`, ["dim", advice]);
 }
 
-export async function decide(
-  idOrPrefix: string,
-  decision: Decision["decision"],
-  reason?: string,
-): Promise<void> {
-  const server = await connect();
-  const { id, digest } = await find(server, idOrPrefix.trim().toLowerCase());
-  const approval = await server.call("decide", {
-    params: { id },
-    body: { decision, digest, reason },
-  });
+function showPending(approval: Approval, person: Person): void {
+  const { id, requester, expiresAt } = approval;
   const card = new Card(stdout);
-  card.open(approval, approval.id);
-  card.close(decision === "approve" ? ["green", "✓ Approved"] : ["red", "✗ Denied"]);
+  card.open(approval, id, standing(approval));
+  const obstacle = whyNotAsked(person, approval);
+  if (obstacle) card.note("dim", obstacle);
+  card.close(["dim", `For ${requester.name}, until ${clock(expiresAt)} (${timeLeft(expiresAt)})`]);
+  stdout.line();
 }
 
-async function allPending(server: Server): Promise<Approval[]> {
-  const items: Approval[] = [];
-  let cursor: string | undefined;
-  do {
-    const query = { status: "pending", limit: PAGE_SIZE, cursor } as const;
-    const page = await server.call("listApprovals", { query });
-    items.push(...page.items);
-    cursor = page.nextCursor;
-  } while (cursor);
-  return items;
-}
-
-async function find(server: Server, id: string): Promise<Approval> {
-  if (ById.safeParse({ id }).success) return server.call("getApproval", { params: { id } });
-  if (id.length < MIN_PREFIX_LENGTH) {
-    throw new CommandError(`Give at least the first ${MIN_PREFIX_LENGTH} characters of the id.`);
-  }
-  // Settled requests count too: a late decider should hear who was first, not hit another request.
-  const recent = await server.call("listApprovals", { query: { limit: PAGE_SIZE } });
-  const [match, ...others] = [...(await allPending(server)), ...recent.items].filter((approval) =>
-    approval.id.startsWith(id),
-  );
-  if (!match) {
-    throw new CommandError(`No recent request's id starts with ${id}; see \`rove approvals\`.`);
-  }
-  if (others.some((other) => other.id !== match.id)) {
-    throw new CommandError(`Several requests' ids start with ${id}; give more of it.`);
-  }
-  return match;
+function showUnknown(call: UnknownOutcome): void {
+  const card = new Card(stdout);
+  card.open(call, call.callId, [
+    ["dim", `Started for ${call.requester.name} at ${clock(call.startedAt)}`],
+    howToResolve(call.callId),
+  ]);
+  card.close(OUTCOMES.unknown);
+  stdout.line();
 }

@@ -1,14 +1,15 @@
-import { type Approval, showInput } from "../../core/approvals.ts";
+import { showInput } from "../../core/approvals.ts";
 import type { OutcomeStatus } from "../../core/calls.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { excerpt, revealed } from "../../core/text.ts";
 import { type Screen, type Span, type Style, textOf } from "./screen.ts";
+import type { Note } from "./standing.ts";
 import { Gutter, type Marks, wrapped } from "./wrap.ts";
 
 /** A call, with what Rove says about it if it needed an approval. */
 export type Request = { tool: string; input: JsonObject; summary?: string; warning?: string };
 
-const OUTCOMES: Record<OutcomeStatus, [Style, string]> = {
+export const OUTCOMES: Record<OutcomeStatus, [Style, string]> = {
   succeeded: ["green", "✓ succeeded"],
   failed: ["red", "✗ failed"],
   denied: ["red", "✗ denied"],
@@ -33,7 +34,7 @@ export class Card {
   }
 
   /** Shows the request whole, and says how many rows that took. */
-  open({ tool, input, summary, warning }: Request, label = ""): number {
+  open({ tool, input, summary, warning }: Request, label = "", notes: Note[] = []): number {
     const { columns } = this.#screen;
     const { command, fields } = showInput(input);
     const argument = (first: string, text: string): Span[] => {
@@ -49,6 +50,7 @@ export class Card {
       ...fields.flatMap(([name, value]) => argument("· ", `${name}: ${value}`)),
       ...(summary ? this.#sentence("dim", summary) : []),
       ...(warning ? this.#sentence(["bold", "yellow"], `Warning: ${warning}`) : []),
+      ...notes.flatMap(([style, text]) => this.#sentence(style, text, "├ ")),
     ];
     this.#heading(tool, label);
     this.#screen.writeAll(spans);
@@ -101,20 +103,7 @@ export class Card {
   }
 }
 
-/** Who decided and where, as in `Approved by Ada on the web`. Undefined while nobody has. */
-export function verdict({ status, decision }: Approval): string | undefined {
-  if (!decision) return undefined;
-  const where = { web: "on the web", cli: "in a terminal", api: "through the API" };
-  const what = status === "denied" ? "Denied" : "Approved";
-  return `${what} by ${decision.by.name} ${where[decision.channel]}`;
-}
-
-/** The deadline on this machine's clock, with the date unless that is today. */
-export function deadline({ expiresAt }: Approval): string {
-  const time = new Date(expiresAt);
-  const isToday = time.toDateString() === new Date().toDateString();
-  return time.toLocaleString("en-GB", {
-    timeStyle: "short",
-    dateStyle: isToday ? undefined : "medium",
-  });
+/** A person's answer on an unknown outcome. */
+export function answered(happened: boolean): Span {
+  return happened ? ["green", "✓ it happened"] : ["yellow", "✗ it did not happen"];
 }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { styleText } from "node:util";
 import { printable } from "../../core/text.ts";
 
@@ -79,6 +80,12 @@ export class Screen {
     this.write(text, "\n");
   }
 
+  /** Writes a piece of a document: byte for byte into a file or a pipe, and no faster than it is read. */
+  async data(text: string): Promise<void> {
+    if (this.stream.isTTY) this.write(text);
+    else if (!this.stream.write(text)) await once(this.stream, "drain");
+  }
+
   /** Replaces the footer and gives back the old one. It shows only while no line is unfinished. */
   setFooter(footer: Footer | undefined): Footer | undefined {
     const old = this.#footer;
@@ -115,7 +122,10 @@ export function endWhenOutputCloses(on: boolean): void {
   for (const { stream } of [stdout, stderr]) stream[on ? "on" : "off"]("error", endQuietly);
 }
 
-function endQuietly(error: NodeJS.ErrnoException): void {
-  if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
-  process.exit();
+function endQuietly(this: NodeJS.WriteStream, error: NodeJS.ErrnoException): void {
+  const isClosed = error.code === "EPIPE" || (error.code === "EIO" && this.isTTY);
+  if (isClosed) process.exit();
+  // A full disk must not pass for a finished export.
+  stderr.line(["red", `Cannot write the output (${error.code}), so it is incomplete.`]);
+  process.exit(1);
 }

@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
 import { printable } from "../../core/text.ts";
-import { type Span, type Style, textOf } from "./screen.ts";
+import { type Screen, type Span, type Style, textOf } from "./screen.ts";
 
 const TAB_WIDTH = 8;
 
@@ -124,4 +124,9 @@ export class Prose {
 /** Breaks a whole text between words. */
 export function wrapped(text: string, columns: number): string {
   return new Prose(columns).add(text, true);
+}
+
+/** Prints a sentence that may be wider than the screen. */
+export function paragraph(screen: Screen, style: Style, text: string): void {
+  for (const row of wrapped(text, screen.columns).split("\n")) screen.line([style, row]);
 }

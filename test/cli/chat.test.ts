@@ -29,7 +29,7 @@ describe("an approval in the chat", () => {
     await chat.see("┃ $ echo b");
     await chat.see(QUESTION);
     chat.enter("");
-    await chat.see("Type y to run it");
+    await chat.see("Type y to approve");
     await chat.see(QUESTION);
     chat.enter("n not on a Friday");
     await chat.see("┃ $ echo c");
@@ -55,7 +55,7 @@ describe("an approval in the chat", () => {
     await chat.see(QUESTION);
     const approval = await nextApproval(rove);
     chat.enter("");
-    await chat.see("Type y to run it");
+    await chat.see("Type y to approve");
     await chat.see(QUESTION);
     expect(await statusOf(approval)).toBe("pending");
 
@@ -78,7 +78,7 @@ describe("an approval in the chat", () => {
     await chat.see("┃ $ echo b");
     await chat.see(QUESTION);
     chat.enter("");
-    await chat.see("Type y to run it");
+    await chat.see("Type y to approve");
     await approve(rove.api, second);
     await chat.see("Approved by Admin through the API");
     await chat.see("Over.");
@@ -105,7 +105,7 @@ describe("an approval in the chat", () => {
     onTestFinished(() => rove.sql("update people set role = 'admin'"));
     rove.model.script({ calls: [mark("a")] });
     const chat = await openChat(rove, "Go");
-    await chat.see("Waiting for approval. Only admins and approvers");
+    await chat.see("Waiting for approval. Only admins or approvers");
     chat.type(KEYS.ctrlC);
     await chat.see("Stopped.");
     expect(chat.text()).not.toContain(QUESTION);

@@ -85,10 +85,30 @@ test("after kill -9, a different reply starts afresh, and a command's outcome is
   await rove.start();
   await replying.see("The reply above was interrupted, and is discarded.\n\n");
   await replying.see("beta");
+  const [, , callId] = (await running.see(/rove resolve \S+ not-happened/)).split(" ");
   await running.see("OUTCOME UNKNOWN");
   await running.see("beta");
   expect(count(running.text(), "│ 42")).toBe(1);
   expect(await rove.marks(conversationId)).toEqual(["a"]);
+
+  const cli = cliFor(rove);
+  expect((await cli.run("approvals")).stdout).toContain(`│ rove resolve ${callId} happened\n`);
+  expect(JSON.parse((await cli.run("approvals", "--json")).stdout).unknown).toMatchObject([
+    { callId },
+  ]);
+  expect(
+    await cli.run("resolve", callId.slice(0, 8), "happened", "--note", "One line"),
+  ).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/┃ \$ echo a.*\n└ ✓ it happened\n$/),
+  });
+  expect(await cli.run("resolve", callId, "not-happened")).toMatchObject({
+    code: 1,
+    stderr: "This call's outcome is already known.\n",
+  });
+  await running.send("And now?");
+  await running.see("One line\n└ ✓ it happened");
+  await running.see("beta");
 });
 
 test("a connection that is cut mid-reply resumes with no gap or repeat", async () => {

@@ -2,10 +2,11 @@ import { Writable } from "node:stream";
 import * as fc from "fast-check";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
-import { parseAnswer } from "../../cli/chat/questions.ts";
 import { Streamed, unprinted } from "../../cli/chat/streamed.ts";
 import { Card } from "../../cli/terminal/card.ts";
+import { parseAnswer } from "../../cli/terminal/question.ts";
 import { Screen } from "../../cli/terminal/screen.ts";
+import { duration } from "../../cli/terminal/time.ts";
 import { Prose } from "../../cli/terminal/wrap.ts";
 import { bounded, KEPT_LENGTH } from "../../core/bounded-text.ts";
 import { joinLines, printable } from "../../core/text.ts";
@@ -155,4 +156,17 @@ test("only a plain yes approves", () => {
   }
   expect(parseAnswer("N")).toEqual({ decision: "deny" });
   expect(parseAnswer("no, use du")).toEqual({ decision: "deny", reason: "use du" });
+});
+
+test("time left is given in its two largest units, and never overstated", () => {
+  expect([-5, 59.9, 60, 3599, 3600, 86_399, 86_460, 3 * 86_400 - 1].map(duration)).toEqual([
+    "0 s",
+    "59 s",
+    "1 min",
+    "59 min",
+    "1 h",
+    "23 h 59 min",
+    "1 day",
+    "2 days 23 h",
+  ]);
 });
