@@ -1,6 +1,6 @@
 import type { Output } from "../../core/api/client.ts";
+import type { ToolSpec } from "../../core/calls.ts";
 import { Abilities, type ModelConnection, type ModelKind } from "../../core/models.ts";
-import type { ToolSpec } from "../tools/tool.ts";
 import { anthropic } from "./anthropic.ts";
 import { ModelError, type ModelRequest, type Protocol, type Reply } from "./model.ts";
 import { ollama } from "./ollama.ts";

@@ -1,9 +1,7 @@
 import { z } from "zod";
-import type { Action } from "../../core/calls.ts";
+import type { Action, ToolSpec } from "../../core/calls.ts";
 import { describeIssues, Refusal } from "../../core/errors.ts";
 import { JsonObject } from "../../core/json.ts";
-
-export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
 
 export type Result = { status: "succeeded" | "failed"; output: string };
 

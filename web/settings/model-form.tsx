@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { BaseUrl, ModelInput, type ModelProfile } from "../../core/models.ts";
+import { baseUrlOf, ModelInput, type ModelProfile } from "../../core/models.ts";
 import { api, queryClient } from "../app/api.ts";
 import { modelsQuery } from "../app/queries.ts";
 import { Button } from "../ui/button.tsx";
@@ -19,7 +19,7 @@ export function ModelForm({ profile, taken, onSaved }: Props): ReactNode {
   const [baseUrl, setBaseUrl] = useState(profile?.baseUrl ?? "https://api.openai.com/v1");
   const [dropKey, setDropKey] = useState(false);
   const keyIsSaved = Boolean(profile?.hasKey) && !dropKey;
-  const moved = BaseUrl.safeParse(baseUrl).data !== profile?.baseUrl;
+  const moved = !URL.canParse(baseUrl) || baseUrlOf("openai", baseUrl) !== profile?.baseUrl;
 
   const test = useMutation({ mutationFn: (body: ModelInput) => api.call("testModel", { body }) });
   const save = useMutation({
