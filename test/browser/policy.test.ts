@@ -153,7 +153,7 @@ test("YAML errors name the line, comments are not lost unannounced, and another'
   expect((await saved()).yaml).toBe(yaml);
 
   await button(page, "Remove allow df").click();
-  await page.getByText("Saving removes the YAML's comments").waitFor();
+  await page.getByText("1 rule fewer. Saving removes the YAML's comments").waitFor();
   await button(page, "Discard your changes").click();
   await button(page, "Discard").click();
   await button(page, "Remove allow df").waitFor();

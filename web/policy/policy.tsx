@@ -63,7 +63,7 @@ function Editor({ saved }: { saved: Saved }): ReactNode {
       <div className="min-w-0">
         <Section
           title="Policy"
-          description="Deny beats ask, and ask beats allow, in any order. What no rule covers asks."
+          description="The strictest matching rule wins. With no rule, Rove asks."
           action={
             <Segments name="view" label="View" options={VIEWS} value={view} onChange={setView} />
           }
@@ -78,7 +78,14 @@ function Editor({ saved }: { saved: Saved }): ReactNode {
             </Loaded>
           )}
           <Warnings warnings={checked?.warnings ?? []} />
-          <SaveBar saved={saved} draft={draft} onSaved={settle} onDiscard={discard} />
+          <SaveBar
+            saved={saved}
+            draft={draft}
+            problem={policy || view === "yaml" ? invalid : undefined}
+            checked={checked}
+            onSaved={settle}
+            onDiscard={discard}
+          />
         </Section>
       </div>
       <TryCommand draft={source} version={saved.version} />

@@ -75,8 +75,8 @@ export function Rules({ policy, saved, onChange }: Props): ReactNode {
 function conditionsOf({ input = {}, roles, channels }: Rule): string[] {
   return [
     ...Object.entries(input).map(([name, values]) => `${name} is ${values.join(" or ")}`),
-    ...(roles ? [`asked by ${roles.map((role) => `${role}s`).join(" or ")}`] : []),
-    ...(channels ? [`through ${channels.join(" or ")}`] : []),
+    ...(roles ? [`the role is ${roles.join(" or ")}`] : []),
+    ...(channels ? [`the channel is ${channels.join(" or ")}`] : []),
   ];
 }
 
@@ -136,7 +136,7 @@ function RuleRow({ rule, unsaved, onEdit, onRemove }: RowProps): ReactNode {
         </Button>
       </div>
       <div className="wrap-anywhere col-span-3 space-y-0.5 pr-2 pb-1 text-[13px] empty:hidden sm:col-span-2 sm:col-start-2">
-        {conditions.length > 0 && <p>When {revealed(conditions.join(", and "))}</p>}
+        {conditions.length > 0 && <p>When {revealed(conditions.join(" and "))}</p>}
         {rule.decision === "ask" && <p>{approvalOf(rule)}</p>}
         {about && <p className="text-muted">{about}</p>}
       </div>

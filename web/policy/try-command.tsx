@@ -4,7 +4,8 @@ import { Channel, Role } from "../../core/people.ts";
 import type { Verdict } from "../../core/policy/judge.ts";
 import { describeRequirement } from "../../core/policy/requirements.ts";
 import { api, explain } from "../app/api.ts";
-import { Select, TextArea } from "../ui/form.tsx";
+import { Choice } from "../ui/choice.tsx";
+import { TextArea } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Decision, describeReminders, duration } from "./decision.tsx";
 import { pause, type Source } from "./draft.ts";
@@ -44,7 +45,7 @@ export function TryCommand({
       <div>
         <h2 className="font-semibold text-base">Try a command</h2>
         <p className="mt-0.5 text-[13px] text-muted">
-          Judged by {draft ? "your unsaved changes" : "the saved policy"}. Nothing runs.
+          Uses {draft ? "your unsaved changes" : "the saved policy"}. Nothing runs.
         </p>
       </div>
       <TextArea
@@ -58,20 +59,20 @@ export function TryCommand({
         value={command}
         onChange={(event) => setCommand(event.target.value)}
       />
-      <div className="grid grid-cols-[6fr_6fr_5fr] gap-1.5 text-[13px] max-sm:grid-cols-2 [&_select]:pl-2">
-        <Choice label="Access" options={ACCESS} value={access} onChange={setAccess} />
-        <Choice label="Role" options={Role.options} value={role} onChange={setRole} />
-        <Choice label="Channel" options={Channel.options} value={channel} onChange={setChannel} />
+      <div className="grid grid-cols-[4fr_4fr_3fr] gap-1.5 text-[13px] [&_select]:px-1">
+        <OneOf label="Access" options={ACCESS} value={access} onChange={setAccess} />
+        <OneOf label="Role" options={Role.options} value={role} onChange={setRole} />
+        <OneOf label="Channel" options={Channel.options} value={channel} onChange={setChannel} />
       </div>
       <div
         role="status"
         aria-label="Verdict"
         aria-busy={isPlaceholderData}
-        className="aria-busy:opacity-60"
+        className="empty:-mt-4 aria-busy:opacity-60"
       >
         {typed &&
           (error ? (
-            <Notice tone="warn">No verdict. {explain(error)}</Notice>
+            <Notice tone="warn">No verdict: {explain(error)}</Notice>
           ) : (
             data && <Result verdict={data} />
           ))}
@@ -80,20 +81,15 @@ export function TryCommand({
   );
 }
 
-type ChoiceProps<T> = { label: string; options: T[]; value: T; onChange: (value: T) => void };
+type OneOfProps<T> = { label: string; options: T[]; value: T; onChange: (value: T) => void };
 
-function Choice<T extends string>({ label, options, value, onChange }: ChoiceProps<T>): ReactNode {
+function OneOf<T extends string>({ label, options, value, onChange }: OneOfProps<T>): ReactNode {
   return (
-    <Select
-      name={label}
-      label={label}
-      value={value}
-      onChange={(event) => onChange(event.target.value as T)}
-    >
+    <Choice label={label} value={value} onChange={(event) => onChange(event.target.value as T)}>
       {options.map((option) => (
         <option key={option}>{option}</option>
       ))}
-    </Select>
+    </Choice>
   );
 }
 

@@ -1,5 +1,4 @@
-import { type ReactNode, useId } from "react";
-import { Notice } from "../ui/notice.tsx";
+import type { ReactNode } from "react";
 
 const MIN_ROWS = 12;
 
@@ -7,7 +6,6 @@ type Props = { text: string; problem: string | undefined; onChange: (text: strin
 
 /** As tall as its text and never wrapped, so that the numbers beside it stay in step. */
 export function YamlEditor({ text, problem, onChange }: Props): ReactNode {
-  const id = useId();
   const numbers = text.split("\n").map((_, index) => index + 1);
   const wrong = [...(problem ?? "").matchAll(/(?:^|; )line (\d+):/g)].map(([, line]) =>
     Number(line),
@@ -31,7 +29,6 @@ export function YamlEditor({ text, problem, onChange }: Props): ReactNode {
         <textarea
           aria-label="Policy as YAML"
           aria-invalid={Boolean(problem)}
-          aria-describedby={id}
           wrap="off"
           spellCheck={false}
           autoCapitalize="off"
@@ -41,16 +38,10 @@ export function YamlEditor({ text, problem, onChange }: Props): ReactNode {
           className="min-w-0 flex-1 resize-none overflow-y-hidden p-3 outline-none"
         />
       </div>
-      <div id={id} className={problem ? "sticky bottom-24" : ""}>
-        {problem ? (
-          <Notice tone="bad">{problem}</Notice>
-        ) : (
-          <p className="text-[13px] text-muted">
-            Comments are kept for as long as the policy is edited as YAML, here or with{" "}
-            <code>rove policy set</code>.
-          </p>
-        )}
-      </div>
+      <p className="text-[13px] text-muted">
+        Comments are kept for as long as the policy is edited as YAML, here or with{" "}
+        <code>rove policy set</code>.
+      </p>
     </div>
   );
 }

@@ -4,10 +4,11 @@ import { type ReactNode, useState } from "react";
 import type { Account } from "../../core/api/people.ts";
 import { Button } from "../ui/button.tsx";
 import { CONTROL } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { List, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Invitations, Invite } from "./invitations.tsx";
-import { accountsQuery } from "./people-queries.ts";
+import { accountsQuery, recoveryKeyQuery } from "./people-queries.ts";
 import { PersonRow } from "./person.tsx";
 import { RecoveryKey } from "./recovery-key.tsx";
 import { RoleLegend } from "./roles.tsx";
@@ -16,6 +17,7 @@ const LONG_LIST = 10;
 
 export function People(): ReactNode {
   const accounts = useQuery(accountsQuery);
+  const keyless = useQuery(recoveryKeyQuery).data?.holder === null;
   const [inviting, setInviting] = useState(false);
   const invite = (
     <Button look="primary" onClick={() => setInviting(true)}>
@@ -30,6 +32,11 @@ export function People(): ReactNode {
         description="Conversations are private to their owner, whatever anyone's role."
         action={invite}
       >
+        {keyless && (
+          <Notice tone="warn">
+            Nobody holds a recovery key. Make a new one at the foot of this page.
+          </Notice>
+        )}
         <Loaded query={accounts}>{(items) => <Accounts accounts={items} />}</Loaded>
         <RoleLegend />
         {inviting && <Invite onClose={() => setInviting(false)} />}

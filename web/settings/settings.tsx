@@ -1,4 +1,4 @@
-import { Link, type LinkProps, Outlet, useLocation } from "@tanstack/react-router";
+import { Link, type LinkProps, Outlet } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { useDraft } from "../app/drafts.ts";
 import { useMe } from "../app/queries.ts";
@@ -14,23 +14,16 @@ const TABS: { to: LinkProps["to"]; label: string; adminOnly?: true; draft?: stri
   { to: "/settings/tokens", label: "API tokens" },
 ];
 
-/** On a phone the tabs scroll sideways. */
-function reveal(tab: HTMLElement | null): void {
-  tab?.scrollIntoView({ block: "nearest", inline: "center" });
-}
-
 export function Settings(): ReactNode {
   const { role } = useMe();
-  const { pathname } = useLocation();
   return (
     <Page title="Settings" wide>
-      <nav aria-label="Settings" className="flex gap-6 overflow-x-auto border-b">
+      <nav aria-label="Settings" className="flex flex-wrap gap-x-6 border-b">
         {TABS.filter(({ adminOnly }) => role === "admin" || !adminOnly).map(
           ({ to, label, draft }) => (
             <Link
               key={to}
               to={to}
-              ref={to === pathname ? reveal : undefined}
               className="relative flex items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 py-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current=page]:border-brand aria-[current=page]:text-ink"
             >
               {label}

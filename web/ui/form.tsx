@@ -1,4 +1,3 @@
-import { ChevronDown } from "lucide-react";
 import {
   type ComponentProps,
   createContext,
@@ -157,19 +156,6 @@ export function TextArea({
   return (
     <Labels name={input.name} label={label} hint={hint}>
       {(props) => <textarea {...input} {...props} className={`${CONTROL} ${className}`} />}
-    </Labels>
-  );
-}
-
-export function Select({ label, hint, ...select }: Labelled & ComponentProps<"select">): ReactNode {
-  return (
-    <Labels name={select.name} label={label} hint={hint}>
-      {(props) => (
-        <div className="relative">
-          <select {...select} {...props} className={`${CONTROL} appearance-none bg-card! pr-7`} />
-          <ChevronDown className="pointer-events-none absolute inset-y-0 right-2 my-auto text-muted" />
-        </div>
-      )}
     </Labels>
   );
 }

@@ -32,7 +32,7 @@ export function Notice({ tone, action, children }: Props & { action?: ReactNode 
 export function Badge({ tone, children }: Props): ReactNode {
   return (
     <span
-      className={`inline-flex shrink-0 items-center gap-1 rounded-full px-2 font-medium text-xs/6 ${TONES[tone].colours}`}
+      className={`inline-flex shrink-0 items-center justify-center gap-1 rounded-full px-2 font-medium text-xs/6 ${TONES[tone].colours}`}
     >
       {children}
     </span>

@@ -82,7 +82,7 @@ export function ListItem({ title, detail, children }: ItemProps): ReactNode {
         <div className="flex flex-wrap items-center gap-2 font-medium">{title}</div>
         <div className="mt-0.5 text-[13px] text-muted">{detail}</div>
       </div>
-      <div className="flex flex-wrap gap-1">{children}</div>
+      <div className="-mx-2.5 flex flex-wrap gap-1 empty:hidden sm:mr-0">{children}</div>
     </li>
   );
 }
