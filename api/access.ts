@@ -19,6 +19,7 @@ declare module "fastify" {
   }
   interface FastifyRequest {
     caller: Identity | undefined;
+    admittedAt: number;
   }
   interface FastifyInstance {
     /** Every route that was added, by whatever means. */
@@ -42,6 +43,8 @@ export function channelOf({ headers }: FastifyRequest): Channel {
   return headers.origin === undefined ? "api" : "web";
 }
 
+const SLOW_BODY_MS = 100;
+
 /** A route that does not say who may call it stops the server from starting. */
 export function guardRoutes(
   app: FastifyInstance,
@@ -51,6 +54,7 @@ export function guardRoutes(
   const origins = ownOrigins(settings.ROVE_URL);
   app.decorate("routeTable", []);
   app.decorateRequest("caller");
+  app.decorateRequest("admittedAt", 0);
 
   app.addHook("onRoute", ({ method, url, config }) => {
     const access = config?.access;
@@ -58,7 +62,8 @@ export function guardRoutes(
     for (const each of [method].flat()) app.routeTable.push({ method: each, url, access });
   });
 
-  app.addHook("onRequest", async (request) => {
+  async function admit(request: FastifyRequest): Promise<void> {
+    request.admittedAt = performance.now();
     if (request.is404) return;
     const { access } = request.routeOptions.config;
     const { origin } = request.headers;
@@ -72,13 +77,18 @@ export function guardRoutes(
     if (access === "open") return;
     const caller = await identify(request);
     if (!caller) throw new Refusal(401, "Sign in first, or send a valid token.");
-    if (writes && origin === undefined && !caller.tokenId) {
+    if (writes && origin === undefined && !caller.tokenId)
       throw new Refusal(403, "A write that uses the sign-in cookie needs an Origin header.");
-    }
     if (access === "admin" && caller.role !== "admin")
       throw new Refusal(403, "Only an admin can do this.");
     if (access === "approver" && caller.role === "member")
       throw new Refusal(403, "Only an admin or an approver can do this.");
     request.caller = caller;
+  }
+
+  // Before the body is read, and again if it was slow: a request held open must not outlive its access.
+  app.addHook("onRequest", admit);
+  app.addHook("preHandler", async (request) => {
+    if (performance.now() - request.admittedAt > SLOW_BODY_MS) await admit(request);
   });
 }

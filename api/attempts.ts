@@ -17,10 +17,14 @@ import type { Services } from "./services.ts";
 /** How many failed attempts one key may gather in 15 minutes. */
 export type Limit = { key: string; max: number };
 
-export function clientAddress(db: Db, { request }: Exchange): Promise<string> {
+export function clientIp({ request }: Exchange): string {
   // Behind a proxy this comes from a header, which may hold a port or anything else.
   const ip = request.ip.replace(/^::ffff:(?=.*\.)|%.*$/g, "").replace(/^([\d.]+):\d+$/, "$1");
-  return addressGroup(db, isIP(ip) ? ip : "0.0.0.0");
+  return isIP(ip) ? ip : "0.0.0.0";
+}
+
+export function clientAddress(db: Db, exchange: Exchange): Promise<string> {
+  return addressGroup(db, clientIp(exchange));
 }
 
 export async function spend(db: Db, { reply }: Exchange, { key, max }: Limit): Promise<void> {

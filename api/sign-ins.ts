@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Actor, Channel, Person } from "../core/people.ts";
 import type { Settings } from "../core/settings.ts";
 import type { SsoError } from "../core/sso.ts";
-import { head, storable } from "../core/text.ts";
+
 import { deriveKey } from "../db/crypto.ts";
 import type { Db } from "../db/database.ts";
 import { notify } from "../db/notifications.ts";
@@ -55,11 +55,6 @@ const vouching = {
   },
 };
 
-/** Behind a proxy the address comes from a header, and so is anyone's text. */
-function tidy(address: string): string {
-  return head(storable(address), 64);
-}
-
 export function createSignIns(db: Db, settings: Settings, secret: string): SignIns {
   const { port, protocol } = new URL(settings.ROVE_URL);
   const library = (on: Db) =>
@@ -99,7 +94,7 @@ export function createSignIns(db: Db, settings: Settings, secret: string): SignI
             if (isAPIError(error) && error.statusCode < 500) return undefined;
             throw error;
           });
-        const details = { method: "password", address: tidy(address) };
+        const details = { method: "password", address };
         if (!person || !signedIn) {
           tx.audit({
             kind: "sign-in.failed",
@@ -116,7 +111,7 @@ export function createSignIns(db: Db, settings: Settings, secret: string): SignI
     beginFromSso: (claims, address) =>
       db.transact(async (tx) => {
         const person = claims ? await admitFromSso(tx, claims) : "provider";
-        const details = { method: "sso", address: tidy(address) };
+        const details = { method: "sso", address };
         if (typeof person === "string") {
           tx.audit({
             kind: "sign-in.failed",

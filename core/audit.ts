@@ -16,9 +16,11 @@ export const AuditKind = z.enum([
   "sign-in.succeeded",
   "sign-in.failed",
   "sign-in.ended",
+  "sign-in.terminal",
   "token.created",
   "token.revoked",
   "person.created",
+  "person.linked",
   "person.role-changed",
   "person.password-changed",
 
@@ -64,6 +66,8 @@ export const Verification = z.object({
   ok: z.boolean(),
   /** How many entries were found intact. */
   entries: z.number(),
+  /** How many of them have had their content erased, if any. */
+  erased: z.number().optional(),
   problem: z.object({ seq: z.number(), message: z.string() }).optional(),
   /** Present when all is well. Keep it, to notice later if the chain is cut back. */
   head: z.string().optional(),

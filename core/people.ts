@@ -15,5 +15,5 @@ export type Caller = Person & { channel: Channel };
 export const Named = z.object({ id: z.string(), name: z.string() });
 export type Named = z.infer<typeof Named>;
 
-/** Who did something, and through which channel. */
-export type Actor = Pick<Caller, "id" | "channel">;
+/** Who did something, and through which channel. `role` is the one on whose strength they were let in. */
+export type Actor = Pick<Caller, "id" | "channel"> & { role?: Role };

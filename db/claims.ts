@@ -106,7 +106,11 @@ async function authorise(
 ): Promise<{ rule: string; approvers: string[] } | undefined> {
   const stored = call.approvalId ? await readRow(tx, call.approvalId) : undefined;
   if (fresh && fresh.digest === (stored ?? call).digest) {
-    const verdict = await judgeCall(tx, gate, { ...call, subject: fresh.subject });
+    const verdict = await judgeCall(tx, gate, {
+      ...call,
+      subject: fresh.subject,
+      editors: stored?.editors,
+    });
     if (verdict.decision === "deny") {
       await tx.updateTable("calls").set({ rule: verdict.rule }).where("id", "=", call.id).execute();
       await finishCall(tx, call.id, "waiting", deniedOutcome(verdict.explanation));

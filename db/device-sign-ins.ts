@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { Output } from "../core/api/client.ts";
+import type { Actor } from "../core/people.ts";
 import { fingerprint, newKey } from "./crypto.ts";
 import { type Db, now, secondsFromNow } from "./database.ts";
 import { createToken } from "./tokens.ts";
@@ -28,17 +29,22 @@ export async function startDeviceSignIn(
 
 export async function decideDeviceSignIn(
   db: Db,
+  by: Actor,
   typedCode: string,
-  decision: { status: "approved" | "denied"; personId: string },
+  status: "approved" | "denied",
 ): Promise<{ name: string } | undefined> {
-  return db
-    .updateTable("deviceSignIns")
-    .set(decision)
-    .where("userCode", "=", typedCode.toUpperCase().replace(/[^A-Z]/g, ""))
-    .where("status", "=", "pending")
-    .where("expiresAt", ">", now)
-    .returning("name")
-    .executeTakeFirst();
+  return db.transact(async (tx) => {
+    const device = await tx
+      .updateTable("deviceSignIns")
+      .set({ status, personId: by.id })
+      .where("userCode", "=", typedCode.toUpperCase().replace(/[^A-Z]/g, ""))
+      .where("status", "=", "pending")
+      .where("expiresAt", ">", now)
+      .returning("name")
+      .executeTakeFirst();
+    if (device) tx.audit({ kind: "sign-in.terminal", by, details: { status, name: device.name } });
+    return device;
+  });
 }
 
 /** An approved sign-in gives its token once. */

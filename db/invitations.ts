@@ -4,7 +4,13 @@ import { Refusal } from "../core/errors.ts";
 import type { Actor, Channel, Person, Role } from "../core/people.ts";
 import { fingerprint, newKey } from "./crypto.ts";
 import { type Db, now, secondsFromNow } from "./database.ts";
-import { createPerson, emailTaken, replacePassword, requireAccount } from "./people.ts";
+import {
+  createPerson,
+  emailTaken,
+  lockStanding,
+  replacePassword,
+  requireAccount,
+} from "./people.ts";
 import type { Tables } from "./tables.ts";
 
 const LIFETIME_SECONDS = 7 * 86_400;
@@ -95,6 +101,8 @@ export async function acceptInvitation(
   { token, name, passwordHash }: { token: string; name?: string; passwordHash: string },
 ): Promise<Person | undefined> {
   return db.transact(async (tx) => {
+    // Deactivation takes the person and then their links, and this goes the other way.
+    await lockStanding(tx);
     const invitation = await tx
       .deleteFrom("invitations")
       .where("tokenHash", "=", fingerprint(token))

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import type { Account } from "../core/api/people.ts";
 import { Refusal } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
 import type { Actor, Person, Role } from "../core/people.ts";
-import type { NewEntry } from "./audit/chain.ts";
+import { accessChanged, type NewEntry } from "./audit/chain.ts";
 import { type Db, now, type Tx } from "./database.ts";
 import { notify } from "./notifications.ts";
 
@@ -155,34 +156,50 @@ export async function isLastAdmin(tx: Tx, id: string): Promise<boolean> {
 }
 
 /** Takes away the ways back in that an admin could otherwise keep: their links, and the recovery key. */
-async function endAdminship(tx: Tx, id: string): Promise<void> {
+async function endAdminship(tx: Tx, id: string): Promise<JsonObject> {
   if (await isLastAdmin(tx, id))
     throw new Refusal(409, "This is the last admin. Make someone else an admin first.");
-  await tx.deleteFrom("invitations").where("createdBy", "=", id).execute();
-  await tx
+  const links = await tx
+    .deleteFrom("invitations")
+    .where("createdBy", "=", id)
+    .returning("email")
+    .execute();
+  const key = await tx
     .updateTable("installation")
     .set({ recoveryAdminId: null, recoveryKeyHash: null })
     .where("recoveryAdminId", "=", id)
-    .execute();
+    .returning("id")
+    .executeTakeFirst();
+  return {
+    voidedInvitations: links.map(({ email }) => email),
+    voidedRecoveryKey: key !== undefined,
+  };
+}
+
+/** People who change their own standing no longer have the role by the time that it commits. */
+async function requireStanding(tx: Tx, { id, channel, role }: Actor): Promise<Actor> {
+  await lockStanding(tx);
+  if (role && (await findPerson(tx, id))?.role !== role) throw accessChanged();
+  return { id, channel };
 }
 
 export async function setRole(
   db: Db,
-  by: Actor,
+  caller: Actor,
   id: string,
   role: Role,
   through = "admin",
 ): Promise<Account> {
   return db.transact(async (tx) => {
-    await lockStanding(tx);
+    const by = await requireStanding(tx, caller);
     const account = await requireAccount(tx, id);
     if (account.role === role) return account;
-    if (account.role === "admin") await endAdminship(tx, id);
+    const voided = account.role === "admin" ? await endAdminship(tx, id) : {};
     await tx.updateTable("people").set({ role }).where("id", "=", id).execute();
     tx.audit({
       kind: "person.role-changed",
       by,
-      details: { person: account.email, from: account.role, to: role, through },
+      details: { person: account.email, from: account.role, to: role, through, ...voided },
     });
     await notify(tx, "access");
     return { ...account, role };
@@ -190,12 +207,17 @@ export async function setRole(
 }
 
 /** A deactivated person's pending votes stop counting with this commit, and never count again. */
-export async function setActive(db: Db, by: Actor, id: string, active: boolean): Promise<Account> {
+export async function setActive(
+  db: Db,
+  caller: Actor,
+  id: string,
+  active: boolean,
+): Promise<Account> {
   return db.transact(async (tx) => {
-    await lockStanding(tx);
+    const by = await requireStanding(tx, caller);
     const account = await requireAccount(tx, id);
     if (account.active === active) return account;
-    if (!active) await endAdminship(tx, id);
+    const voided = account.role === "admin" && !active ? await endAdminship(tx, id) : {};
     await tx.selectFrom("people").select("id").where("id", "=", id).forNoKeyUpdate().execute();
     await tx
       .updateTable("people")
@@ -207,7 +229,7 @@ export async function setActive(db: Db, by: Actor, id: string, active: boolean):
     tx.audit({
       kind: active ? "person.reactivated" : "person.deactivated",
       by,
-      details: { person: account.email },
+      details: { person: account.email, ...voided },
     });
     return { ...account, active };
   });

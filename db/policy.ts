@@ -56,8 +56,7 @@ export async function savePolicy(
     tx.audit({
       kind: "settings.policy",
       by,
-      details: { version },
-      content: { policy: policy as Json },
+      details: { version, policy: policy as Json },
     });
     return version;
   });

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Account } from "../core/api/people.ts";
 import type { Actor, Person, Role } from "../core/people.ts";
 import type { SsoError, SsoSettings } from "../core/sso.ts";
-import { head, storable } from "../core/text.ts";
+
 import { seal, unseal } from "./crypto.ts";
 import type { Db, Tx } from "./database.ts";
 import {
@@ -47,7 +47,7 @@ export async function saveSso(
 
 /** For a sign-in that ended before the provider had said who it was. */
 export async function recordSsoFailure(db: Db, cause: SsoError, address: string): Promise<void> {
-  const details = { method: "sso", address: head(storable(address), 64), cause };
+  const details = { method: "sso", address, cause };
   await db.transact(async (tx) =>
     tx.audit({ kind: "sign-in.failed", by: { channel: "web" }, details }),
   );
@@ -115,5 +115,7 @@ async function link(tx: Tx, claims: Claims & { role: Role }): Promise<Account | 
     .insertInto("credentials")
     .values({ id: randomUUID(), userId: id, providerId: issuer, accountId: subject })
     .execute();
+  if (existing)
+    tx.audit({ kind: "person.linked", by: { id, channel: "web" }, details: { issuer } });
   return requireAccount(tx, id);
 }

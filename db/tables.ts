@@ -9,7 +9,7 @@ import type { Image, Opaque } from "../core/history.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Abilities, ModelKind, ModelOptions } from "../core/models.ts";
 import type { Channel, Named, Role } from "../core/people.ts";
-import type { Subject } from "../core/policy/judge.ts";
+import type { Requester, Subject } from "../core/policy/judge.ts";
 import type { Requirement } from "../core/policy/requirements.ts";
 import type { Policy } from "../core/policy/rules.ts";
 import type { SsoSettings } from "../core/sso.ts";
@@ -196,7 +196,8 @@ export type Tables = {
     requirements: JsonColumn<Requirement[]>;
     /** The roles and addresses that may decide now, for finding a member's inbox. */
     audience: string[];
-    editors: ColumnType<Named[], never, string>;
+    /** With the role and channel that each had when editing. */
+    editors: ColumnType<(Named & Requester)[], never, string>;
     /** When this version of the action was put to people. Reminders count from here. */
     askedAt: Generated<Date>;
     remindedSeconds: Generated<number>;

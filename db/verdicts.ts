@@ -1,11 +1,22 @@
 import { canonicalJson } from "../core/json.ts";
 import type { Channel } from "../core/people.ts";
-import { judge, ownRequirements, type Subject, type Verdict } from "../core/policy/judge.ts";
+import {
+  judge,
+  ownRequirements,
+  type Requester,
+  type Subject,
+  type Verdict,
+} from "../core/policy/judge.ts";
 import type { Db } from "./database.ts";
 import { findPerson } from "./people.ts";
 import type { Gate } from "./policy.ts";
 
-export type Request = { subject: Subject; requesterId: string; channel: Channel };
+export type Request = {
+  subject: Subject;
+  requesterId: string;
+  channel: Channel;
+  editors?: Requester[];
+};
 
 const REPEAT = "It repeats a call whose outcome is unknown, and which may already have happened.";
 
@@ -17,7 +28,7 @@ function denial(rule: string, explanation: string): Verdict {
 export async function judgeCall(
   db: Db,
   { policy, freeze }: Gate,
-  { subject, requesterId, channel }: Request,
+  { subject, requesterId, channel, editors = [] }: Request,
 ): Promise<Verdict> {
   if (freeze.frozen) {
     const reason = freeze.reason ? ` Reason: ${freeze.reason}` : "";
@@ -28,7 +39,7 @@ export async function judgeCall(
   }
   const requester = await findPerson(db, requesterId);
   if (!requester) return denial("deactivated", "The requester's account is deactivated.");
-  const verdict = judge(policy, subject, { role: requester.role, channel });
+  const verdict = judge(policy, subject, { role: requester.role, channel }, ...editors);
   if (verdict.decision !== "allow" || !(await repeatsUnknown(db, requesterId, subject)))
     return verdict;
   return {

@@ -1,4 +1,5 @@
-import type { ShellLine } from "../../core/policy/commands.ts";
+import { launches, type ShellLine } from "../../core/policy/commands.ts";
+import { suspectCommands } from "./loose-line.ts";
 import { readPlainLine } from "./plain-line.ts";
 import { readSyntax } from "./syntax.ts";
 
@@ -7,19 +8,18 @@ import { readSyntax } from "./syntax.ts";
  * bash is not, so a line is beyond doubt only if a strict reader of plain lines finds the same words.
  */
 export async function parseShell(line: string): Promise<ShellLine> {
-  const { commands, embedded, doubt } = await readSyntax(line);
+  const { commands, blind, doubt } = await readSyntax(line);
   const plain = readPlainLine(line);
-  if (
+  const agreed =
     !doubt &&
+    !blind &&
     commands.length > 0 &&
-    plain &&
-    JSON.stringify(plain.commands) === JSON.stringify(commands)
-  ) {
-    return { commands, embedded, redirects: plain.redirects };
-  }
+    JSON.stringify(plain?.commands) === JSON.stringify(commands);
+  const suspected = agreed && !commands.some(launches) ? [] : suspectCommands(line, commands);
+  if (agreed && plain) return { commands, suspected, redirects: plain.redirects };
   return {
     commands,
-    embedded: [...embedded, ...(plain?.commands ?? [])],
+    suspected: [...suspected, ...(plain?.commands ?? []), ...(blind ? [[null]] : [])],
     redirects: false,
     doubt: doubt ?? "is more than plain words, pipes and chains",
   };

@@ -3,13 +3,12 @@
 import { fileURLToPath } from "node:url";
 import { parentPort } from "node:worker_threads";
 import { Language, type Node, Parser } from "web-tree-sitter";
-import { launches, type Words } from "../../core/policy/commands.ts";
+import type { Words } from "../../core/policy/commands.ts";
 import { unquote } from "./plain-line.ts";
 import { type Syntax, UNREADABLE } from "./syntax.ts";
 
 /** Some malformed lines take tree-sitter quadratic time. One that runs out counts as unreadable. */
 const PARSE_LIMIT_MS = 1000;
-const MAX_DEPTH = 4;
 
 const COMMANDS = ["command", "declaration_command", "unset_command"];
 
@@ -33,8 +32,6 @@ async function loadParser(): Promise<Parser> {
   return new Parser().setLanguage(await Language.load(grammar));
 }
 
-type Reading = { commands: Words[]; texts: string[]; doubt?: string };
-
 function wordNodes(command: Node): Node[] {
   return command.children.filter(
     ({ type }) => command.type !== "command" || !/_redirect$|^variable_assignment$/.test(type),
@@ -46,7 +43,18 @@ function wordOf(node: Node): string | null {
   return node.descendantCount > 1000 ? null : unquote(node.text);
 }
 
-function readTree(root: Node): Reading {
+/** tree-sitter leaves some substitutions as plain text: in `${a:-…}`, inside backticks and in here-documents. */
+function hasBlindSpot(root: Node): boolean {
+  const isInert = (body: Node): boolean =>
+    /['"\\]/.test(body.parent?.children.find(({ type }) => type === "heredoc_start")?.text ?? "");
+  return root
+    .descendantsOfType(["word", "regex", "extglob_pattern", "heredoc_body"])
+    .some(
+      (node) => /`|[$<>]\(/.test(node.text) && !(node.type === "heredoc_body" && isInert(node)),
+    );
+}
+
+function readTree(root: Node): Syntax {
   const commands: Words[] = [];
   for (const node of root.descendantsOfType([...COMMANDS, "file_redirect"])) {
     // tree-sitter reads the words after a redirection's target as further targets.
@@ -54,54 +62,24 @@ function readTree(root: Node): Reading {
       commands.at(-1)?.push(...node.childrenForFieldName("destination").slice(1).map(wordOf));
     else commands.push(wordNodes(node).map(wordOf));
   }
-  const quoted = root
-    .descendantsOfType(["raw_string", "string", "heredoc_body"])
-    .filter((node) => node.descendantCount <= 1000);
-  const texts = quoted.map(({ type, text }) =>
-    type === "heredoc_body" ? text : (unquote(text) ?? text.slice(1, -1)),
-  );
-  if (root.hasError) return { commands: [...commands, [null]], texts, doubt: UNREADABLE.doubt };
+  if (root.hasError) return { ...UNREADABLE, commands };
   return {
     commands,
-    texts,
+    blind: hasBlindSpot(root),
     doubt: DOUBTS.find(([types]) => root.descendantsOfType(types).length > 0)?.[1],
   };
 }
 
-function read(parser: Parser, line: string, deadline: number): Reading {
-  const isLate = (): boolean => performance.now() > deadline;
-  const tree = isLate() ? null : parser.parse(line, null, { progressCallback: isLate });
+function read(parser: Parser, line: string): Syntax {
+  const deadline = performance.now() + PARSE_LIMIT_MS;
+  const tree = parser.parse(line, null, { progressCallback: () => performance.now() > deadline });
   parser.reset();
   try {
-    return tree ? readTree(tree.rootNode) : { ...UNREADABLE, texts: [] };
+    return tree ? readTree(tree.rootNode) : UNREADABLE;
   } finally {
     tree?.delete();
   }
 }
 
-/** Once a line can launch commands, any quoted text in it may be one. */
-function findEmbedded(parser: Parser, outer: Reading, deadline: number, depth = 1): Words[] {
-  if (!outer.commands.some(launches)) return [];
-  if (depth > MAX_DEPTH) return [[null]];
-  return outer.texts.flatMap((text) => {
-    const inner = read(parser, text, deadline);
-    return [...inner.commands, ...findEmbedded(parser, inner, deadline, depth + 1)];
-  });
-}
-
-function findSyntax(parser: Parser, line: string): Syntax {
-  const deadline = performance.now() + PARSE_LIMIT_MS;
-  const reading = read(parser, line, deadline);
-  // bash joins continued lines even inside a word, and tree-sitter does not.
-  const joined = line.includes("\\\n")
-    ? read(parser, line.replaceAll("\\\n", ""), deadline).commands
-    : [];
-  return {
-    commands: reading.commands,
-    embedded: [...findEmbedded(parser, reading, deadline), ...joined],
-    doubt: reading.doubt,
-  };
-}
-
 const parser = await loadParser();
-parentPort?.on("message", (line: string) => parentPort?.postMessage(findSyntax(parser, line)));
+parentPort?.on("message", (line: string) => parentPort?.postMessage(read(parser, line)));

@@ -4,13 +4,12 @@ import { Worker } from "node:worker_threads";
 import type { ShellLine } from "../../core/policy/commands.ts";
 
 /** What tree-sitter finds in a line. */
-export type Syntax = Omit<ShellLine, "redirects">;
-
-export const UNREADABLE: Syntax = {
-  commands: [[null]],
-  embedded: [],
-  doubt: "could not be parsed",
+export type Syntax = Pick<ShellLine, "commands" | "doubt"> & {
+  /** Part of the line could run a command that is not among those found. */
+  blind: boolean;
 };
+
+export const UNREADABLE: Syntax = { commands: [], blind: true, doubt: "could not be parsed" };
 
 /** The thread stops itself long before this. It is for one that hangs. */
 const REPLY_LIMIT_MS = 30_000;

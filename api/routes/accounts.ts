@@ -16,7 +16,7 @@ import {
 } from "../../db/recovery.ts";
 import { createToken, listTokens, revokeToken } from "../../db/tokens.ts";
 import { channelOf } from "../access.ts";
-import { clientAddress, limited, limitedSignIn, spend } from "../attempts.ts";
+import { clientAddress, clientIp, limited, limitedSignIn, spend } from "../attempts.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 import { hashPassword, type SignIns } from "../sign-ins.ts";
@@ -64,7 +64,7 @@ export function accountHandlers(
         () =>
           signIns.begin(body, {
             channel: channelOf(exchange.request),
-            address: exchange.request.ip,
+            address: clientIp(exchange),
           }),
       );
       if (!signedIn) throw new Refusal(401, "The email address or password is wrong.");
@@ -120,7 +120,7 @@ export function accountHandlers(
     async decideDeviceSignIn({ caller, body, ...exchange }) {
       const status = body.decision === "approve" ? "approved" : "denied";
       const device = await limited(db, exchange, [{ key: `device by ${caller.id}`, max: 10 }], () =>
-        decideDeviceSignIn(db, body.userCode, { status, personId: caller.id }),
+        decideDeviceSignIn(db, caller, body.userCode, status),
       );
       if (!device)
         throw new Refusal(

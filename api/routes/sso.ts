@@ -5,7 +5,7 @@ import { errorOutline, Refusal } from "../../core/errors.ts";
 import { ownOrigins } from "../../core/settings.ts";
 import type { SsoError } from "../../core/sso.ts";
 import { readSso, recordSsoFailure, saveSso } from "../../db/sso.ts";
-import { clientAddress, spend } from "../attempts.ts";
+import { clientAddress, clientIp, spend } from "../attempts.ts";
 import { refreshApprovals } from "../decide.ts";
 import type { Exchange, Handlers } from "../handlers.ts";
 import {
@@ -52,7 +52,7 @@ export function ssoHandlers(services: Services, signIns: SignIns): Handlers<type
   async function fail(exchange: Exchange, error: SsoError, next = "/"): Promise<FastifyReply> {
     const address = await clientAddress(db, exchange);
     await spend(db, exchange, { key: `sso from ${address}`, max: 60 });
-    await recordSsoFailure(db, error, exchange.request.ip);
+    await recordSsoFailure(db, error, clientIp(exchange));
     return backToSignIn(exchange, error, next);
   }
 
@@ -96,7 +96,7 @@ export function ssoHandlers(services: Services, signIns: SignIns): Handlers<type
       if (!sso) return fail(exchange, "unavailable", next);
       const claims = await finishAuthorization(sso, answer, checks).catch(note);
       if (!claims) return fail(exchange, "provider", next);
-      const signedIn = await signIns.beginFromSso(claims, request.ip);
+      const signedIn = await signIns.beginFromSso(claims, clientIp(exchange));
       // Their groups may have changed their role, even if they were turned away.
       await refreshApprovals(services);
       if (typeof signedIn === "string") return backToSignIn(exchange, signedIn, next);

@@ -2,10 +2,17 @@ import { z } from "zod";
 import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import type { Channel, Role } from "../people.ts";
 import { excerpt, revealed } from "../text.ts";
-import { catches, launches, type ShellLine, vouchesFor, type Words } from "./commands.ts";
+import {
+  type Command,
+  catches,
+  type ShellLine,
+  toCommand,
+  vouchesFor,
+  type Words,
+} from "./commands.ts";
 import { matchesPattern, matchesTool } from "./patterns.ts";
 import { allRules } from "./presets.ts";
-import { basicRequirement, Requirement, requirementOf } from "./requirements.ts";
+import { basicRequirement, impliesBasic, Requirement, requirementOf } from "./requirements.ts";
 import { durationSeconds, type Policy, type Rule, ruleName } from "./rules.ts";
 
 /** An action as policy sees it. */
@@ -57,23 +64,16 @@ function matchesInput({ input = {}, decision }: Rule, given: JsonObject): boolea
   });
 }
 
-/** Everything but the command's words. */
-function applies(rule: Rule, subject: Subject, { role, channel }: Requester): boolean {
-  return (
-    matchesTool(rule, subject.tool) &&
-    (rule.roles?.includes(role) ?? true) &&
-    (rule.channels?.includes(channel) ?? true) &&
-    (!rule.command || subject.shell !== undefined) &&
-    matchesInput(rule, subject.input) &&
-    (rule.decision !== "allow" || (subject.elevated ?? []).every((name) => rule.input?.[name]))
-  );
+function isFor({ roles, channels }: Rule, { role, channel }: Requester): boolean {
+  return (roles?.includes(role) ?? true) && (channels?.includes(channel) ?? true);
 }
 
-function isCaught(rule: Rule, { shell }: Subject): boolean {
-  if (!rule.command || !shell) return true;
-  // A command that cannot be read must not be a way round a rule that needs more people.
-  return [...shell.commands, ...shell.embedded].some((words) =>
-    catches(rule, words, rule.decision === "ask"),
+/** Everything but the command's words and the people. */
+function applies(rule: Rule, subject: Subject): boolean {
+  return (
+    matchesTool(rule, subject.tool) &&
+    (!rule.command || subject.shell !== undefined) &&
+    matchesInput(rule, subject.input)
   );
 }
 
@@ -81,28 +81,30 @@ function show(words: Words): string {
   return excerpt(revealed(words.map((word) => word ?? "…").join(" ")), 60);
 }
 
-/** Finds the allow rules that cover the parts which no ask rule does, or says what is left over. */
-function cover({ shell }: Subject, allowing: Rule[], asking: Rule[]): Rule[] | string {
-  if (asking.some(({ command }) => !command)) return [];
-  const general = allowing.filter(({ command }) => !command).slice(0, 1);
-  if (!shell) return general.length > 0 ? general : "No rule covers this call.";
+/** Finds the rules that vouch for each part of an action, or says what is left over. */
+function cover({ shell }: Subject, commands: Command[], rules: Rule[]): Rule[] | string {
+  const byProgram = Map.groupBy(rules, ({ command }) => command?.[0]);
+  const general = byProgram.get(undefined) ?? [];
+  const asksForAll = general.find(({ decision }) => decision === "ask");
+  if (asksForAll) return [asksForAll];
+  if (!shell) return general.length > 0 ? general.slice(0, 1) : "No rule covers this call.";
   if (shell.doubt) return `The command ${shell.doubt}.`;
   const used = new Set<Rule>();
-  for (const words of shell.commands) {
-    const rule = allowing.find((each) => vouchesFor(each, words));
-    if (rule) used.add(rule);
-    else if (
-      !asking.some(
-        (each) => vouchesFor(each, words) || (!launches(words) && catches(each, words, false)),
-      )
-    ) {
-      return launches(words)
+  for (const command of commands) {
+    const { words, launches } = command;
+    const rule =
+      byProgram.get(words[0] ?? "")?.find((each) => vouchesFor(each, command)) ??
+      (launches ? undefined : general[0]);
+    if (!rule)
+      return launches
         ? `"${show(words)}" can run other commands.`
         : `No rule covers "${show(words)}".`;
-    }
+    used.add(rule);
   }
   if (!shell.redirects) return [...used];
-  return general.length > 0 ? [...used, ...general] : "The command redirects to or from a file.";
+  return general.length > 0
+    ? [...used, ...general.slice(0, 1)]
+    : "The command redirects to or from a file.";
 }
 
 function names(rules: Rule[]): string {
@@ -114,13 +116,29 @@ function quote(verb: string, rules: Rule[]): string {
   return `${verb} by the rule "${names(rules)}"${reasons ? `: ${reasons}` : "."}`;
 }
 
-/** Deny outranks ask, and ask outranks allow, whatever the rules' order. What no rule covers asks. */
-export function judge(policy: Policy, subject: Subject, requester: Requester): Verdict {
+/**
+ * Deny outranks ask, and ask outranks allow, whatever the rules' order. What no rule covers asks.
+ * `authors` are the requester and any editors: a rule for one of them restricts, and only a rule for all permits.
+ */
+export function judge(
+  policy: Policy,
+  subject: Subject,
+  ...authors: [Requester, ...Requester[]]
+): Verdict {
   const rules = allRules(policy)
-    .filter((rule) => applies(rule, subject, requester))
-    .sort((a, b) => (ruleName(a) + JSON.stringify(a) < ruleName(b) + JSON.stringify(b) ? -1 : 1));
-  const caught = (decision: Rule["decision"]): Rule[] =>
-    rules.filter((rule) => rule.decision === decision && isCaught(rule, subject));
+    .filter((rule) => applies(rule, subject) && authors.some((author) => isFor(rule, author)))
+    .map((rule) => ({ rule, key: ruleName(rule) + JSON.stringify(rule) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ rule }) => rule);
+  const commands = distinct(subject.shell?.commands ?? []);
+  const possible = [...commands, ...distinct(subject.shell?.suspected ?? [])];
+  // A command that cannot be read must not be a way round a rule that needs more people, so ask rules guess.
+  const caught = (decision: "ask" | "deny"): Rule[] =>
+    rules.filter(
+      (rule) =>
+        rule.decision === decision &&
+        (!rule.command || possible.some((each) => catches(rule, each, decision === "ask"))),
+    );
 
   const denying = caught("deny");
   if (denying.length > 0)
@@ -130,7 +148,6 @@ export function judge(policy: Policy, subject: Subject, requester: Requester): V
       explanation: quote("Denied", denying),
       requirements: [],
     };
-
   if (subject.readOnly)
     return {
       decision: "allow",
@@ -140,11 +157,12 @@ export function judge(policy: Policy, subject: Subject, requester: Requester): V
     };
 
   const asking = caught("ask");
-  const covering = cover(
-    subject,
-    rules.filter(({ decision }) => decision === "allow"),
-    asking,
+  const permitting = [...rules.filter(({ decision }) => decision === "allow"), ...asking].filter(
+    (rule) =>
+      authors.every((author) => isFor(rule, author)) &&
+      (subject.elevated ?? []).every((name) => rule.input?.[name]),
   );
+  const covering = cover(subject, commands, permitting);
   if (asking.length === 0 && typeof covering !== "string") {
     return {
       decision: "allow",
@@ -154,7 +172,9 @@ export function judge(policy: Policy, subject: Subject, requester: Requester): V
     };
   }
 
-  const gap = typeof covering === "string" ? covering : undefined;
+  const asked = asking.map(requirementOf);
+  // A rule may hand a command to people who could not otherwise decide, but nothing beyond that command.
+  const gap = typeof covering === "string" && !asked.some(impliesBasic) ? covering : undefined;
   const deadlines = asking.flatMap(({ expiresIn }) =>
     expiresIn ? durationSeconds(expiresIn) : [],
   );
@@ -162,9 +182,15 @@ export function judge(policy: Policy, subject: Subject, requester: Requester): V
     decision: "ask",
     rule: names(asking) || undefined,
     explanation: asking.length > 0 || !gap ? quote("Approval is required", asking) : gap,
-    requirements: [...asking.map(requirementOf), ...ownRequirements(subject, gap)],
+    requirements: [...asked, ...ownRequirements(subject, gap)],
     expiresInSeconds: deadlines.length > 0 ? Math.min(...deadlines) : undefined,
   };
+}
+
+function distinct(commands: Words[]): Command[] {
+  return [...new Map(commands.map((words) => [JSON.stringify(words), words])).values()].map(
+    toCommand,
+  );
 }
 
 /** What Rove itself requires of an action that asks. `gap` says what the rules leave uncovered. */

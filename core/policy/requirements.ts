@@ -54,6 +54,13 @@ export function escalate(requirement: Requirement, remindedSeconds: number): Req
   return { ...requirement, approvers: [...approvers] };
 }
 
+/** Whether meeting it always takes an admin or an approver. */
+export function impliesBasic(requirement: Requirement): boolean {
+  return escalate(requirement, Number.POSITIVE_INFINITY).approvers.every(
+    (name) => name === "admin" || name === "approver",
+  );
+}
+
 export function isNamedBy(
   { approvers }: Requirement,
   { role, email }: Pick<Person, "role" | "email">,

@@ -79,16 +79,19 @@ export async function readRows(
 
 /** The row as the policy now in force would have it. A request that no longer asks keeps its requirements. */
 export function underPolicy(row: ApprovalRow, policy: Policy): ApprovalRow {
-  const { decision, requirements } = judge(policy, row.subject, {
-    role: row.requesterRole,
-    channel: row.channel,
-  });
+  const { decision, requirements } = judge(
+    policy,
+    row.subject,
+    { role: row.requesterRole, channel: row.channel },
+    ...row.editors,
+  );
   return decision === "ask" ? { ...row, requirements } : row;
 }
 
 /** Counts the votes. While the call can still run, only voters who have the authority now are counted. */
 export function toApproval(row: ApprovalRow): Approval {
-  const { id, conversationId, turnId, callId, tool, input, summary, digest, status, editors } = row;
+  const { id, conversationId, turnId, callId, tool, input, summary, digest, status } = row;
+  const editors = row.editors.map(({ id, name }) => ({ id, name }));
   const { decidedBy, deciderName, decidedThrough, settledAt, callStatus, remindedSeconds } = row;
   const requester = { id: row.requesterId, name: row.requesterName };
   const counts = (requirement: Requirement, vote: StoredVote): boolean =>

@@ -50,7 +50,7 @@ function attempt(
     if (result instanceof Refusal)
       tx.audit({
         kind: "vote.refused",
-        by,
+        by: { id: by.id, channel: by.channel },
         ...about(row),
         details: { decision },
         content: { cause: result.message },
@@ -144,7 +144,11 @@ export function editAction(
       return new Refusal(400, "input: These are the arguments that it already has.");
     const { input, subject, summary, warning = null } = action;
     const gate = await readGate(tx);
-    const verdict = await judgeCall(tx, gate, { ...row, subject });
+    const editors = [
+      ...row.editors.filter(({ id }) => id !== by.id),
+      { id: by.id, name: by.name, role: by.role, channel: by.channel },
+    ];
+    const verdict = await judgeCall(tx, gate, { ...row, subject, editors });
     if (verdict.decision === "deny")
       return new Refusal(400, `The edit was not saved. ${verdict.explanation}`);
     // An edit is not a yes, so even an action that a rule allows waits for one.
@@ -153,7 +157,6 @@ export function editAction(
         ? verdict.requirements
         : ownRequirements(subject, "The arguments were edited.", "edited");
     const rule = rulesOf(requirements);
-    const editors = [...row.editors.filter(({ id }) => id !== by.id), { id: by.id, name: by.name }];
 
     tx.audit({
       kind: "approval.edited",

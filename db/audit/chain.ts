@@ -1,8 +1,9 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { type Kysely, sql } from "kysely";
 import type { AuditEntry, AuditKind } from "../../core/audit.ts";
+import { Refusal } from "../../core/errors.ts";
 import { canonicalJson, type Json, type JsonObject } from "../../core/json.ts";
-import type { Channel } from "../../core/people.ts";
+import type { Actor, Channel } from "../../core/people.ts";
 import { deriveKey } from "../crypto.ts";
 import type { Tables } from "../tables.ts";
 
@@ -11,7 +12,7 @@ type Fields = Record<string, Json | undefined>;
 export type NewEntry = {
   kind: AuditKind;
   /** Absent when Rove acts by itself. Someone who is not signed in has only a channel. */
-  by?: { id?: string; channel: Channel };
+  by?: Partial<Actor> & { channel: Channel };
   conversationId?: string;
   callId?: string;
   rule?: string | null;
@@ -62,23 +63,48 @@ export function hashEntry(
   );
 }
 
+export function accessChanged(): Refusal {
+  return new Refusal(403, "Your access changed while this request was under way.");
+}
+
+/**
+ * Every change of standing passes through the chain's lock too. So nothing commits on the strength
+ * of a role that was lost while its request was under way.
+ */
+async function readActors(
+  tx: Kysely<Tables>,
+  entries: NewEntry[],
+): Promise<NonNullable<AuditEntry["actor"]>[]> {
+  const ids = entries.flatMap(({ by }) => by?.id ?? []);
+  const people = await tx
+    .selectFrom("people")
+    .select(["id", "name", "email", "role", "active"])
+    .where("id", "=", sql<string>`any(${ids})`)
+    .execute();
+  for (const { by } of entries) {
+    if (
+      by?.role &&
+      !people.some(({ id, role, active }) => id === by.id && role === by.role && active)
+    ) {
+      throw accessChanged();
+    }
+  }
+  return people.map(({ id, name, email }) => ({ id, name, email }));
+}
+
 export async function appendEntries(
   tx: Kysely<Tables>,
   key: Buffer,
   entries: NewEntry[],
 ): Promise<void> {
   if (entries.length === 0) return;
-  const ids = entries.flatMap(({ by }) => by?.id ?? []);
-  const actors = await tx
-    .selectFrom("people")
-    .select(["id", "name", "email"])
-    .where("id", "=", sql<string>`any(${ids})`)
-    .execute();
   const head = await tx
     .updateTable("auditHead")
     .set({ seq: sql`seq` })
     .returning(["seq", "signature", sql<Date>`clock_timestamp()`.as("at")])
     .executeTakeFirstOrThrow();
+
+  const actors = await readActors(tx, entries);
 
   let seq = Number(head.seq);
   let { signature } = head;

@@ -26,6 +26,7 @@ export async function verifyChain(
   const earlier = earlierHead === undefined ? undefined : parseHead(key, earlierHead);
   const stored = await readHead(db);
   let head: Head = { seq: 0, hash: "", signature: "" };
+  let erased = 0;
   const broken = (what: string, seq = head.seq + 1): Verification => ({
     ok: false,
     entries: head.seq,
@@ -37,8 +38,9 @@ export async function verifyChain(
     if (seq > head.seq + 1) return broken("is missing");
     if (hashEntry(key, head.signature, entry) !== hash)
       return broken("was altered, or does not follow the one before it", seq);
-    if (salt !== null && digestContent(key, salt, content ?? {}) !== entry.contentDigest)
+    if (content !== null && digestContent(key, salt ?? "", content) !== entry.contentDigest)
       return broken("has had its content altered");
+    if (content === null && entry.contentDigest !== null) erased++;
     if (seq === earlier?.seq && hash !== earlier.hash) {
       return broken(
         "is not the one that the earlier head signed: the log was cut back at or before it, and written on",
@@ -52,5 +54,5 @@ export async function verifyChain(
     );
   if (stored.seq !== head.seq || stored.signature !== head.signature)
     return broken("is missing: the log does not end where its head says");
-  return { ok: true, entries: head.seq, head: formatHead(head) };
+  return { ok: true, entries: head.seq, ...(erased > 0 && { erased }), head: formatHead(head) };
 }

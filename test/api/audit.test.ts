@@ -177,8 +177,12 @@ describe("verification", () => {
     );
     expect(altered.problem).toEqual({ seq, message: `Entry ${seq} has had its content altered.` });
 
+    const unsalted = `alter table audit_content alter salt drop not null; update audit_content set salt = null, content = '{}' where seq = ${seq}`;
+    expect((await tampered(unsalted, verify)).problem.seq).toBe(seq);
+
+    const [{ count }] = await rove.sql("select count(*)::integer from audit_content");
     await tampered("delete from audit_content", async () => {
-      expect((await verify()).ok).toBe(true);
+      expect(await verify()).toMatchObject({ ok: true, erased: count });
       const [{ digest }] = await rove.sql("select digest from approvals");
       expect(JSON.stringify(await rove.sql("table audit"))).not.toMatch(
         new RegExp(`marks.txt|nope|${digest}`),

@@ -1,3 +1,7 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
 import { describe, expect, test } from "vitest";
 import { createClient } from "../../core/api/client.ts";
 import { startChat, watch } from "../support/chat.ts";
@@ -144,6 +148,28 @@ test("deactivation ends sign-ins, tokens, streams, turns and a terminal's sign-i
 
   await api.call("reactivate", { params: person });
   expect(await access()).toEqual([401, 401, 200]);
+});
+
+test("a request that is held open, or waits for a lock, does not outlive its admin's access", async () => {
+  const leaver = await addPerson(rove, "admin");
+  const headers = { authorization: `Bearer ${leaver.token}`, "content-type": "application/json" };
+  const slow = request(`${rove.url}/api/conversations`, { method: "POST", headers });
+  slow.write("{");
+  const holder = new pg.Client(rove.databaseUrl);
+  await holder.connect();
+  await holder.query("begin; lock table models");
+  const waiting = statusOf(leaver.api.call("removeModel", { params: rove.profile }));
+  await eventually(async () =>
+    expect(
+      await rove.sql("select from pg_locks where relation = 'models'::regclass and not granted"),
+    ).not.toEqual([]),
+  );
+  await api.call("deactivate", { params: leaver });
+  await Promise.all([holder.end(), sleep(150)]);
+
+  const [response] = await once(slow.end("}"), "response");
+  expect([response.statusCode, await waiting]).toEqual([401, 403]);
+  expect((await api.call("listModels")).items).toHaveLength(1);
 });
 
 test("the last admin cannot be removed, even by two admins removing each other, and a leaver's recovery key is void", async () => {

@@ -125,25 +125,27 @@ const simple = fc
 const honest = fc
   .tuple(simple, fc.array(fc.tuple(joint, simple), { maxLength: 2 }))
   .map((parts) => parts.flat(2).join(""));
-/** A line that policy allows, with hostile pieces put in anywhere, the middle of a word or a quote too. */
-const mutated = fc
-  .tuple(
-    honest,
-    fc.array(
-      fc.tuple(
-        fc.nat(),
-        fc.constantFrom("", " "),
-        fc.array(hostile, { minLength: 1, maxLength: 3 }),
+/** A line with hostile pieces put in anywhere, the middle of a word or a quote too. */
+const mutate = (lines) =>
+  fc
+    .tuple(
+      lines,
+      fc.array(
+        fc.tuple(
+          fc.nat(),
+          fc.constantFrom("", " "),
+          fc.array(hostile, { minLength: 1, maxLength: 3 }),
+        ),
+        { minLength: 1, maxLength: 2 },
       ),
-      { minLength: 1, maxLength: 2 },
-    ),
-  )
-  .map(([line, changes]) =>
-    changes.reduce((text, [place, space, pieces]) => {
-      const at = place % 3 === 0 ? text.length : place % (text.length + 1);
-      return text.slice(0, at) + space + pieces.join("") + text.slice(at);
-    }, line),
-  );
+    )
+    .map(([line, changes]) =>
+      changes.reduce((text, [place, space, pieces]) => {
+        const at = place % 3 === 0 ? text.length : place % (text.length + 1);
+        return text.slice(0, at) + space + pieces.join("") + text.slice(at);
+      }, line),
+    );
+const mutated = mutate(honest);
 
 test("no allowed line, really executed, runs a program or writes a file that no rule allows", async () => {
   let executed = 0;
@@ -157,6 +159,36 @@ test("no allowed line, really executed, runs a program or writes a file that no 
     if (result.ran.length > 0) executed++;
   }
   expect(executed).toBeGreaterThan(LINES / 20);
+}, 3_000_000);
+
+test("no line that really runs a guarded command gets by without that command's rule", async () => {
+  const guarded = policyOf([
+    { decision: "allow" },
+    { name: "Two", command: "kubectl delete", decision: "ask", approvals: 2 },
+  ]);
+  const nests = [
+    (line) => line,
+    (line) => `echo \${a:-\`${line}\`}`,
+    (line) => `df <<E\n$(${line})\nE`,
+    (line) => `X=$(df) ${line}`,
+    (line) => `/bin/sh -c '${line}'`,
+  ];
+  const lines = fc.tuple(
+    mutate(fc.constantFrom("kubectl delete a", "kubectl 0<&- delete", "df; kubectl de''lete")),
+    fc.constantFrom(...nests),
+  );
+  let guardedRuns = 0;
+  for (const [inner, nest] of await fc.sample(lines, { numRuns: LINES / 10 })) {
+    const line = nest(inner);
+    if (!execute(line).ran.some((words) => words[0] === "kubectl" && words[1] === "delete"))
+      continue;
+    guardedRuns++;
+    expect(
+      judge(guarded, await subjectOf(line), { role: "member", channel: "web" }).rule,
+      JSON.stringify(line),
+    ).toBe("Two");
+  }
+  expect(guardedRuns).toBeGreaterThan(LINES / 100);
 }, 3_000_000);
 
 test("every honest line is allowed", async () => {

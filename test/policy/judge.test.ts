@@ -109,6 +109,44 @@ describe("with everything allowed but rm and kubectl delete", () => {
     expect(await decisionOf(policy, command)).toBe("deny");
   });
 
+  test.each(
+    [
+      "kubectl 0</dev/null delete pod",
+      "kubectl >&- delete pod",
+      "X=$(true) kubectl >/dev/null delete pod",
+      "kubectl <<E delete pod\nx\nE",
+      `echo \${x:-\`kubectl delete pod\`}`,
+      `echo \${HOME#$(kubectl delete pod)}`,
+      "echo `echo \\`kubectl delete pod\\``",
+      "true <<E\n`kubectl delete pod`\nE",
+      "true <<-E\n\t$(kubectl delete pod)\nE",
+      "bash -c kubectl\\ delete\\ pod",
+      "bash -c $'kubectl delete pod'",
+      `bash -c 'kubectl '"delete pod"`,
+      "eval 'kubectl' 'delete pod'",
+      "echo kubectl delete pod | sh",
+      "rbash -c 'kubectl delete pod'",
+      "~/bin/kubectl delete pod",
+      "$HOME/bin/kubectl delete pod",
+      '"$PWD"/bin/kubectl delete pod',
+      "b*/kubectl delete pod",
+      `kubectl delete pod\n${")".repeat(90_000)}`,
+    ].map((line) => [line.slice(0, 60), line]),
+  )("%j is denied, and would meet a rule that needs more people", async (_, command) => {
+    expect(await decisionOf(policy, command)).toBe("deny");
+    expect(
+      await rulesToMeet(policyOf([ask("kubectl delete", { approvals: 2 })]), command),
+    ).toContain("ask kubectl delete");
+  });
+
+  test("a denied option is caught wherever it stands", async () => {
+    const git = policyOf([allow("git"), deny("git push --force")]);
+    expect([
+      await decisionOf(git, "git push origin main --force"),
+      await decisionOf(git, "git pull --force"),
+    ]).toEqual(["deny", "allow"]);
+  });
+
   test.each([
     "echo rm",
     "grep 'rm -rf' log",
@@ -159,7 +197,7 @@ describe("an ask rule", () => {
   const policy = policyOf([
     allow("kubectl"),
     twoPeople,
-    ask("helm", { name: "Releases", expiresIn: "2d" }),
+    ask("helm", { name: "Releases", approvers: "member", expiresIn: "2d" }),
   ]);
 
   test("outranks an allow rule, and gives its terms", async () => {
@@ -193,11 +231,22 @@ describe("an ask rule", () => {
       "helm list > m",
       "helm $(touch m)",
       "sudo touch m helm",
+      "./helm list",
     ]) {
       expect(await rulesToMeet(policy, command)).toEqual(
         expect.arrayContaining(["Releases", "default"]),
       );
     }
+    expect(await rulesToMeet(policy, "helm list", { access: "network" })).toEqual([
+      "Releases",
+      "default",
+    ]);
+    expect(
+      await rulesToMeet(
+        policyOf([ask("kubectl get", { approvers: "member" })]),
+        "kubectl -n a delete pod get",
+      ),
+    ).toEqual(["ask kubectl get", "default"]);
   });
 
   test("cannot be dodged by hiding the words", async () => {
@@ -206,10 +255,23 @@ describe("an ask rule", () => {
       "$(echo kubectl) delete pod",
       "bash -c 'kubectl delete pod'",
       'eval "$x"',
+      "bash -c '$x'",
+      "echo delete | xargs kubectl",
+      "base64 -d a | sh",
+      `echo \${a:-\`$b\`}`,
     ]) {
       expect(await rulesToMeet(policy, command)).toContain("ask kubectl delete");
     }
-    expect(await rulesToMeet(policy, "kubectl get $pod")).toEqual(["default"]);
+    for (const command of [
+      "kubectl get $pod",
+      'echo "$(date) $USER"',
+      "for f in *.log; do wc -l $f; done",
+      "ls | xargs wc -l",
+      "bash deploy.sh",
+      "cat >a <<'E'\n$x = `b`\nE",
+    ]) {
+      expect(await rulesToMeet(policy, command), command).toEqual(["default"]);
+    }
   });
 });
 

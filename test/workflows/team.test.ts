@@ -315,6 +315,15 @@ describe("an edit", () => {
     expect(result.content).toContain("Second changed your arguments");
   });
 
+  test("cannot make what the editor's own role is denied", async () => {
+    await setRules(rove, { command: "echo secret", roles: "approver", decision: "deny" });
+    const { approval, chat } = await request();
+    await expect(edit(first, approval, { command: "echo secret" })).rejects.toThrow(
+      "Denied by the rule",
+    );
+    await chat.stop();
+  });
+
   test("is judged by policy again, validated like any call, and never an approval by itself", async () => {
     await setRules(
       rove,
