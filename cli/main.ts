@@ -2,9 +2,12 @@ import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import type { ApprovalsOptions } from "./commands/approvals.ts";
 import type { ExportOptions, VerifyOptions } from "./commands/audit.ts";
+import type { UseOptions } from "./commands/auth.ts";
+import type { SetOptions } from "./commands/auth-set.ts";
 import type { ChatOptions } from "./commands/chat.ts";
 import type { EditOptions } from "./commands/decide.ts";
 import type { CheckOptions } from "./commands/policy.ts";
+import type { UsageOptions } from "./commands/usage.ts";
 import { CommandError, isExpected } from "./errors.ts";
 import { endWhenOutputCloses, stderr } from "./terminal/screen.ts";
 
@@ -20,6 +23,7 @@ program
   .description("talk to Rove, and answer its requests as they come")
   .option("-p, --print <text>", "send one message, print the answer and exit")
   .option("--model <name>", "use this model profile instead of the default")
+  .option("--file <path>", "attach a file to the first message; repeat for more", collect)
   .action(async (options: ChatOptions) => (await import("./commands/chat.ts")).chat(options));
 
 program
@@ -86,6 +90,87 @@ program
   .command("unfreeze")
   .description("let tools run again")
   .action(async () => (await import("./commands/freeze.ts")).unfreeze());
+
+const auth = program.command("auth").description("connect, list or pick model profiles");
+
+auth
+  .command("set")
+  .description("add or change a profile; a terminal asks for what is missing")
+  .argument("[name]", "the profile's name")
+  .option("--kind <kind>", "openai (or compatible), ollama or anthropic")
+  .option("--base-url <url>", "the provider's address")
+  .option("--model <model>", "the provider's name for the model")
+  .addOption(new Option("--key-stdin", "read the key from stdin").conflicts(["keyEnv", "key"]))
+  .addOption(new Option("--key-env <variable>", "read the key from this variable").conflicts("key"))
+  .addOption(new Option("--key <refused>").hideHelp())
+  .addOption(new Option("--api-key <refused>").hideHelp())
+  .option("--no-key", "the address needs no key")
+  .option("--context-tokens <count>", "the window, or auto for the provider's word")
+  .option("--output-tokens <count>", "the longest reply, or auto")
+  .option("--images <setting>", "whether it takes images: on, off or auto")
+  .option("--reasoning <setting>", "whether to ask it to reason: on, off or auto")
+  .option("--price-input <usd>", "the price of a million input tokens")
+  .option("--price-output <usd>", "the same for output")
+  .option("--price-cache-read <usd>", "the same for input read from the cache")
+  .option("--price-cache-write <usd>", "the same for input written to the cache")
+  .option("--no-prices", "forget the saved prices")
+  .option("--no-test", "save without testing the connection")
+  // Commander quotes what it does not understand, which here may be a key.
+  .configureOutput({
+    outputError: (text, write) =>
+      write(text.replace(/=.*'/, "=…'").replace(/(too many arguments).*/, "$1")),
+  })
+  .action(async (name: string | undefined, options: SetOptions) =>
+    (await import("./commands/auth-set.ts")).setProfile(name, options),
+  );
+
+auth
+  .command("list")
+  .description("list the profiles, and mark the defaults")
+  .option("--json", "print them as JSON")
+  .action(async (options: { json?: boolean }) =>
+    (await import("./commands/auth.ts")).listProfiles(options),
+  );
+
+auth
+  .command("use")
+  .description("pick the profile for your new conversations")
+  .argument("[name]", "the profile's name")
+  .option("--company", "set the company's default instead")
+  .addOption(new Option("--clear", "follow the company's default again").conflicts("company"))
+  .action(async (name: string | undefined, options: UseOptions) =>
+    (await import("./commands/auth.ts")).useProfile(name, options),
+  );
+
+auth
+  .command("status")
+  .description("describe your profile and budget; for an admin, test it too")
+  .argument("[name]", "another profile than your default")
+  .action(async (name?: string) => (await import("./commands/auth.ts")).showStatus(name));
+
+auth
+  .command("remove")
+  .description("remove a profile and its key; conversations stay")
+  .argument("<name>", "the profile's name")
+  .option("-y, --yes", "do not ask first")
+  .action(async (name: string, options: { yes?: boolean }) =>
+    (await import("./commands/auth.ts")).removeProfile(name, options),
+  );
+
+program
+  .command("usage")
+  .description("show tokens and cost, by default for this month")
+  .option("--from <day>", "the first day, in UTC, such as 2030-01-31")
+  .option("--to <day>", "the last day")
+  .addOption(
+    new Option("--by <group>", "what each row stands for")
+      .choices(["day", "person", "channel", "model"])
+      .default("day"),
+  )
+  .option("--json", "print all four groupings as JSON")
+  .action(async (options: UsageOptions) =>
+    (await import("./commands/usage.ts")).showUsage(options),
+  );
 
 const policy = program.command("policy").description("read, replace or try the rules");
 
@@ -165,6 +250,10 @@ program
     endWhenOutputCloses(false);
     await (await import("./serve/serve.ts")).serve({ envFile });
   });
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Expected a whole number from 1.");

@@ -3,6 +3,7 @@ import type { Server } from "../connect.ts";
 import type { Retrier } from "../retry.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Screen } from "../terminal/screen.ts";
+import type { Attachments } from "./attachments.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** What the parts of a chat share. */
@@ -10,8 +11,9 @@ export type Chat = {
   server: Server;
   retrier: Retrier;
   person: Person;
-  /** The profile that new conversations use, or undefined for the default. */
+  /** The profile that the chat starts with, or undefined if there was none to give it. */
   model: string | undefined;
+  attachments: Attachments;
   screen: Screen;
   transcript: Transcript;
   /** Undefined when nobody is at a terminal. Approvals are then decided elsewhere. */

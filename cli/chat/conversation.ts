@@ -1,33 +1,71 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import { Refusal } from "../../core/errors.ts";
 import type { ConversationEvent } from "../../core/events.ts";
 import type { Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
 import type { Retrier } from "../retry.ts";
+import type { Attachments, LocalFile } from "./attachments.ts";
+import type { Chat } from "./chat.ts";
+
+const UPLOAD_TIMEOUT_MS = 10 * 60_000;
+
+/** A message that Rove has not confirmed. Its `files` are fixed from when it may have arrived. */
+type Unsent = { text: string; requestId: string; files?: readonly LocalFile[] };
 
 /** One conversation on the server, and how far this terminal has read it. */
 export class Conversation {
   readonly #server: Server;
   readonly #retrier: Retrier;
-  readonly #model: string | undefined;
+  readonly #attachments: Attachments;
+  /** The ids of files that are on the server already. */
+  #uploads = new WeakMap<LocalFile, string>();
+  #model: string | undefined;
   /** Undefined until the first message, so that an unused chat leaves nothing behind. */
   #id: string | undefined;
+  #unsent: Unsent | undefined;
   #lastSeq = 0;
 
-  constructor(server: Server, retrier: Retrier, model?: string) {
+  constructor({ server, retrier, attachments }: Chat, model: string | undefined) {
     this.#server = server;
     this.#retrier = retrier;
+    this.#attachments = attachments;
     this.#model = model;
   }
 
-  /** Starts a turn and gives its id, or undefined if `signal` ended the attempts. */
+  /** The profile that was picked in this chat. */
+  get model(): string | undefined {
+    return this.#model;
+  }
+
+  get hasUnsent(): boolean {
+    return this.#unsent !== undefined;
+  }
+
+  /** The profile as it stands, since the web app can switch it too. */
+  async currentModel(): Promise<string | undefined> {
+    if (!this.#id) return this.#model;
+    const { model } = await this.#server.call("getConversation", { params: this.#params });
+    return model ?? undefined;
+  }
+
+  async switchModel(model: string): Promise<void> {
+    if (this.#id) await this.#server.call("switchModel", { params: this.#params, body: { model } });
+    this.#model = model;
+  }
+
+  /** Starts a turn with the waiting files. Gives its id, or undefined if `signal` ended the attempts. */
   send(text: string, signal: AbortSignal): Promise<string | undefined> {
-    const body = { text, requestId: crypto.randomUUID() };
-    return this.#retrier.persist(async () => {
-      this.#id ??= (
-        await this.#server.call("createConversation", { body: { model: this.#model } })
-      ).id;
-      return (await this.#server.call("sendMessage", { params: this.#params, body })).turnId;
-    }, signal);
+    // An upload belongs to one message, and the last one may have taken them after all.
+    if (this.#unsent?.files) this.#uploads = new WeakMap();
+    this.#unsent = { text, requestId: crypto.randomUUID() };
+    return this.retry(signal);
+  }
+
+  /** Sends the unconfirmed message again, as the same request, or else resumes the last turn. */
+  retry(signal: AbortSignal): Promise<string | undefined> {
+    const message = this.#unsent;
+    if (!message) return this.resume();
+    return this.#retrier.persist(() => this.#deliver(message, signal), signal);
   }
 
   /** Carries on after a failure or the step budget. It has no request id, so it is sent once. */
@@ -57,6 +95,39 @@ export class Conversation {
       if ("seq" in event) this.#lastSeq = event.seq;
       yield event;
     }
+  }
+
+  /** Safe to repeat: it goes on from the first step that was not confirmed. */
+  async #deliver(message: Unsent, signal: AbortSignal): Promise<string> {
+    const server = this.#server;
+    this.#id ??= (await server.call("createConversation", { body: { model: this.#model } })).id;
+    const { text, requestId, files = this.#attachments.files } = message;
+    const attachments: string[] = [];
+    for (const file of files) attachments.push(await this.#upload(file, signal));
+    message.files = files;
+    try {
+      const body = { text, requestId, attachments };
+      const { turnId } = await server.call("sendMessage", { params: this.#params, body });
+      this.#attachments.remove(files);
+      this.#unsent = undefined;
+      return turnId;
+    } catch (error) {
+      if (error instanceof Refusal && error.status < 500) message.files = undefined;
+      throw error;
+    }
+  }
+
+  async #upload(file: LocalFile, signal: AbortSignal): Promise<string> {
+    const known = this.#uploads.get(file);
+    if (known) return known;
+    const { id } = await this.#server.call("uploadAttachment", {
+      params: this.#params,
+      query: { name: file.name },
+      file: new Blob([file.bytes]),
+      signal: AbortSignal.any([signal, AbortSignal.timeout(UPLOAD_TIMEOUT_MS)]),
+    });
+    this.#uploads.set(file, id);
+    return id;
   }
 
   get #params(): { id: string } {

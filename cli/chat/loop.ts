@@ -3,70 +3,109 @@ import { Refusal } from "../../core/errors.ts";
 import { isExpected } from "../errors.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Chat } from "./chat.ts";
+import { listModels, parseCommand, showHelp, switchModel, typedPath } from "./commands.ts";
 import { Conversation } from "./conversation.ts";
-import { type Ending, runTurn, type Turn, whyNoAnswer } from "./turn.ts";
-
-const HELP: [keys: string, meaning: string][] = [
-  ["/new", "Start a new conversation"],
-  ["/retry", "Try a failed turn again; no command is repeated"],
-  ["/continue", "Go on after the step budget"],
-  ["/exit, /quit", "Leave, as Ctrl+D does"],
-  ["Ctrl+C", "Stop the turn; at the prompt, leave"],
-];
-
-const OFFERS: Partial<Record<Ending["reason"], string>> = {
-  failed: " Type /retry to try again.",
-  limit: " Type /continue to go on.",
-};
+import { contextAfter, type Ending, runTurn, type Turn, whyNoAnswer } from "./turn.ts";
 
 /** Takes messages and slash commands until the person leaves or the input ends. */
 export async function chatLoop(chat: Chat): Promise<void> {
-  const { server, retrier, model, screen, transcript, keyboard } = chat;
-  let conversation = new Conversation(server, retrier, model);
+  const { attachments, transcript, keyboard } = chat;
+  let conversation = new Conversation(chat, chat.model);
+  let hasFailed = false;
 
   /** False if the chat should end. */
   async function take(start: Turn["start"]): Promise<boolean> {
-    const ending = await runTurn(chat, conversation, { start }).catch((error: unknown) => {
-      const isSignedOut = error instanceof Refusal && error.status === 401;
-      if (!keyboard || !isExpected(error) || isSignedOut) throw error;
-      transcript.notice("red", error.message);
-    });
-    const problem = ending && whyNoAnswer(ending);
+    const ending = await runTurn(chat, conversation, { start });
+    hasFailed = ending.reason === "failed";
+    const context = contextAfter(ending);
+    if (context) transcript.notice("dim", context);
+    const problem = whyNoAnswer(ending);
     if (!problem) return true;
-    const style = ending.reason === "failed" ? "red" : "yellow";
-    transcript.notice(style, problem + (OFFERS[ending.reason] ?? ""));
+    transcript.notice(hasFailed ? "red" : "yellow", problem + offer(ending));
     if (keyboard) return ending.reason !== "left";
     process.exitCode = 1;
     // Whoever stops a piped turn does not want the lines after it sent.
-    return ending.reason in OFFERS;
+    return hasFailed || ending.reason === "limit";
   }
 
-  for await (const text of keyboard ? typed(chat, keyboard) : piped(chat)) {
-    // A path such as /var/log starts a message, not a command.
-    const command = /^\/[a-z]+$/i.test(text.trim()) ? text.trim().toLowerCase() : undefined;
+  /** False if the chat should end. */
+  async function obey(text: string): Promise<boolean> {
+    const { command, argument } = parseCommand(text);
     switch (command) {
       case undefined:
-        if (!(await take((signal) => conversation.send(text, signal)))) return;
-        break;
+        return take((signal) => conversation.send(text, signal));
       case "/retry":
+        return take((signal) => conversation.retry(signal));
       case "/continue":
-        if (!(await take(() => conversation.resume()))) return;
-        break;
-      case "/new":
-        conversation = new Conversation(server, retrier, model);
-        transcript.notice("dim", "Started a new conversation.");
-        break;
-      case "/help":
-        for (const [keys, meaning] of HELP) screen.line("  ", ["cyan", keys.padEnd(14)], meaning);
-        screen.line();
-        break;
+        return take(() => conversation.resume());
       case "/exit":
       case "/quit":
-        return;
+        return false;
+      case "/new":
+        conversation = new Conversation(chat, conversation.model);
+        hasFailed = false;
+        transcript.forgetReasoning();
+        transcript.notice("dim", `Started a new conversation.${stillInUse()}`);
+        break;
+      case "/model":
+        if (argument) {
+          const next = hasFailed || conversation.hasUnsent ? " Type /retry to go on with it." : "";
+          transcript.notice("dim", (await switchModel(chat, conversation, argument)) + next);
+        } else await listModels(chat, conversation);
+        break;
+      case "/file":
+        if (argument) await attachments.add(typedPath(argument));
+        transcript.notice("dim", attachments.describe());
+        break;
+      case "/detach":
+        attachments.remove(attachments.files);
+        transcript.notice("dim", attachments.describe());
+        break;
+      case "/reasoning":
+        transcript.showReasoning();
+        break;
+      case "/help":
+        showHelp(chat);
+        break;
       default:
         transcript.notice("yellow", `There is no ${command} command; /help lists them.`);
     }
+    return true;
   }
+
+  function stillInUse(): string {
+    const model = conversation.model ? ` The model is ${conversation.model}.` : "";
+    return attachments.files.length > 0 ? `${model} ${attachments.describe()}` : model;
+  }
+
+  /** A script ends here. A person goes on, but nothing that they typed ahead is sent as if all were well. */
+  function report(error: unknown): true {
+    const isSignedOut = error instanceof Refusal && error.status === 401;
+    if (!keyboard || !isExpected(error) || isSignedOut) throw error;
+    keyboard.holdTypedAhead();
+    transcript.notice("red", error.message);
+    if (conversation.hasUnsent) {
+      const files = attachments.files.length > 0 ? ", and /detach takes its files off" : "";
+      transcript.notice("yellow", `Your message is kept: /retry sends it${files}.`);
+    }
+    return true;
+  }
+
+  if (attachments.files.length > 0) transcript.notice("dim", attachments.describe());
+  for await (const text of keyboard ? typed(chat, keyboard) : piped(chat)) {
+    if (!(await obey(text).catch(report))) return;
+  }
+}
+
+/** What to type next, after the sentence on why there was no answer. */
+function offer(ending: Ending): string {
+  if (ending.reason === "limit") return " Type /continue to go on.";
+  if (ending.reason === "unsent") return " Type /retry to send it; it cannot arrive twice.";
+  if (ending.reason !== "failed") return "";
+  if (ending.error?.includes("/model")) return " Type /model NAME, then /retry.";
+  return ending.error?.includes("monthly budget")
+    ? " Then type /retry."
+    : " Type /retry to try again.";
 }
 
 async function* typed({ screen }: Chat, keyboard: Keyboard): AsyncGenerator<string> {

@@ -1,15 +1,17 @@
+import { Refusal } from "../../core/errors.ts";
 import type { ConversationEvent } from "../../core/events.ts";
 import { CommandError } from "../errors.ts";
 import { stdout } from "../terminal/screen.ts";
+import { paragraph } from "../terminal/wrap.ts";
 import type { Chat } from "./chat.ts";
 import { Conversation } from "./conversation.ts";
-import { runTurn, whyNoAnswer } from "./turn.ts";
+import { contextAfter, runTurn, whyNoAnswer } from "./turn.ts";
 
 /** Sends one message. The answer alone goes to stdout, and everything else to the chat's screen. */
 export async function chatOnce(chat: Chat, text: string): Promise<void> {
   // Whatever cuts the program short, a script must not take it for an answer.
   process.exitCode = 1;
-  const conversation = new Conversation(chat.server, chat.retrier, chat.model);
+  const conversation = new Conversation(chat, chat.model);
   /** The latest reply, which is the answer unless more follows. */
   let reply: Extract<ConversationEvent, { type: "message.added" }> | undefined;
 
@@ -17,16 +19,28 @@ export async function chatOnce(chat: Chat, text: string): Promise<void> {
     if (event.type.startsWith("text.") || event.type === "reasoning.delta") return [];
     if (event.type === "turn.finished" && event.reason === "answered") return [event];
     const earlier = reply ? [reply] : [];
+    // There is no prompt at which to unfold the reasoning, so it is left out.
     reply =
-      event.type === "message.added" && event.message.role === "assistant" ? event : undefined;
+      event.type === "message.added" && event.message.role === "assistant"
+        ? { ...event, message: { ...event.message, reasoning: undefined } }
+        : undefined;
     return reply ? earlier : [...earlier, event];
   }
 
   const start = (signal: AbortSignal): Promise<string | undefined> =>
     conversation.send(text, signal);
-  const problem = whyNoAnswer(await runTurn(chat, conversation, { start, select }));
-  if (problem) throw new CommandError(problem);
+  const ending = await runTurn(chat, conversation, { start, select }).catch((error: unknown) => {
+    throw error instanceof Refusal ? failure(error.message) : error;
+  });
+  const problem = whyNoAnswer(ending);
+  if (problem) throw failure(problem);
   process.exitCode = 0;
   stdout.write(reply?.message.text ?? "");
   stdout.endLine();
+  if (chat.screen.stream.isTTY) paragraph(chat.screen, "dim", contextAfter(ending) ?? "");
+}
+
+/** The server's advice is written for a chat, and here an option does the same. */
+function failure(sentence: string): CommandError {
+  return new CommandError(sentence.replace(" with /model", " with --model"));
 }

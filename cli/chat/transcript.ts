@@ -1,7 +1,8 @@
 import type { Approval } from "../../core/approvals.ts";
 import type { ConversationEvent } from "../../core/events.ts";
+import { excerpt } from "../../core/text.ts";
 import { answered, Card, type Request } from "../terminal/card.ts";
-import type { Screen, Style } from "../terminal/screen.ts";
+import type { Screen, Span, Style } from "../terminal/screen.ts";
 import { BEHIND_ANOTHER, comesBefore, howToResolve, news, standing } from "../terminal/standing.ts";
 import { clock, timeLeft } from "../terminal/time.ts";
 import { Gutter, Prose, wrapped } from "../terminal/wrap.ts";
@@ -20,11 +21,17 @@ type Call = {
   waiting?: string;
 };
 
+/** It only reads what the conversation holds, so it gets a card only if a rule makes it ask. */
+const READ_OUTPUT = "read_output";
+
 /** Prints a conversation's events from top to bottom, as paragraphs and cards. */
 export class Transcript {
   readonly #screen: Screen;
   readonly #calls = new Map<string, Call>();
   #reply = new Streamed();
+  #reasoning = "";
+  /** Whether the reply under way has reasoning, and whether the note on it has been printed. */
+  #fold: "due" | "shown" | undefined;
   /** What the cursor is in: a call's card, the reply, or neither. */
   #block: Call | Prose | undefined;
 
@@ -35,31 +42,41 @@ export class Transcript {
   show(event: ConversationEvent): void {
     switch (event.type) {
       case "text.reset":
+        if (this.#fold === "due") this.#fold = undefined;
         this.#showReply(this.#reply.add(0, ""));
         break;
+      case "reasoning.delta":
+        this.#keepReasoning(this.#reasoning.slice(0, event.offset) + event.text);
+        break;
       case "text.delta":
+        if (!this.#reply.printed) this.#showFold();
         this.#showReply(this.#reply.add(event.offset, event.text));
         break;
       case "message.added":
-        if (event.message.role === "assistant") this.#endReply(event.message.text);
+        if (event.message.role === "assistant") this.#showAnswer(event.message);
         else this.showMessage(event.message.text);
+        break;
+      case "summary.added":
+        this.#aside("Older messages were summarised for the model; the history keeps them.");
         break;
       case "approval.changed":
         this.#showApproval(event.approval);
         break;
       case "tool.started":
-        this.#showStart(event);
+        if (!this.#isQuiet(event)) this.#showStart(event);
         break;
       case "tool.output":
         this.#showOutput(event);
         break;
       case "tool.finished":
       case "tool.resolved":
-        this.#showResult(event);
+        if (event.type === "tool.finished" && this.#isQuiet(event)) this.#showRead(event);
+        else this.#showResult(event);
         break;
       case "turn.finished":
         this.#enter(undefined);
         this.#reply = new Streamed();
+        this.#fold = undefined;
         break;
     }
   }
@@ -70,6 +87,24 @@ export class Transcript {
     const marks = { first: "› ", next: "  ", wrapped: "  " };
     this.#screen.writeAll(new Gutter(marks, this.#screen.columns, "bold").add(`${text}\n`));
     this.#screen.line();
+  }
+
+  /** Unfolds the latest reasoning, behind a bar so that it cannot pass for an answer. */
+  showReasoning(): void {
+    const text = this.#reasoning.trim();
+    if (!text) {
+      this.#aside("The model has shown no reasoning in this conversation.");
+      return;
+    }
+    const { columns } = this.#screen;
+    const bar: Span = ["dim", "│ "];
+    const gutter = new Gutter({ first: bar, next: bar, wrapped: bar }, columns, "dim");
+    this.#screen.writeAll(gutter.add(`${wrapped(text, columns - 2)}\n`));
+    this.#screen.line();
+  }
+
+  forgetReasoning(): void {
+    this.#reasoning = "";
   }
 
   /** Shows the request whole, right above its question, and says how many rows that took. */
@@ -105,6 +140,45 @@ export class Transcript {
   /** Finishes whatever is open, so that a prompt can follow. */
   end(): void {
     this.#enter(undefined);
+  }
+
+  /** One quiet line, outside any card. */
+  #aside(sentence: string): void {
+    this.#enter(undefined);
+    this.#screen.line(["dim", excerpt(sentence, this.#screen.columns)]);
+    this.#screen.line();
+  }
+
+  #keepReasoning(text: string): void {
+    if (!text.trim()) return;
+    this.#reasoning = text;
+    this.#fold ??= "due";
+  }
+
+  #showFold(): void {
+    if (this.#fold !== "due") return;
+    this.#fold = "shown";
+    this.#aside("▸ The model reasoned; /reasoning shows it.");
+  }
+
+  #showAnswer({ text, reasoning = "" }: Event<"message.added">["message"]): void {
+    this.#keepReasoning(reasoning);
+    // Reasoning that came late is noted after the text, not in the middle of it.
+    if (!this.#reply.printed) this.#showFold();
+    this.#endReply(text);
+    this.#showFold();
+    this.#fold = undefined;
+  }
+
+  #isQuiet({ tool, callId }: { tool: string; callId: string }): boolean {
+    return tool === READ_OUTPUT && !this.#calls.has(callId);
+  }
+
+  #showRead({ input: { search }, status, output }: Event<"tool.finished">): void {
+    this.#endReply("");
+    if (status !== "succeeded") this.#aside(`Could not read a long text (${status}): ${output}`);
+    else if (typeof search === "string") this.#aside(`Searched a long text for "${search}".`);
+    else this.#aside("Read more of a long text.");
   }
 
   #showReply({ text, isRestart }: Progress): void {

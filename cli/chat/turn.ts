@@ -1,5 +1,6 @@
 import type { ConversationEvent } from "../../core/events.ts";
 import { tail } from "../../core/text.ts";
+import { describeContext } from "../../core/usage.ts";
 import { spin } from "../terminal/spinner.ts";
 import type { Chat } from "./chat.ts";
 import type { Conversation } from "./conversation.ts";
@@ -8,7 +9,7 @@ import { Questions } from "./questions.ts";
 type Finished = Extract<ConversationEvent, { type: "turn.finished" }>;
 
 /** How the server ended a turn, or that this terminal gave up on sending it or left it running. */
-export type Ending = Pick<Finished, "reason" | "error"> | { reason: "unsent" | "left" };
+export type Ending = Pick<Finished, "reason" | "error" | "context"> | { reason: "unsent" | "left" };
 
 export type Turn = {
   /** Gives the turn's id, or undefined if `signal` ended the attempts to start it. */
@@ -72,8 +73,10 @@ export async function runTurn(
 /** What the turn is busy with, in a word or three. */
 class Activity {
   readonly #calls = new Map<string, "waiting" | "running">();
+  #isThinking = false;
 
   see(event: ConversationEvent): void {
+    this.#isThinking = event.type === "reasoning.delta";
     if (event.type === "tool.started") this.#calls.set(event.callId, "running");
     if (event.type === "tool.finished") this.#calls.delete(event.callId);
     if (event.type !== "approval.changed") return;
@@ -85,8 +88,15 @@ class Activity {
   get label(): string {
     const states = [...this.#calls.values()];
     if (states.includes("running")) return "Running";
-    return states.includes("waiting") ? "Waiting for approval" : "Working";
+    if (states.includes("waiting")) return "Waiting for approval";
+    return this.#isThinking ? "Thinking" : "Working";
   }
+}
+
+/** How full the window is. A turn that ended before any count has nothing to add to its reason. */
+export function contextAfter(ending: Ending): string | undefined {
+  const context = "context" in ending ? ending.context : undefined;
+  return context || ending.reason === "answered" ? describeContext(context) : undefined;
 }
 
 /** Why a turn gave no answer, or undefined if it gave one. */

@@ -44,11 +44,18 @@ export class Keyboard implements Disposable {
   }
 
   /** Reads a message, starting with what was typed ahead. Undefined after Ctrl+D or an abort. */
-  async read(prompt: Span[], signal: AbortSignal): Promise<string | undefined> {
-    this.#listen();
-    const edited = this.#edit(prompt, signal, this.#history);
-    for (const stroke of this.#typedAhead.splice(0)) this.#deliver(stroke);
-    return edited;
+  read(prompt: Span[], signal: AbortSignal): Promise<string | undefined> {
+    return this.#withTypedAhead(this.#edit(prompt, signal, this.#history));
+  }
+
+  /** The same for a field of a form, which has no history. A secret is never shown. */
+  field(prompt: Span[], signal: AbortSignal, isSecret: boolean): Promise<string | undefined> {
+    return this.#withTypedAhead(this.#edit(prompt, signal, [], isSecret));
+  }
+
+  /** What was typed ahead comes back as a draft, and is not sent until Enter is pressed again. */
+  holdTypedAhead(): void {
+    this.#typedAhead = this.#typedAhead.map((stroke) => (isEnter(stroke) ? { text: " " } : stroke));
   }
 
   /**
@@ -62,7 +69,7 @@ export class Keyboard implements Disposable {
     while (!signal.aborted && this.#isBusy());
     if (signal.aborted) return undefined;
     // An early "y" was meant for this question, so it stays a draft instead of becoming a message.
-    this.#typedAhead = this.#typedAhead.map((stroke) => (isEnter(stroke) ? { text: " " } : stroke));
+    this.holdTypedAhead();
     const line = await this.#edit(introduce(), signal, []);
     if (signal.aborted) this.#stayBusy(WITHDRAWN_MS);
     return line;
@@ -73,6 +80,11 @@ export class Keyboard implements Disposable {
     this.#release();
     process.stdin.off("keypress", this.#onKey).off("end", hangUp).pause();
     process.off("exit", this.#release).off("SIGTERM", terminate);
+  }
+
+  #withTypedAhead<T>(edited: T): T {
+    for (const stroke of this.#typedAhead.splice(0)) this.#deliver(stroke);
+    return edited;
   }
 
   #isBusy(): boolean {
@@ -142,11 +154,17 @@ export class Keyboard implements Disposable {
     return label;
   }
 
-  #edit(prompt: Span[], signal: AbortSignal, history: string[]): Promise<string | undefined> {
+  #edit(
+    prompt: Span[],
+    signal: AbortSignal,
+    history: string[],
+    isSecret = false,
+  ): Promise<string | undefined> {
+    this.#listen();
     const { stream, isLive } = this.#screen;
     const editor = createInterface({
       input: new PassThrough(),
-      output: stream,
+      output: isSecret ? undefined : stream,
       terminal: true,
       prompt: this.#screen.render(...prompt),
       history,
@@ -156,6 +174,7 @@ export class Keyboard implements Disposable {
     let rowsAbove = 0;
     const footer: Footer = {
       draw() {
+        if (isSecret) return void stream.write(editor.getPrompt());
         // Readline goes back up to where it believes that its prompt began.
         if (isLive) stream.write("\n".repeat(rowsAbove));
         editor.prompt(true);
@@ -173,6 +192,7 @@ export class Keyboard implements Disposable {
       editor.once("line", (line) => {
         // The finished line stays on the screen.
         footer.erase = () => {};
+        if (isSecret) stream.write("\n");
         resolve(
           line.replace(/\[paste \d+: [^\]]+\]/g, (label) => this.#pastes.get(label) ?? label),
         );

@@ -1,8 +1,9 @@
 import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
 import { createServer, request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { approve, startChat } from "../support/chat.ts";
-import { cliFor, count, nextApproval, openChat, QUESTION } from "../support/cli.ts";
+import { CONTEXT, cliFor, count, nextApproval, openChat, QUESTION } from "../support/cli.ts";
 import { command, mark, silence } from "../support/model-server.ts";
 import { startRove } from "../support/rove.ts";
 
@@ -122,17 +123,24 @@ test("a connection that is cut mid-reply resumes with no gap or repeat", async (
   wasCut.resolve();
   await chat.see("two");
   resumed.resolve();
-  expect((await chat.exited).stdout).toBe("› Count\n\none two three\n\n");
+  expect((await chat.exited).stdout).toBe(
+    `Model: scripted\n\n› Count\n\none two three\n\n${CONTEXT}\n\n`,
+  );
   expect(proxy.lastEventIds).toEqual(["0", "1"]);
   expect(rove.model.requests).toHaveLength(1);
 });
 
-test("a message whose receipt is lost is sent again, and starts one turn", async () => {
+test("a message whose receipt is lost is sent again, with one upload and one turn", async () => {
   let sends = 0;
   const proxy = await startProxy((path) => path.endsWith("/messages") && ++sends === 1);
-  expect(await cliFor(proxy).run("chat", "-p", "Once")).toMatchObject({ code: 0, stdout: "OK.\n" });
+  const cli = cliFor(proxy);
+  await writeFile(`${cli.home}/a.log`, "one line");
+  const result = await cli.run("chat", "-p", "Once", "--file", "a.log");
+  expect(result).toMatchObject({ code: 0, stdout: "OK.\n" });
   expect(sends).toBe(2);
   expect(rove.model.requests).toHaveLength(1);
+  expect(rove.model.requests[0].messages.at(-1).content).toContain("one line");
+  expect(await rove.sql("select name from attachments")).toEqual([{ name: "a.log" }]);
 });
 
 test("an approval that is decided from three places at once has one winner", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { approve, startChat } from "../support/chat.ts";
-import { cliFor, nextApproval } from "../support/cli.ts";
+import { CONTEXT, cliFor, nextApproval } from "../support/cli.ts";
 import { command, mark, silence } from "../support/model-server.ts";
 import { eventually, startRove } from "../support/rove.ts";
 
@@ -54,7 +54,7 @@ test("piped lines are sent one by one, as an editor saved them, until the input 
   chat.child.stdin.end("\ufefffirst\r\n\r\nsecond");
   expect(await chat.exited).toMatchObject({
     code: 0,
-    stdout: "› first\n\nOne.\n\n› second\n\nTwo.\n\n",
+    stdout: `Model: scripted\n\n› first\n\nOne.\n\n${CONTEXT}\n\n› second\n\nTwo.\n\n${CONTEXT}\n\n`,
     stderr: "",
   });
 });
@@ -94,9 +94,9 @@ describe("the inbox", () => {
     const chat = await startChat(rove);
     await chat.send("Go");
     const { id } = await chat.nextApproval();
-    for (const given of ["", id.slice(0, 3), "zzzz", crypto.randomUUID()]) {
-      expect(await cliFor(rove).run("approve", given)).toMatchObject({ code: 1, stdout: "" });
-    }
+    const ids = ["", id.slice(0, 3), "zzzz", crypto.randomUUID()];
+    for (const result of await Promise.all(ids.map((each) => cliFor(rove).run("approve", each))))
+      expect(result).toMatchObject({ code: 1, stdout: "" });
     await chat.pending(1);
     await chat.stop();
   });

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { expect, onTestFinished } from "vitest";
+import { describeContext } from "../../core/usage.ts";
 import { eventually, type Rove } from "./rove.ts";
 
 const MAIN = join(import.meta.dirname, "../../dist/cli/main.js");
@@ -14,6 +15,8 @@ const SPINNER = /\r([⠀-⣿] [^\r]*)?/g;
 
 export const KEYS = { ctrlC: "\u0003", ctrlD: "\u0004" };
 export const QUESTION = "Approve? y / n [reason] › ";
+/** The line after a turn of the scripted model, which reports no window. */
+export const CONTEXT = describeContext({ usedTokens: 25, windowTokens: null });
 
 export const count = (text: string, part: string) => text.split(part).length - 1;
 
@@ -104,14 +107,15 @@ export function cliFor({ url, token }: Pick<Rove, "url" | "token">) {
 
 /** Starts `rove chat` on a terminal, and sends a first message. */
 export async function openChat(rove: Pick<Rove, "url" | "token">, message: string) {
-  const chat = cliFor(rove).terminal("chat");
+  const cli = cliFor(rove);
+  const chat = cli.terminal("chat");
   async function send(line: string) {
     await chat.see("› ");
     chat.enter(line);
     await chat.see("\n");
   }
   await send(message);
-  return { ...chat, send };
+  return { ...chat, send, home: cli.home };
 }
 
 /** Waits until exactly one approval is pending on the whole server. */
