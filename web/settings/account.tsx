@@ -11,6 +11,7 @@ import { Button } from "../ui/button.tsx";
 import { Field, Form, Refused } from "../ui/form.tsx";
 import { Badge, Notice } from "../ui/notice.tsx";
 import { Section } from "../ui/page.tsx";
+import { OwnModel } from "./own-model.tsx";
 import { ROLES } from "./roles.tsx";
 
 export function AccountSettings(): ReactNode {
@@ -28,6 +29,7 @@ export function AccountSettings(): ReactNode {
           </p>
         </div>
       </Section>
+      <OwnModel />
       <ChangePassword email={email} />
     </>
   );

@@ -1,11 +1,27 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { baseUrlOf, ModelInput, type ModelProfile } from "../../core/models.ts";
-import { api, queryClient } from "../app/api.ts";
-import { modelsQuery } from "../app/queries.ts";
+import {
+  baseUrlOf,
+  endpointOf,
+  MODEL_KINDS,
+  type ModelInput,
+  ModelKind,
+  type ModelProfile,
+  PastedUrl,
+} from "../../core/models.ts";
+import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
-import { Checkbox, Failure, Field, Form } from "../ui/form.tsx";
+import { Checkbox, Field, Fieldset, Form, Refused } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { ModelFields } from "./model-fields.ts";
+import { ModelOptionFields } from "./model-options.tsx";
+import { refreshModels } from "./model-queries.ts";
+
+const SPOKEN_BY: Record<ModelKind, string> = {
+  openai: "OpenAI, Azure, OpenRouter, Gemini, Groq, Mistral, DeepSeek, vLLM, llama.cpp and others.",
+  ollama: "Ollama on a machine of yours, or Ollama Cloud.",
+  anthropic: "Anthropic's Messages API.",
+};
 
 type Props = {
   /** The profile to edit; absent for a new one. */
@@ -16,21 +32,26 @@ type Props = {
 };
 
 export function ModelForm({ profile, taken, onSaved }: Props): ReactNode {
-  const [baseUrl, setBaseUrl] = useState(profile?.baseUrl ?? "https://api.openai.com/v1");
+  const [kind, setKind] = useState(profile?.kind ?? "openai");
+  // The address decides who reads the conversations, so its example is never filled in.
+  const [baseUrl, setBaseUrl] = useState(profile?.baseUrl ?? "");
+  const [model, setModel] = useState(profile?.model ?? "");
   const [dropKey, setDropKey] = useState(false);
   const keyIsSaved = Boolean(profile?.hasKey) && !dropKey;
-  const moved = !URL.canParse(baseUrl) || baseUrlOf("openai", baseUrl) !== profile?.baseUrl;
+  const address = PastedUrl.safeParse(baseUrl).data;
+  const moved = !address || baseUrlOf(kind, address) !== profile?.baseUrl;
+  const sameModel = !moved && kind === profile?.kind && model.trim() === profile.model;
 
   const test = useMutation({ mutationFn: (body: ModelInput) => api.call("testModel", { body }) });
   const save = useMutation({
     mutationFn: (body: ModelInput) => api.call("saveModel", { body }),
     onSuccess: async () => {
-      await queryClient.invalidateQueries(modelsQuery);
+      await refreshModels();
       onSaved?.();
     },
   });
 
-  const schema = ModelInput.refine(({ name }) => profile || !taken.includes(name), {
+  const schema = ModelFields.refine(({ name }) => profile || !taken.includes(name), {
     path: ["name"],
     error: "Another model has this name",
   });
@@ -38,12 +59,32 @@ export function ModelForm({ profile, taken, onSaved }: Props): ReactNode {
   function submit({ apiKey, ...rest }: ModelInput, action: string): void {
     const body = keyIsSaved && !apiKey ? rest : { ...rest, apiKey: apiKey ?? "" };
     save.reset();
+    test.reset();
     (action === "test" ? test : save).mutate(body);
   }
 
   return (
-    <Form schema={schema} onSubmit={submit} onChange={test.reset}>
-      <input type="hidden" name="kind" value={profile?.kind ?? "openai"} />
+    <Form schema={schema} onSubmit={submit} onChange={test.reset} error={save.error ?? test.error}>
+      <Fieldset name="protocol" label="Protocol" hint={SPOKEN_BY[kind]}>
+        <div className="flex flex-wrap gap-2">
+          {ModelKind.options.map((option) => (
+            <label
+              key={option}
+              className="flex h-9.5 flex-auto cursor-pointer items-center gap-2 whitespace-nowrap rounded-lg border border-edge px-3 has-checked:border-accent has-checked:bg-accent-soft max-sm:first:w-full"
+            >
+              <input
+                type="radio"
+                name="kind"
+                value={option}
+                checked={option === kind}
+                onChange={() => setKind(option)}
+                className="size-4 accent-accent"
+              />
+              {MODEL_KINDS[option].label}
+            </label>
+          ))}
+        </div>
+      </Fieldset>
       <div className="grid gap-4 sm:grid-cols-2">
         <Field
           name="name"
@@ -57,7 +98,8 @@ export function ModelForm({ profile, taken, onSaved }: Props): ReactNode {
           name="model"
           label="Model ID"
           autoComplete="off"
-          defaultValue={profile?.model}
+          value={model}
+          onChange={(event) => setModel(event.target.value)}
           hint="The provider's name for it."
         />
       </div>
@@ -67,6 +109,18 @@ export function ModelForm({ profile, taken, onSaved }: Props): ReactNode {
         type="url"
         value={baseUrl}
         onChange={(event) => setBaseUrl(event.target.value)}
+        hint={
+          address ? (
+            <>
+              Rove will call{" "}
+              <code className="wrap-anywhere text-ink">{endpointOf(kind, address)}</code>
+            </>
+          ) : (
+            <>
+              For example, <code>{MODEL_KINDS[kind].example}</code>
+            </>
+          )
+        }
       />
       {!dropKey && (
         <Field
@@ -90,8 +144,13 @@ export function ModelForm({ profile, taken, onSaved }: Props): ReactNode {
           onChange={(event) => setDropKey(event.target.checked)}
         />
       )}
+      <ModelOptionFields
+        kind={kind}
+        saved={profile}
+        reported={sameModel ? profile?.reported : undefined}
+      />
       {test.data && <Notice tone={test.data.ok ? "good" : "bad"}>{test.data.message}</Notice>}
-      <Failure error={save.error ?? test.error} />
+      <Refused />
       <div className="flex gap-2">
         <Button type="submit" value="save" look="primary" busy={save.isPending}>
           Save model

@@ -2,9 +2,8 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { ModelProfile } from "../../core/models.ts";
-import { api, queryClient } from "../app/api.ts";
-import { modelsQuery } from "../app/queries.ts";
+import { MODEL_KINDS, type ModelProfile } from "../../core/models.ts";
+import { api } from "../app/api.ts";
 import { Button, buttonStyle } from "../ui/button.tsx";
 import { Confirm, Modal } from "../ui/dialog.tsx";
 import { Failure } from "../ui/form.tsx";
@@ -12,13 +11,15 @@ import { Badge, Notice } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Instructions } from "./instructions.tsx";
+import { factsOf } from "./model-fields.ts";
 import { ModelForm } from "./model-form.tsx";
+import { profilesQuery, refreshModels } from "./model-queries.ts";
 
 export function Models(): ReactNode {
-  const models = useQuery(modelsQuery);
+  const models = useQuery(profilesQuery);
   return (
     <>
-      <Loaded query={models}>{(profiles) => <Profiles profiles={profiles} />}</Loaded>
+      <Loaded query={models}>{({ items }) => <Profiles profiles={items} />}</Loaded>
       <Instructions />
     </>
   );
@@ -33,7 +34,7 @@ function Profiles({ profiles }: { profiles: ModelProfile[] }): ReactNode {
     return (
       <Section
         title="Connect a model"
-        description="Rove works with any endpoint that is compatible with OpenAI's chat API."
+        description="Conversations go to the address that you enter. The first model becomes the company's default."
       >
         <div className="rounded-xl border bg-card p-5">
           <ModelForm taken={taken} />
@@ -52,8 +53,23 @@ function Profiles({ profiles }: { profiles: ModelProfile[] }): ReactNode {
       Start a conversation
     </Link>
   );
+  const description = (
+    <>
+      New conversations get the company's default, unless a person has{" "}
+      <Link to="/settings/account" className="link">
+        picked their own
+      </Link>
+      .
+    </>
+  );
   return (
-    <Section title="Models" description="Conversations use the default model." action={add}>
+    <Section title="Models" description={description} action={add}>
+      {!profiles.some(({ isDefault }) => isDefault) && (
+        <Notice tone="warn">
+          The company has no default model. Until you make one the default, everyone has to pick a
+          model for themselves.
+        </Notice>
+      )}
       {beganEmpty && (
         <Notice tone="good" action={start}>
           Your model is saved.
@@ -69,6 +85,12 @@ function Profiles({ profiles }: { profiles: ModelProfile[] }): ReactNode {
           title={editing.profile ? `Edit ${editing.profile.name}` : "Add a model"}
           onClose={() => setEditing(undefined)}
         >
+          {taken.length === 0 && (
+            <p className="mb-4 text-muted">
+              Once a model is saved, the one from the OPENAI_* settings no longer applies, and its
+              conversations will ask for another.
+            </p>
+          )}
           <ModelForm {...editing} taken={taken} onSaved={() => setEditing(undefined)} />
         </Modal>
       )}
@@ -77,11 +99,11 @@ function Profiles({ profiles }: { profiles: ModelProfile[] }): ReactNode {
 }
 
 function Profile({ profile, onEdit }: { profile: ModelProfile; onEdit: () => void }): ReactNode {
-  const { name, model, baseUrl, hasKey, isDefault, source } = profile;
+  const { name, kind, model, baseUrl, hasKey, isDefault, source } = profile;
 
   async function change(route: "setDefaultModel" | "removeModel"): Promise<void> {
     await api.call(route, { params: { name } });
-    await queryClient.invalidateQueries(modelsQuery);
+    await refreshModels();
   }
 
   const makeDefault = useMutation({ mutationFn: () => change("setDefaultModel") });
@@ -90,13 +112,20 @@ function Profile({ profile, onEdit }: { profile: ModelProfile; onEdit: () => voi
       title={
         <>
           {name}
-          {isDefault && <Badge tone="accent">Default</Badge>}
+          {isDefault && <Badge tone="accent">Company default</Badge>}
           {source === "environment" && <Badge tone="neutral">From OPENAI_* settings</Badge>}
         </>
       }
       detail={
         <>
-          {model} · {baseUrl} · {hasKey ? "has a key" : "no key"}
+          {MODEL_KINDS[kind].label} · {model} · {baseUrl} · {hasKey ? "has a key" : "no key"}
+          <div className="mt-2 flex flex-wrap gap-1.5">
+            {factsOf(profile).map((fact) => (
+              <span key={fact} className="rounded-md border px-1.5 text-xs/5">
+                {fact}
+              </span>
+            ))}
+          </div>
           <Failure error={makeDefault.error} />
         </>
       }
@@ -107,6 +136,7 @@ function Profile({ profile, onEdit }: { profile: ModelProfile; onEdit: () => voi
             <Button
               look="quiet"
               size="small"
+              aria-label={`Make default: ${name}`}
               busy={makeDefault.isPending}
               onClick={() => makeDefault.mutate()}
             >
@@ -117,7 +147,9 @@ function Profile({ profile, onEdit }: { profile: ModelProfile; onEdit: () => voi
             Edit
           </Button>
           <Confirm verb="Remove" subject={name} onConfirm={() => change("removeModel")}>
-            Its settings and key are deleted. Conversations stay.
+            Its settings and key are deleted. Conversations that use it stay, and will ask for
+            another model.
+            {isDefault && " The company will have no default until you pick one."}
           </Confirm>
         </>
       )}

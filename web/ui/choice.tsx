@@ -1,21 +1,21 @@
-import { type ComponentProps, type ReactNode, useId } from "react";
+import type { ComponentProps, ReactNode } from "react";
+import { Labels } from "./form.tsx";
 
 /** A labelled list of options, one of which is chosen. */
 export function Choice({
   label,
+  hint,
   ...select
-}: { label: string } & ComponentProps<"select">): ReactNode {
-  const id = useId();
+}: { label: string; hint?: string } & ComponentProps<"select">): ReactNode {
   return (
-    <div>
-      <label htmlFor={id} className="mb-1.5 block font-medium">
-        {label}
-      </label>
-      <select
-        id={id}
-        {...select}
-        className="block h-9.5 w-full rounded-lg border border-edge bg-card px-2 -outline-offset-1 max-sm:h-10.5 max-sm:text-base"
-      />
-    </div>
+    <Labels name={select.name ?? ""} label={label} hint={hint}>
+      {(props) => (
+        <select
+          {...props}
+          {...select}
+          className="block h-9.5 w-full rounded-lg border border-edge bg-card px-2 -outline-offset-1 aria-invalid:border-bad aria-invalid:outline-bad max-sm:h-10.5 max-sm:text-base"
+        />
+      )}
+    </Labels>
   );
 }

@@ -90,7 +90,7 @@ type Labelled = { name: string; label: string; hint?: ReactNode };
 type ControlProps = Pick<ComponentProps<"input">, "id" | "aria-invalid" | "aria-describedby">;
 
 /** A label, hint and problem around any control. */
-function Labels({
+export function Labels({
   name,
   label,
   hint,
