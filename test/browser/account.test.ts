@@ -106,8 +106,8 @@ test("models are added, edited, made the default and removed", async () => {
   await expectAccessible(page);
   await fill(dialog, { Name: "Second" });
   await button(page, "Save model").click();
-  await button(page, "Make default").click();
-  await shows(page.getByRole("listitem").filter({ hasText: "Second" }), "Default");
+  await button(page, "Make default: Second").click();
+  await shows(page.getByRole("listitem").filter({ hasText: "Second" }), "Company default");
 
   await button(page, "Edit Second").click();
   expect(await field(dialog, "API key").inputValue()).toBe("");
@@ -185,7 +185,7 @@ test("a member is shown nothing that is for admins", async () => {
   const page = await openPage(rove, "/settings/models");
   await button(page, "Change password").waitFor();
   const tabs = page.getByRole("navigation", { name: "Settings" }).getByRole("link");
-  expect(await tabs.allInnerTexts()).toEqual(["Account", "API tokens"]);
+  expect(await tabs.allInnerTexts()).toEqual(["Usage", "Account", "API tokens"]);
   expect(await page.getByRole("link", { name: /Temporal|Audit/ }).count()).toBe(0);
   await page.goto("/audit");
   await page.waitForURL(`${rove.url}/`);

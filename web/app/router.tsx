@@ -143,6 +143,12 @@ const routeTree = root.addChildren([
           path: "account",
           component: lazy(() => import("../settings/account.tsx"), "AccountSettings"),
         }),
+        createRoute({
+          getParentRoute: () => settings,
+          path: "usage",
+          validateSearch: anySearch,
+          component: lazy(() => import("../usage/usage.tsx"), "Usage"),
+        }),
         adminSettings.addChildren([
           createRoute({
             getParentRoute: () => adminSettings,

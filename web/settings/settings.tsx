@@ -10,6 +10,7 @@ const TABS: { to: LinkProps["to"]; label: string; adminOnly?: true; draft?: stri
   { to: "/settings/policy", label: "Policy", adminOnly: true, draft: "policy" },
   { to: "/settings/people", label: "People", adminOnly: true },
   { to: "/settings/sso", label: "Single sign-on", adminOnly: true },
+  { to: "/settings/usage", label: "Usage" },
   { to: "/settings/account", label: "Account" },
   { to: "/settings/tokens", label: "API tokens" },
 ];
