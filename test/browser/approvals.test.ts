@@ -28,6 +28,13 @@ async function request(...calls) {
   return { chat, turnId, approvals: await chat.pending(calls.length) };
 }
 
+/** Quicker than another profile, which signs in and loads the app afresh. */
+async function openTab(page, path) {
+  const tab = await page.context().newPage();
+  await tab.goto(path);
+  return tab;
+}
+
 test("the inbox is live, and each call is approved or denied on its own", async () => {
   const page = await openPage(rove, "/approvals");
   await page.getByText("Nothing is waiting").waitFor();
@@ -54,8 +61,8 @@ test("the inbox is live, and each call is approved or denied on its own", async 
 test("case 5: a card waits for the server, and a late click is told who decided", async () => {
   const { chat, turnId, approvals } = await request(mark("a"));
   const inbox = await openPage(rove, "/approvals", { expected: [/status of 409/] });
-  const thread = await openPage(rove, `/c/${chat.id}`);
-  const bystander = await openPage(rove, "/approvals");
+  const thread = await openTab(inbox, `/c/${chat.id}`);
+  const bystander = await openTab(inbox, "/approvals");
   await shows(cards(bystander), "Needs approval");
   const release = Promise.withResolvers();
   await inbox.route("**/decision", (route) => release.promise.then(() => route.continue()));
@@ -86,8 +93,8 @@ test("case 8: the whole command is readable, with nothing invisible, even on a p
   ]);
   const { chat, turnId } = await request(...[...shown.keys()].map((line) => command(line)));
 
-  for (const path of [`/c/${chat.id}`, "/approvals"]) {
-    const page = await openPage(rove, path, PHONE);
+  const thread = await openPage(rove, `/c/${chat.id}`, PHONE);
+  for (const page of [thread, await openTab(thread, "/approvals")]) {
     const commands = cards(page).locator("pre");
     await eventually(async () =>
       expect((await commands.allInnerTexts()).sort()).toEqual([...shown.values()].sort()),
@@ -118,7 +125,7 @@ test("a command outside the sandbox carries its warning, and is offered only to 
   await rove.sql("update people set role = 'approver'");
   onTestFinished(() => rove.sql("update people set role = 'admin'"));
   await page.reload();
-  await shows(cards(page), "Only an admin can decide");
+  await shows(cards(page), "Only admins can decide");
   expect(await button(page, "Approve").count()).toBe(0);
   await button(page, "Stop").click();
   await shows(cards(page), "Withdrawn");
@@ -147,7 +154,7 @@ test("case 25: no reply, argument or output loads an image or draws a control", 
 
   // With the policy off, this tests the renderer alone.
   const page = await openPage(rove, "/", { bypassCSP: true });
-  const inbox = await openPage(rove, "/approvals", { bypassCSP: true });
+  const inbox = await openTab(page, "/approvals");
   await say(page, text);
   await page.getByRole("link", { name: "Image: inline" }).waitFor();
   expect(await cards(page).count()).toBe(0);

@@ -8,12 +8,14 @@ import {
   button,
   cards,
   expectAccessible,
+  field,
   OUTAGE,
   openPage,
   replies,
   say,
   shows,
 } from "../support/browser.ts";
+import { approve, startChat } from "../support/chat.ts";
 import { command, mark } from "../support/model-server.ts";
 import { cleanups, eventually, type Rove, startRove } from "../support/rove.ts";
 
@@ -87,9 +89,6 @@ test("case 23: a quiet stream stays open, and a cut reply resumes on another rep
   await button(page, "Approve").waitFor();
   const quiet = sleep(IDLE_MS * 1.5);
   const replica = await rove.startReplica();
-  // Replicas share one public address, which names the cookie.
-  await replica.kill();
-  await replica.start({ ROVE_URL: rove.url });
   await quiet;
   onTestFinished(replica.kill);
   expect(proxy).toMatchObject({ opened: 2, streams: 2 });
@@ -134,17 +133,39 @@ test("a hidden tab lets go of its streams, and catches up when it is shown", asy
   await page.getByText("Stopped.", { exact: true }).waitFor();
 });
 
-test("a command that a crash interrupted tells the person to check", async () => {
-  rove.model.script({ calls: [command("echo a >> marks.txt; sleep 20")] });
+test("commands that a crash interrupted wait for an answer, in the chat and in the inbox", async () => {
+  rove.model.script(
+    ...["a", "b"].map((x) => ({ calls: [command(`echo ${x} >> marks.txt; sleep 20`)] })),
+  );
   const page = await openPage(rove, "/", { expected: [OUTAGE, /status of 503/] });
   const id = await say(page, "Go");
   await button(page, "Approve").click();
-  await eventually(async () => expect(await rove.marks(id)).toEqual(["a"]));
+  const other = await startChat(rove);
+  await other.send("Go");
+  await approve(rove.api, await other.nextApproval());
+  await eventually(async () =>
+    expect([await rove.marks(id), await rove.marks(other.id)]).toEqual([["a"], ["b"]]),
+  );
   await rove.kill();
+  // Saves waiting for the claims to lapse, which the fault tests do.
+  await rove.sql("update calls set claim_expires_at = now() where status = 'running'");
   await rove.start();
   await shows(cards(page), /Outcome unknown.*Check whether this happened/s);
   await shows(replies(page), "OK.");
+  await page.getByRole("link", { name: "Approvals 2 pending" }).waitFor();
   await expectAccessible(page);
+
+  await field(page, "Note (optional)").fill("The line is there");
+  await page.keyboard.press("Enter");
+  await button(page, "It happened").click();
+  await shows(cards(page), /Happened.*Admin says that it happened.*The line is there/s);
+  await page.getByRole("link", { name: "Approvals 1 pending" }).click();
+  const item = page.getByRole("article", { name: "Unknown outcome" });
+  await shows(item, "echo b");
+  await button(item, "It did not").click();
+  await shows(item, "Admin says that it did not happen");
+  await page.getByRole("link", { name: "Approvals", exact: true }).waitFor();
+  expect(await other.eventsOf("tool.resolved")).toMatchObject([{ answer: { happened: false } }]);
 });
 
 // Last, because Temporal stays away.

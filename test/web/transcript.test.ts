@@ -130,6 +130,20 @@ test("text that is arriving never has a gap or a repeat, whatever pieces come", 
   );
 });
 
+test("a reply's calls are shown in the model's order, whichever is heard of first", async () => {
+  const ids = ["t0.1.0", "t0.1.1", "t0.1.2", "t0.1.10"];
+  await fc.assert(
+    fc.property(fc.shuffledSubarray(ids, { minLength: ids.length }), (heard) => {
+      const events = ["t0.0.3", ...heard].map((callId, index) => ({
+        ...{ type: "tool.started", turnId: "t0", seq: index + 1 },
+        ...{ callId, tool, input: {} },
+      }));
+      const [{ parts }] = turnsOf(fold(EMPTY_TRANSCRIPT, events));
+      expect(parts.map(({ id }) => id)).toEqual(["t0.0.3", ...ids]);
+    }),
+  );
+});
+
 test("a reset discards the reply and reasoning so far", () => {
   const [asked] = play([{ message: "Go", steps: [] }]).events;
   const [turn] = turnsOf(

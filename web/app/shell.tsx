@@ -2,6 +2,7 @@ import { Dialog } from "@base-ui/react/dialog";
 import { Link, Outlet, useRouter } from "@tanstack/react-router";
 import { Menu, WifiOff } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import { FreezeBanner } from "../approvals/freeze-banner.tsx";
 import { useLiveApprovals } from "../approvals/live.ts";
 import { buttonStyle } from "../ui/button.tsx";
 import { Wordmark } from "../ui/page.tsx";
@@ -27,6 +28,7 @@ export function Shell(): ReactNode {
         <PhoneBar />
         <main id="main" tabIndex={-1} className="flex min-h-0 flex-1 flex-col outline-none">
           <ConnectionNotice />
+          <FreezeBanner />
           <Outlet />
         </main>
       </div>

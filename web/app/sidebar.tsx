@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { ArrowUpRight, Settings, ShieldCheck, SquarePen, Workflow } from "lucide-react";
+import { ArrowUpRight, ScrollText, Settings, ShieldCheck, SquarePen, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { usePendingCount } from "../approvals/live.ts";
 import { ConversationList } from "../chat/conversation-list.tsx";
@@ -20,6 +20,12 @@ export function Sidebar(): ReactNode {
           New conversation
         </Link>
         <ApprovalsLink />
+        {me.role === "admin" && (
+          <Link to="/audit" className="row">
+            <ScrollText className="text-muted" />
+            Audit log
+          </Link>
+        )}
         <Link to="/settings" className="row">
           <Settings className="text-muted" />
           Settings

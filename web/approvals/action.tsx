@@ -1,8 +1,9 @@
 import { SquareTerminal, Wrench } from "lucide-react";
-import type { ReactNode } from "react";
+import type { ReactNode, Ref } from "react";
 import { showInput } from "../../core/approvals.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { excerpt, printable } from "../../core/text.ts";
+import { isStatedReason } from "./edits.ts";
 
 const BORDERS = {
   plain: "",
@@ -15,17 +16,20 @@ type CardProps = {
   tool: string;
   badge: ReactNode;
   border: keyof typeof BORDERS;
+  ref?: Ref<HTMLElement>;
   children: ReactNode;
 };
 
 /** The frame of a call, with or without an approval. Markdown has no way to draw it. */
-export function ActionCard({ label, tool, badge, border, children }: CardProps): ReactNode {
+export function ActionCard({ label, tool, badge, border, ref, children }: CardProps): ReactNode {
   const isCommand = tool === "run_command";
   const Icon = isCommand ? SquareTerminal : Wrench;
   return (
     <article
+      ref={ref}
       aria-label={label}
-      className={`space-y-3 overflow-hidden rounded-xl border bg-card p-3.5 text-sm sm:p-4 ${BORDERS[border]}`}
+      tabIndex={-1}
+      className={`scroll-mt-12 scroll-mb-16 space-y-3 overflow-hidden rounded-xl border bg-card p-3.5 text-sm sm:p-4 ${BORDERS[border]}`}
     >
       <div className="flex items-center gap-2">
         <Icon className="text-muted" />
@@ -41,9 +45,13 @@ export function ActionCard({ label, tool, badge, border, children }: CardProps):
   );
 }
 
+type ArgumentsProps = { tool: string; input: JsonObject; edited?: boolean };
+
 /** Every argument in full. Nothing here scrolls, folds or is cut. */
-export function Arguments({ input }: { input: JsonObject }): ReactNode {
-  const { command, fields } = showInput(input);
+export function Arguments({ tool, input, edited }: ArgumentsProps): ReactNode {
+  const { command, fields: all } = showInput(input);
+  const fields = all.filter(([name]) => !isStatedReason(tool, name));
+  const reason = all.find(([name]) => isStatedReason(tool, name))?.[1];
   return (
     <>
       {command !== undefined && (
@@ -65,6 +73,16 @@ export function Arguments({ input }: { input: JsonObject }): ReactNode {
           ))}
         </dl>
       )}
+      {reason && (
+        <figure className="border-edge border-l-2 pl-3">
+          <figcaption className="text-muted text-xs">
+            {edited ? "The model or an editor says" : "The model says"}
+          </figcaption>
+          <blockquote className="wrap-anywhere overflow-hidden whitespace-pre-wrap">
+            {reason}
+          </blockquote>
+        </figure>
+      )}
     </>
   );
 }
@@ -73,7 +91,7 @@ export function Arguments({ input }: { input: JsonObject }): ReactNode {
  * Highlights `showInput`'s markers. The override draws characters in the order that the shell reads
  * them, since right-to-left letters would otherwise swap the words and operators between them.
  */
-function Literal({ text }: { text: string }): ReactNode {
+export function Literal({ text }: { text: string }): ReactNode {
   return (
     <code
       dir="ltr"

@@ -1,30 +1,21 @@
 import { useMutation } from "@tanstack/react-query";
-import { Check } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { Decision } from "../../core/api/approvals.ts";
-import { type Approval, type ApprovalStatus, whyNotDecider } from "../../core/approvals.ts";
+import { Hourglass, type LucideIcon, Pencil, Snowflake } from "lucide-react";
+import { type ReactNode, useRef, useState } from "react";
+import { type Approval, hasVoted, whyNotApprover, whyNotDecider } from "../../core/approvals.ts";
 import { Refusal } from "../../core/errors.ts";
 import { printable } from "../../core/text.ts";
 import { api, explain, isRefusal, patience } from "../app/api.ts";
 import { useMe } from "../app/queries.ts";
 import { Button } from "../ui/button.tsx";
-import { Field, Form } from "../ui/form.tsx";
-import { Badge, Notice, type Tone } from "../ui/notice.tsx";
-import { Time, TimeLeft } from "../ui/time.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { TimeLeft } from "../ui/time.tsx";
 import { ActionCard, Arguments } from "./action.tsx";
-
-const STATUSES: Record<ApprovalStatus, { label: string; tone: Tone; note?: string }> = {
-  pending: { label: "Needs approval", tone: "accent" },
-  approved: { label: "Approved", tone: "good" },
-  denied: { label: "Denied", tone: "bad" },
-  expired: { label: "Expired", tone: "neutral", note: "Not run: nobody approved it in time." },
-  cancelled: { label: "Withdrawn", tone: "neutral", note: "Not run: its turn was stopped." },
-  stale: { label: "Void", tone: "neutral", note: "Not run: what it would do has changed." },
-};
-
-const Reason = Decision.pick({ reason: true });
-
-type Choice = Omit<Decision, "digest">;
+import { type Choice, Choices } from "./choices.tsx";
+import { EditDialog } from "./edit-dialog.tsx";
+import { keepFocus } from "./keys.tsx";
+import { useFrozen } from "./live.ts";
+import { isOrdinary, Requirements } from "./requirements.tsx";
+import { ApprovalBadge, listNames, Settlement } from "./status.tsx";
 
 /** Gives the approval as the server holds it afterwards. `late` means that it was settled already. */
 async function decide(
@@ -43,58 +34,148 @@ async function decide(
   }
 }
 
+/** The server's answer to this person's own act, until the stream brings something newer. */
+function useLatest(given: Approval): [Approval, (stored: Approval, over: Approval) => void] {
+  const [own, setOwn] = useState<{ stored: Approval; over: Approval }>();
+  const newer = given.status === "pending" && (own?.over === given || own?.stored.decision);
+  return [own && newer ? own.stored : given, (stored, over) => setOwn({ stored, over })];
+}
+
 type Props = {
   approval: Approval;
+  /** An earlier call of the same reply has yet to end. */
+  behind?: boolean;
   /** In a chat, how the approved call is going: its status and its output. */
   run?: { badge: ReactNode; result: ReactNode; alarming: boolean } | undefined;
 };
 
 /** An approval, in the chat and in the inbox. Every status on it came from the server. */
-export function ApprovalCard({ approval: given, run }: Props): ReactNode {
-  const decision = useMutation({ mutationFn: (choice: Choice) => decide(given, choice) });
-  const approval = given.status === "pending" ? (decision.data?.stored ?? given) : given;
-  const { tool, input, status, summary, warning, requester, expiresAt } = approval;
-  const { label, tone } = STATUSES[status];
+export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode {
+  const me = useMe();
+  const frozen = useFrozen();
+  const card = useRef<HTMLElement>(null);
+  const [approval, store] = useLatest(given);
+  const [readDigest, setReadDigest] = useState(approval.digest);
+  const [editingOver, setEditingOver] = useState<Approval>();
+  const decision = useMutation({
+    mutationFn: ({ choice, shown }: { choice: Choice; shown: Approval; over: Approval }) =>
+      decide(shown, choice),
+    onSuccess({ stored }, { over }) {
+      store(stored, over);
+      keepFocus(card.current);
+    },
+  });
+
+  const { tool, input, status, digest, summary, warning, requester, editors } = approval;
   const pending = status === "pending";
-  const whyNot = whyNotDecider(useMe(), approval);
+  const changed = pending && digest !== readDigest;
+  const ordinary = isOrdinary(approval);
+  const gap = ordinary && pending ? approval.requirements[0]?.reason : undefined;
+  const whyNot = hasVoted(me, approval)
+    ? "You have approved. It is waiting for someone else."
+    : whyNotApprover(me, approval);
+  const alarming = changed || (pending && warning) || run?.alarming;
+
+  function markRead(read: Approval): void {
+    setReadDigest(read.digest);
+    decision.reset();
+    keepFocus(card.current);
+  }
 
   return (
     <ActionCard
+      ref={card}
       label="Approval"
       tool={tool}
-      badge={run?.badge ?? <Badge tone={tone}>{label}</Badge>}
-      border={(pending && warning) || run?.alarming ? "warn" : pending ? "accent" : "plain"}
+      badge={run?.badge ?? <ApprovalBadge {...approval} />}
+      border={alarming ? "warn" : pending && !whyNot ? "accent" : "plain"}
     >
+      {changed && <Changed approval={approval} onRead={() => markRead(approval)} />}
       {warning && (
         <Notice tone="warn">
           <strong className="font-semibold">{printable(warning)}</strong>
         </Notice>
       )}
-      <Arguments input={input} />
-      {!run && <p className="wrap-anywhere text-muted">{printable(summary)}</p>}
+      <Arguments tool={tool} input={input} edited={editors.length > 0} />
+      {!run && (
+        <p className="wrap-anywhere text-muted">
+          {printable(summary)} {gap && editors.length === 0 && printable(gap)}
+        </p>
+      )}
+      {!run && !ordinary && <Requirements {...approval} />}
       {run?.result}
+      {editors.length > 0 && <Aside icon={Pencil}>Edited by {listNames(editors)}</Aside>}
+      {behind && !run && (pending || (status === "approved" && !approval.outcome)) && (
+        <Aside icon={Hourglass}>
+          {pending ? "Would run after" : "Waits for"} an earlier call of the same reply.
+        </Aside>
+      )}
+      {pending && frozen && (
+        <Aside icon={Snowflake}>
+          Tools are frozen, so this cannot be approved or edited until an admin lifts the freeze.
+        </Aside>
+      )}
       {pending && decision.error && <DecisionFailure error={decision.error} />}
       {decision.data?.late && (
         <Notice tone="warn">This was already settled, so your click changed nothing.</Notice>
       )}
+      {pending && whyNot && <p className="wrap-anywhere font-medium">{whyNot}</p>}
       {pending ? (
         <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-3">
-          {whyNot ? (
-            <p className="font-medium">{whyNot}</p>
-          ) : (
+          {!whyNotDecider(me, approval) && (
             <Choices
-              sending={decision.isPending ? decision.variables.decision : undefined}
-              onChoose={decision.mutate}
+              digest={digest}
+              card={card}
+              approve={whyNot ? "absent" : frozen || changed ? "held" : "offered"}
+              sending={decision.isPending ? decision.variables.choice.decision : undefined}
+              onChoose={(choice) => decision.mutate({ choice, shown: approval, over: given })}
+              onEdit={frozen ? undefined : () => setEditingOver(given)}
             />
           )}
           <p className="wrap-anywhere text-[13px] text-muted">
-            Requested by {requester.name} · <TimeLeft until={expiresAt} />
+            Requested by {requester.name} · <TimeLeft until={approval.expiresAt} />
           </p>
         </div>
       ) : (
-        <Settlement approval={approval} />
+        <Settlement {...approval} />
+      )}
+      {editingOver && (
+        <EditDialog
+          approval={approval}
+          onClose={() => setEditingOver(undefined)}
+          onSaved={(stored) => {
+            store(stored, editingOver);
+            setEditingOver(undefined);
+            markRead(stored);
+          }}
+        />
       )}
     </ActionCard>
+  );
+}
+
+function Changed({ approval, onRead }: { approval: Approval; onRead: () => void }): ReactNode {
+  const action = (
+    <Button size="small" onClick={onRead}>
+      I have read it
+    </Button>
+  );
+  return (
+    <Notice tone="warn" action={action}>
+      <strong className="font-semibold">
+        {approval.editors.at(-1)?.name ?? "Someone"} changed this while you had it open.
+      </strong>{" "}
+      It is a new action, so read it again.
+    </Notice>
+  );
+}
+
+function Aside({ icon: Icon, children }: { icon: LucideIcon; children: ReactNode }): ReactNode {
+  return (
+    <p className="wrap-anywhere flex gap-2 text-[13px] text-muted">
+      <Icon className="mt-0.5 size-3.5" />
+      <span>{children}</span>
+    </p>
   );
 }
 
@@ -104,75 +185,5 @@ function DecisionFailure({ error }: { error: Error }): ReactNode {
     <Notice tone="bad">
       {explain(error)} {!final && "Your decision was not confirmed. Try again."}
     </Notice>
-  );
-}
-
-function reveal(element: HTMLElement | null): void {
-  element?.scrollIntoView({ block: "nearest" });
-}
-
-type ChoicesProps = { sending: Choice["decision"] | undefined; onChoose: (choice: Choice) => void };
-
-function Choices({ sending, onChoose }: ChoicesProps): ReactNode {
-  const [denying, setDenying] = useState(false);
-  if (denying) {
-    return (
-      <div ref={reveal} className="w-full scroll-mb-16">
-        <Form
-          schema={Reason}
-          onSubmit={({ reason }) => onChoose({ decision: "deny", ...(reason && { reason }) })}
-        >
-          <Field
-            name="reason"
-            label="Reason (optional)"
-            hint="The model reads this, so you can say what to do instead."
-            required={false}
-            autoComplete="off"
-            autoFocus
-          />
-          <div className="flex gap-2">
-            <Button type="submit" look="danger" busy={sending === "deny"}>
-              Deny request
-            </Button>
-            <Button look="quiet" disabled={Boolean(sending)} onClick={() => setDenying(false)}>
-              Back
-            </Button>
-          </div>
-        </Form>
-      </div>
-    );
-  }
-  return (
-    <div className="flex gap-2">
-      <Button
-        look="primary"
-        busy={sending === "approve"}
-        // A double click's second half could land on another card that has moved under the pointer.
-        onClick={({ detail }) => detail < 2 && onChoose({ decision: "approve" })}
-      >
-        <Check />
-        Approve
-      </Button>
-      <Button disabled={Boolean(sending)} onClick={() => setDenying(true)}>
-        Deny
-      </Button>
-    </div>
-  );
-}
-
-function Settlement({ approval: { status, decision } }: { approval: Approval }): ReactNode {
-  const { label, note } = STATUSES[status];
-  return (
-    <p className="wrap-anywhere text-[13px] text-muted">
-      {note ??
-        (decision && (
-          <>
-            {label} by {decision.by.name} · <Time at={decision.at} />
-            {decision.reason && (
-              <q className="mt-1 block text-ink text-sm">{printable(decision.reason)}</q>
-            )}
-          </>
-        ))}
-    </p>
   );
 }

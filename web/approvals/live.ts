@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { api, queryClient } from "../app/api.ts";
 import { follow } from "../app/stream.ts";
@@ -27,9 +27,24 @@ export function useLiveApprovals(): void {
 }
 
 export function usePendingCount(): number {
-  const { data } = useQuery({
+  const approvals = useQuery({
     queryKey: ["approvals", "count"],
     queryFn: () => api.call("listApprovals", { query: { status: "pending", limit: 1 } }),
   });
-  return data?.pending ?? 0;
+  const unknown = useQuery({
+    queryKey: ["approvals", "unknown-count"],
+    queryFn: () => api.call("listUnknownOutcomes", { query: { limit: 1 } }),
+  });
+  return (approvals.data?.pending ?? 0) + (unknown.data?.total ?? 0);
+}
+
+export const freezeQuery = queryOptions({
+  queryKey: ["approvals", "freeze"],
+  queryFn: () => api.call("getFreeze"),
+  // The stream says when it changes, so each new card need not ask again.
+  staleTime: Number.POSITIVE_INFINITY,
+});
+
+export function useFrozen(): boolean {
+  return useQuery(freezeQuery).data?.frozen ?? false;
 }

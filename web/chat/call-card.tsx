@@ -1,55 +1,63 @@
 import { memo, type ReactNode } from "react";
-import type { CallStatus } from "../../core/calls.ts";
 import { printable } from "../../core/text.ts";
 import { ActionCard, Arguments } from "../approvals/action.tsx";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
-import { Spinner } from "../ui/button.tsx";
-import { Badge, Notice, type Tone } from "../ui/notice.tsx";
+import { CallBadge } from "../approvals/status.tsx";
+import { Answered, AnswerForm } from "../approvals/unknown-outcome.tsx";
+import { Notice } from "../ui/notice.tsx";
 import type { Call } from "./transcript.ts";
 import { useFollowEnd } from "./use-follow-end.ts";
 
-const STATUSES: Record<CallStatus, { label: string; tone: Tone }> = {
-  waiting: { label: "Waiting", tone: "neutral" },
-  running: { label: "Running", tone: "accent" },
-  succeeded: { label: "Succeeded", tone: "good" },
-  failed: { label: "Failed", tone: "bad" },
-  denied: { label: "Denied", tone: "bad" },
-  expired: { label: "Expired", tone: "neutral" },
-  stale: { label: "Void", tone: "neutral" },
-  cancelled: { label: "Stopped", tone: "neutral" },
-  unknown: { label: "Outcome unknown", tone: "warn" },
-};
+type Props = { call: Call; behind: boolean };
 
-export const CallCard = memo(function CallCard({ call }: { call: Call }): ReactNode {
-  const { tool, input, status, output, approval } = call;
-  const alarming = status === "unknown";
-  const badge = (
-    <Badge tone={STATUSES[status].tone}>
-      {status === "running" && <Spinner className="size-3" />}
-      {STATUSES[status].label}
-    </Badge>
-  );
-  const result = alarming ? (
-    <Notice tone="warn">
-      <strong className="block font-semibold">Check whether this happened.</strong>
-      <span className="whitespace-pre-wrap">{printable(output)}</span>
-    </Notice>
-  ) : (
-    output && <Output text={output} />
-  );
+export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNode {
+  const { tool, input, status, approval, rule, answer } = call;
+  const alarming = status === "unknown" && !answer;
+  const badge = <CallBadge status={status} happened={answer?.happened} />;
+  const result = <Result call={call} />;
 
   if (approval) {
     // A refusal is told by the approval itself, which also knows who refused.
     const ran = approval.status === "approved" && status !== "waiting";
-    return <ApprovalCard approval={approval} run={ran ? { badge, result, alarming } : undefined} />;
+    const run = ran ? { badge, result, alarming } : undefined;
+    return <ApprovalCard approval={approval} behind={behind} run={run} />;
   }
   return (
     <ActionCard label="Call" tool={tool} badge={badge} border={alarming ? "warn" : "plain"}>
-      <Arguments input={input} />
+      <Arguments tool={tool} input={input} />
       {result}
+      {rule && (
+        <p className="wrap-anywhere text-[13px] text-muted">
+          Allowed by the rule <q>{printable(rule)}</q>
+        </p>
+      )}
     </ActionCard>
   );
 });
+
+function Result({ call: { id, status, output, rule, answer } }: { call: Call }): ReactNode {
+  const prose = <p className="wrap-anywhere whitespace-pre-wrap">{printable(output)}</p>;
+  if (answer) {
+    return (
+      <Answered name={answer.by.name} happened={answer.happened}>
+        {prose}
+      </Answered>
+    );
+  }
+  if (status === "unknown") {
+    return (
+      <>
+        <Notice tone="warn">
+          <strong className="block font-semibold">Check whether this happened.</strong>
+          {prose}
+        </Notice>
+        <AnswerForm callId={id} />
+      </>
+    );
+  }
+  // A call that never started has no output, only Rove's sentence on why.
+  return output && (rule === undefined ? prose : <Output text={output} />);
+}
 
 function Output({ text }: { text: string }): ReactNode {
   const { ref } = useFollowEnd<HTMLElement>();

@@ -2,6 +2,8 @@ import type { Approval } from "../../core/approvals.ts";
 import type { CallStatus } from "../../core/calls.ts";
 import type { ConversationEvent, Delta, FinishReason, Usage } from "../../core/events.ts";
 import type { JsonObject } from "../../core/json.ts";
+import type { Named } from "../../core/people.ts";
+import { runsBefore } from "../approvals/order.ts";
 
 export type Reply = { kind: "reply"; text: string; reasoning: string };
 
@@ -13,13 +15,17 @@ export type Call = {
   status: CallStatus;
   output: string;
   approval?: Approval;
+  /** The rule under which it ran. */
+  rule?: string;
+  /** What a person found, after the outcome was unknown. */
+  answer?: { happened: boolean; by: Named } | undefined;
 };
 
 export type Turn = {
   id: string;
   /** The person's message. A resumed turn has none. */
   message?: string;
-  /** Only ever grows, so a part keeps its position. */
+  /** Only ever grows, so a reply keeps its position. */
   parts: (Reply | Call)[];
   /** The reply that is still arriving. */
   partial: Reply;
@@ -74,8 +80,8 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
       return updateCall(turn, callId, () => ({ tool, input, approval: event.approval }));
     }
     case "tool.started": {
-      const { tool, input } = event;
-      return updateCall(turn, event.callId, () => ({ tool, input, status: "running" }));
+      const { tool, input, rule } = event;
+      return updateCall(turn, event.callId, () => ({ tool, input, rule, status: "running" }));
     }
     case "tool.output":
       if (findCall(turn, event.callId)?.status !== "running") return turn;
@@ -85,8 +91,8 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
       return updateCall(turn, event.callId, () => ({ tool, input, status, output }));
     }
     case "tool.resolved": {
-      const { tool, status, output } = event;
-      return updateCall(turn, event.callId, () => ({ tool, status, output }));
+      const { tool, status, output, answer } = event;
+      return updateCall(turn, event.callId, () => ({ tool, status, output, answer }));
     }
     case "turn.finished": {
       const { reason, usage, error } = event;
@@ -113,6 +119,12 @@ function updateCall(turn: Turn, id: string, change: (call: Call) => Partial<Call
   const known = findCall(turn, id);
   const call = known ?? { kind: "call", id, tool: "", input: {}, status: "waiting", output: "" };
   const next = { ...call, ...change(call) };
-  const parts = known ? turn.parts.with(turn.parts.indexOf(known), next) : [...turn.parts, next];
-  return { ...turn, parts };
+  if (known) return { ...turn, parts: turn.parts.with(turn.parts.indexOf(known), next) };
+  // A call that a rule allows is first heard of when it starts, after its neighbours' approvals.
+  const later = turn.parts.findIndex((part) => part.kind === "call" && runsBefore(id, part.id));
+  return { ...turn, parts: turn.parts.toSpliced(later < 0 ? turn.parts.length : later, 0, next) };
+}
+
+export function isOpen(part: Reply | Call): part is Call {
+  return part.kind === "call" && (part.status === "waiting" || part.status === "running");
 }

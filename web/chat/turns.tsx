@@ -8,7 +8,7 @@ import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { CallCard } from "./call-card.tsx";
 import { ReplyView } from "./reply.tsx";
-import type { Turn } from "./transcript.ts";
+import { isOpen, type Turn } from "./transcript.ts";
 
 const TURNS_AT_ONCE = 40;
 
@@ -52,16 +52,14 @@ type TurnProps = { conversationId: string; turn: Turn; running: boolean; last: b
 const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
   const { turn, running } = props;
   const waiting = !running && !turn.finish;
-  const quiet =
-    !turn.partial.text &&
-    !turn.partial.reasoning &&
-    !turn.parts.some((part) => part.kind === "call" && /waiting|running/.test(part.status));
+  const firstOpen = turn.parts.find(isOpen);
+  const quiet = !turn.partial.text && !turn.partial.reasoning && !firstOpen;
   return (
     <div className="flex flex-col gap-4">
       {turn.message !== undefined && <Message text={turn.message} waiting={waiting} />}
       {[...turn.parts, turn.partial].map((part, position) =>
         part.kind === "call" ? (
-          <CallCard key={part.id} call={part} />
+          <CallCard key={part.id} call={part} behind={isOpen(part) && part !== firstOpen} />
         ) : (
           // biome-ignore lint/suspicious/noArrayIndexKey: a finished reply takes its partial's place
           <ReplyView key={position} reply={part} arriving={part === turn.partial} />

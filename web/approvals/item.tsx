@@ -1,0 +1,42 @@
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { Approval } from "../../core/approvals.ts";
+import { useMe } from "../app/queries.ts";
+import { Time } from "../ui/time.tsx";
+
+type Props = {
+  call: Pick<Approval, "callId" | "conversationId" | "requester">;
+  at: string;
+  children: ReactNode;
+};
+
+/** A card in the inbox, under its requester's name. A conversation opens only for its owner. */
+export function Item({ call, at, children }: Props): ReactNode {
+  const me = useMe();
+  const { callId, conversationId, requester } = call;
+  return (
+    <div>
+      <div className="mb-2 flex gap-4 px-1 text-[13px] text-muted">
+        <span className="mr-auto truncate">
+          <span className="font-medium text-ink">{requester.name}</span> · <Time at={at} />
+        </span>
+        {requester.id === me.id && (
+          <Link to="/c/$id" params={{ id: conversationId }} className="link shrink-0">
+            Open conversation
+          </Link>
+        )}
+        {me.role === "admin" && (
+          <Link to="/audit" search={{ callId }} className="link shrink-0">
+            Trail
+          </Link>
+        )}
+      </div>
+      {children}
+    </div>
+  );
+}
+
+/** The inbox stream is silent about an ordinary call's end, so its outcome has to be asked for. */
+export function pollWhileRunning(approvals: (Approval | undefined)[]): number | false {
+  return approvals.some((each) => each?.status === "approved" && !each.outcome) && 2000;
+}
