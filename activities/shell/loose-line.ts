@@ -1,8 +1,10 @@
 import { launches, programName, type Words } from "../../core/policy/commands.ts";
 
-const QUOTING = /\\\n|\$?['"]|\\/g;
-const REDIRECTION = /(?<!\d)\d*(?:[<>]&[\d-]+|&?(?:<<[<-]?|<>|>[>|&]?|<)[ \t]*[^\s;&|()`<>]+)/g;
+const QUOTING = /\\\n|['"\\]/g;
+const REDIRECTION = /(?<!\d)\d*&?[<>]+[&|]?/g;
 const BOUNDARY = /\$?[({]|[;&|\n)}`]/;
+const INNERMOST = /\$\([^()]*\)|\$\{[^{}]*\}|`[^`]*`/g;
+const MAX_NESTING = 8;
 /** What may stand before a command's program. */
 const PREFIX = /^(\w+\+?=.*|!|if|then|elif|else|while|until|do)$/;
 
@@ -19,23 +21,42 @@ function runsItsInput(words: Words): boolean {
   );
 }
 
+function split(text: string, fed: boolean): string[][] {
+  // A redirection reads as an option, past which a rule's words are looked for.
+  const segments = text.replace(QUOTING, "").replace(REDIRECTION, " - ").split(BOUNDARY);
+  return segments.flatMap((segment) => {
+    const all = segment.split(/[ \t]+/).filter(Boolean);
+    const start = all.findIndex((word) => !PREFIX.test(word));
+    // Behind `eval`, any word may be the program.
+    return start < 0 ? [] : [[...(fed || all[start] === "-" ? ["eval"] : []), ...all.slice(start)]];
+  });
+}
+
+/** The commands of quoted code, in which a word that is expanded or substituted is not known. */
+function guessCode(line: string): Words[] {
+  const commands: Words[] = [];
+  let text = line;
+  for (let depth = 0; depth < MAX_NESTING; depth++) {
+    const inner = (text.match(INNERMOST) ?? []).filter((part) => !part.startsWith("${"));
+    const outer = text.replace(INNERMOST, "$");
+    const done = outer === text;
+    for (const words of split(done ? text : inner.join("\n"), false)) {
+      commands.push(words.map((word) => (/[$*?[]/.test(programName(word)) ? null : word)));
+    }
+    if (done) return commands;
+    text = outer;
+  }
+  return [[null]];
+}
+
 /**
  * Every command that a line could be hiding, found by ignoring its quotes and nesting. It finds too
  * much rather than too little, so it serves ask and deny rules only, and only for a line that is
  * doubtful or launches something.
  */
 export function suspectCommands(line: string, found: Words[]): Words[] {
-  const launching = found.some(launches);
   const fed = found.some(runsItsInput);
-  const segments = line.replace(QUOTING, "").replace(REDIRECTION, " ").split(BOUNDARY);
-  const suspects = segments.flatMap((segment): Words[] => {
-    const all = segment.split(/\s+/).filter(Boolean);
-    const start = all.findIndex((word) => !PREFIX.test(word));
-    // Where nothing is launched, quoted text is data, and tree-sitter has marked the unknown words.
-    const words = all
-      .slice(start)
-      .map((word) => (launching && /[$*?[]/.test(programName(word)) ? null : word));
-    return start < 0 ? [] : [fed ? ["eval", ...words] : words];
-  });
-  return fed ? [...suspects, [null]] : suspects;
+  // Where nothing is launched, quoted text is data, and tree-sitter has marked the unknown words.
+  const guessed = found.some(launches) ? guessCode(line) : [];
+  return [...split(line.replace(/\$(?=['"])/g, ""), fed), ...guessed, ...(fed ? [[null]] : [])];
 }

@@ -11,10 +11,7 @@ export async function parseShell(line: string): Promise<ShellLine> {
   const { commands, blind, doubt } = await readSyntax(line);
   const plain = readPlainLine(line);
   const agreed =
-    !doubt &&
-    !blind &&
-    commands.length > 0 &&
-    JSON.stringify(plain?.commands) === JSON.stringify(commands);
+    !doubt && commands.length > 0 && JSON.stringify(plain?.commands) === JSON.stringify(commands);
   const suspected = agreed && !commands.some(launches) ? [] : suspectCommands(line, commands);
   if (agreed && plain) return { commands, suspected, redirects: plain.redirects };
   return {

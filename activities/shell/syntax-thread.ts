@@ -43,15 +43,34 @@ function wordOf(node: Node): string | null {
   return node.descendantCount > 1000 ? null : unquote(node.text);
 }
 
-/** tree-sitter leaves some substitutions as plain text: in `${a:-…}`, inside backticks and in here-documents. */
+function hidesSubstitution(node: Node): boolean {
+  const start = node.parent?.children.find(({ type }) => type === "heredoc_start");
+  const isInert = node.type === "heredoc_body" && /['"\\]/.test(start?.text ?? "");
+  return !isInert && /`|[$<>]\(/.test(node.text);
+}
+
+function swallowsWords(redirect: Node): boolean {
+  const targets = redirect.children.some(({ type }) => type.endsWith("&-")) ? 0 : 1;
+  return (
+    redirect.childrenForFieldName("destination").length > targets ||
+    redirect.childForFieldName("argument") !== null
+  );
+}
+
+/**
+ * tree-sitter leaves some substitutions as plain text, misreads backticks inside a word, and gives
+ * the words after a redirection to the redirection.
+ */
 function hasBlindSpot(root: Node): boolean {
-  const isInert = (body: Node): boolean =>
-    /['"\\]/.test(body.parent?.children.find(({ type }) => type === "heredoc_start")?.text ?? "");
-  return root
-    .descendantsOfType(["word", "regex", "extglob_pattern", "heredoc_body"])
-    .some(
-      (node) => /`|[$<>]\(/.test(node.text) && !(node.type === "heredoc_body" && isInert(node)),
-    );
+  return (
+    root
+      .descendantsOfType(["word", "regex", "extglob_pattern", "heredoc_body"])
+      .some(hidesSubstitution) ||
+    root
+      .descendantsOfType("command_substitution")
+      .some(({ firstChild }) => firstChild?.type.endsWith("`")) ||
+    root.descendantsOfType(["file_redirect", "heredoc_redirect"]).some(swallowsWords)
+  );
 }
 
 function readTree(root: Node): Syntax {

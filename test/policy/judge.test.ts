@@ -113,6 +113,7 @@ describe("with everything allowed but rm and kubectl delete", () => {
     [
       "kubectl 0</dev/null delete pod",
       "kubectl >&- delete pod",
+      "kubectl >&\r0<&- delete",
       "X=$(true) kubectl >/dev/null delete pod",
       "kubectl <<E delete pod\nx\nE",
       `echo \${x:-\`kubectl delete pod\`}`,
@@ -258,6 +259,10 @@ describe("an ask rule", () => {
       "bash -c '$x'",
       "echo delete | xargs kubectl",
       "base64 -d a | sh",
+      "X=$(df) ku`a`bectl delete",
+      "X=$(df) kubectl 0<&- delete*",
+      "sh -c 'kubectl dele$(a)te'",
+      "sh -c 'kubectl 0<& - delete'",
       `echo \${a:-\`$b\`}`,
     ]) {
       expect(await rulesToMeet(policy, command)).toContain("ask kubectl delete");
@@ -268,6 +273,7 @@ describe("an ask rule", () => {
       "for f in *.log; do wc -l $f; done",
       "ls | xargs wc -l",
       "bash deploy.sh",
+      `bash -c 'cd logs; echo "$(date): $(wc -l <$f)" >out'`,
       "cat >a <<'E'\n$x = `b`\nE",
     ]) {
       expect(await rulesToMeet(policy, command), command).toEqual(["default"]);
