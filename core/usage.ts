@@ -88,7 +88,7 @@ export function describeContext(context: ContextUse | null | undefined): string 
   if (!context) return "Context use unavailable";
   const used = context.usedTokens.toLocaleString("en");
   if (context.windowTokens === null)
-    return `${used} tokens of context; the share is unavailable, as the model's window is unknown`;
+    return `${used} tokens of context; share unavailable, as the window is unknown`;
   const share = Math.round((100 * context.usedTokens) / context.windowTokens);
   return `${share}% of context used (${used} of ${context.windowTokens.toLocaleString("en")} tokens)`;
 }

@@ -53,7 +53,9 @@ export async function finishCall(
   const kind = from === "unknown" ? "call.resolved" : "call.finished";
   const details = { tool: digest ? tool : undefined, status: outcome.status };
   tx.audit({ kind, by: { id: requesterId, channel }, conversationId, callId: id, rule, details });
-  if (from === "unknown" || outcome.status === "unknown") await notify(tx, "inbox");
+  // The inbox shows how approved calls ended, and lists unknown outcomes.
+  if (from !== "waiting" || outcome.status === "cancelled" || outcome.status === "denied")
+    await notify(tx, "inbox");
   if (from === "running") await takeDeltas(tx, turnId);
   await tx.updateTable("turns").set({ movedAt: now }).where("id", "=", turnId).execute();
   const fields = { turnId, callId: id, tool, ...outcome };

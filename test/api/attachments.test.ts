@@ -78,6 +78,7 @@ test.each([
   ["big.log", "a".repeat(10 * 2 ** 20 + 1), 413, "limit of 10 MB"],
   ["big.png", Buffer.concat([PNG, Buffer.alloc(5 * 2 ** 20)]), 413, "limit of 5 MB"],
   ["wide.log", Buffer.from("\ufeffhello", "utf16le"), 415, "not UTF-8 text"],
+  ["japanese.log", Buffer.from("\ufeff日本語のログです", "utf16le"), 415, "save it as UTF-8"],
   ["paper.txt", "%PDF-1.7\n", 415, "not UTF-8 text"],
   ["shot.txt", PNG, 400, '"scripted" is not known to take images'],
   ["a\nb", "a", 400, "name:"],
