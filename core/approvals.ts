@@ -47,6 +47,8 @@ export const Approval = z.object({
   decision: Vote.optional(),
   /** How its call ended, once it has. */
   outcome: OutcomeStatus.optional(),
+  /** A person's answer, if that outcome was unknown. */
+  happened: z.boolean().optional(),
 });
 export type Approval = z.infer<typeof Approval>;
 

@@ -14,7 +14,7 @@ type StoredVote = Person & { channel: Channel; reason: string | null; at: string
 export type ApprovalRow = Selectable<Tables["approvals"]> &
   Pick<
     Selectable<Tables["calls"]>,
-    "conversationId" | "turnId" | "tool" | "input" | "requesterId" | "channel" | "rule"
+    "conversationId" | "turnId" | "tool" | "input" | "requesterId" | "channel" | "rule" | "happened"
   > & {
     subject: Subject;
     callStatus: Tables["calls"]["status"];
@@ -64,6 +64,7 @@ export async function readRows(
       "requesterId",
       "channel",
       "rule",
+      "happened",
     ])
     .select(["calls.status as callStatus", "decider.name as deciderName"])
     .select(["requester.name as requesterName", "requester.role as requesterRole"])
@@ -144,6 +145,7 @@ export function toApproval(row: ApprovalRow): Approval {
             reason: row.reason ?? undefined,
           }
         : undefined,
+    happened: row.happened ?? undefined,
     outcome: isOpen || callStatus === "running" ? undefined : callStatus,
   };
 }
