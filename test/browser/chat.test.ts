@@ -205,3 +205,22 @@ test("an address that leads nowhere says so", async () => {
   await page.goto(`/c/${crypto.randomUUID()}`);
   await page.getByText("There is nothing here").waitFor();
 });
+
+test("a long conversation opens on its newest turns, and earlier ones join above without a jump", async () => {
+  const chat = await startChat(rove);
+  for (let number = 1; number <= 22; number++) await chat.send(`Turn ${number}.`);
+  await chat.ask("Turn 23.");
+  const page = await openPage(rove, `/c/${chat.id}`);
+  const messages = page.getByText(/^You: Turn/);
+  await page.getByText("Turn 23.").waitFor();
+  await eventually(async () => expect(await page.locator(".markdown > div").count()).toBe(20));
+  await button(page, "Show earlier messages").scrollIntoViewIfNeeded();
+  await button(page, "Jump to latest").waitFor();
+  const { y } = await page.getByText("Turn 4.").boundingBox();
+  await button(page, "Show earlier messages").click();
+  await button(page, "Show earlier messages").waitFor({ state: "detached" });
+  expect(await messages.allTextContents()).toEqual(
+    Array.from({ length: 23 }, (_, index) => `You: Turn ${index + 1}.`),
+  );
+  expect(Math.abs((await page.getByText("Turn 4.").boundingBox()).y - y)).toBeLessThan(2);
+});

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { EMPTY_TRANSCRIPT, fold } from "../../web/chat/transcript.ts";
+import { EMPTY_TRANSCRIPT, fold, fromPage, withEarlier } from "../../web/chat/transcript.ts";
 
 const usage = { inputTokens: 1, outputTokens: 2 };
 const tool = "run_command";
@@ -135,10 +135,11 @@ test("a reply's calls are shown in the model's order, whichever is heard of firs
   await fc.assert(
     fc.property(fc.shuffledSubarray(ids, { minLength: ids.length }), (heard) => {
       const events = ["t0.0.3", ...heard].map((callId, index) => ({
-        ...{ type: "tool.started", turnId: "t0", seq: index + 1 },
+        ...{ type: "tool.started", turnId: "t0", seq: index + 2 },
         ...{ callId, tool, input: {} },
       }));
-      const [{ parts }] = turnsOf(fold(EMPTY_TRANSCRIPT, events));
+      const opened = { type: "turn.resumed", turnId: "t0", seq: 1 };
+      const [{ parts }] = turnsOf(fold(EMPTY_TRANSCRIPT, [opened, ...events]));
       expect(parts.map(({ id }) => id)).toEqual(["t0.0.3", ...ids]);
     }),
   );
@@ -183,4 +184,21 @@ test("an event leaves the earlier transcript and every other turn untouched", as
     }),
     { numRuns: 50 },
   );
+});
+
+test("a late event of a turn that is not loaded shows only once an earlier page brings the turn", () => {
+  const steps = [{ text: [], reasoning: [], calls: [{ path: "unknown", output: [] }] }];
+  const { events } = play([
+    { message: "Old", steps },
+    { message: "New", steps: [] },
+  ]);
+  const lastSeq = events.at(-1).seq;
+  const page = (id) => ({ items: events.filter(({ turnId }) => turnId === id), lastSeq });
+  const late = { type: "tool.resolved", turnId: "t0", callId: "t0.1", tool, seq: lastSeq + 1 };
+  const newest = fold(fromPage(page("t1")), [{ ...late, status: "succeeded", output: "Late" }]);
+  expect(turnsOf(newest)).toMatchObject([{ message: "New" }]);
+  expect(turnsOf(withEarlier(newest, page("t0")))).toMatchObject([
+    { message: "Old", parts: [{}, { status: "succeeded", output: "Late" }] },
+    { message: "New" },
+  ]);
 });

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { Archive, ArchiveRestore, ArrowDown } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect } from "react";
 import type { Conversation } from "../../core/conversations.ts";
 import { api, isRefusal } from "../app/api.ts";
 import { NotFound } from "../app/dead-ends.tsx";
@@ -9,13 +9,14 @@ import { Button } from "../ui/button.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { useTitle } from "../ui/page.tsx";
-import { Loaded, Loading } from "../ui/states.tsx";
+import { Loaded } from "../ui/states.tsx";
 import { Composer } from "./composer.tsx";
 import { titleOf, useToggleArchived } from "./conversations.ts";
 import { preloadMarkdown } from "./reply.tsx";
+import type { TurnPage } from "./transcript.ts";
 import { TurnList } from "./turns.tsx";
 import { useFollowEnd } from "./use-follow-end.ts";
-import { useTranscript } from "./use-transcript.ts";
+import { readTurns, useTranscript } from "./use-transcript.ts";
 
 export function NewChat(): ReactNode {
   const navigate = useNavigate();
@@ -41,17 +42,29 @@ export function Chat(): ReactNode {
     queryKey: ["conversations", id],
     queryFn: () => api.call("getConversation", { params: { id } }),
   });
+  // Read once for each visit: the stream carries on from it.
+  const newest = useQuery({
+    queryKey: ["turns", id],
+    queryFn: () => readTurns(id),
+    staleTime: "static",
+    gcTime: 0,
+  });
   useEffect(preloadMarkdown, []);
   if ([400, 404].some((status) => isRefusal(conversation.error, status))) return <NotFound />;
-  return <Loaded query={conversation}>{(found) => <Thread conversation={found} />}</Loaded>;
+  return (
+    <Loaded query={conversation}>
+      {(found) => (
+        <Loaded query={newest}>{(page) => <Thread conversation={found} newest={page} />}</Loaded>
+      )}
+    </Loaded>
+  );
 }
 
-function Thread({ conversation }: { conversation: Conversation }): ReactNode {
-  const transcript = useTranscript(conversation.id);
+type ThreadProps = { conversation: Conversation; newest: TurnPage };
+
+function Thread({ conversation, newest }: ThreadProps): ReactNode {
   const scroll = useFollowEnd<HTMLDivElement>();
-  // History stays hidden until it has all arrived, or settled approvals would flash by as pending.
-  const [historyEnd] = useState(conversation.lastSeq);
-  const ready = transcript.lastSeq >= historyEnd;
+  const { transcript, earlier } = useTranscript(conversation.id, newest, scroll.keepPlace);
   const turns = [...transcript.turns.values()];
   return (
     <>
@@ -61,7 +74,11 @@ function Thread({ conversation }: { conversation: Conversation }): ReactNode {
         className="relative flex-1 overflow-y-auto mask-b-from-[calc(100%-1.25rem)] xl:[scrollbar-gutter:stable_both-edges]"
       >
         <div className="column py-6">
-          {ready ? <TurnList conversationId={conversation.id} turns={turns} /> : <Loading />}
+          <TurnList
+            conversationId={conversation.id}
+            turns={turns}
+            earlier={transcript.cursor ? earlier : undefined}
+          />
         </div>
       </div>
       <div className="column relative pb-3 sm:pb-5">
@@ -77,7 +94,7 @@ function Thread({ conversation }: { conversation: Conversation }): ReactNode {
         )}
         <Composer
           conversation={conversation}
-          running={ready ? turns.find((turn) => !turn.finish)?.id : undefined}
+          running={turns.find((turn) => !turn.finish)?.id}
           onSent={scroll.goToEnd}
         />
       </div>

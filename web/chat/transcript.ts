@@ -1,6 +1,13 @@
+import type { Output } from "../../core/api/client.ts";
 import type { Approval } from "../../core/approvals.ts";
 import type { CallStatus } from "../../core/calls.ts";
-import type { ConversationEvent, Delta, FinishReason, Usage } from "../../core/events.ts";
+import type {
+  ConversationEvent,
+  Delta,
+  FinishReason,
+  StoredEvent,
+  Usage,
+} from "../../core/events.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Named } from "../../core/people.ts";
 import { runsBefore } from "../approvals/order.ts";
@@ -33,9 +40,18 @@ export type Turn = {
 };
 
 /** A conversation as it is shown. Turns are in the order that they run. */
-export type Transcript = { turns: ReadonlyMap<string, Turn>; lastSeq: number };
+export type Transcript = {
+  turns: ReadonlyMap<string, Turn>;
+  lastSeq: number;
+  /** Reads the turns before these, if there are any. */
+  cursor?: string | undefined;
+  /** Late events of turns that are not loaded. A page that is on its way may lack them. */
+  unplaced: readonly StoredEvent[];
+};
 
-export const EMPTY_TRANSCRIPT: Transcript = { turns: new Map(), lastSeq: 0 };
+export type TurnPage = Output<"listTurns">;
+
+export const EMPTY_TRANSCRIPT: Transcript = { turns: new Map(), lastSeq: 0, unplaced: [] };
 
 const NO_REPLY: Reply = { kind: "reply", text: "", reasoning: "" };
 
@@ -45,19 +61,39 @@ const NO_REPLY: Reply = { kind: "reply", text: "", reasoning: "" };
  */
 export function fold(transcript: Transcript, events: readonly ConversationEvent[]): Transcript {
   const turns = new Map(transcript.turns);
-  let { lastSeq } = transcript;
+  let { lastSeq, unplaced } = transcript;
   for (const event of events) {
     const turn = turns.get(event.turnId);
     if ("seq" in event) {
       if (event.seq <= lastSeq) continue;
       lastSeq = event.seq;
+      if (!turn && !opensTurn(event)) {
+        unplaced = [...unplaced, event];
+        continue;
+      }
     } else if (!turn || turn.finish) {
       continue;
     }
     const before = turn ?? { id: event.turnId, parts: [], partial: NO_REPLY };
     turns.set(event.turnId, apply(before, event));
   }
-  return { turns, lastSeq };
+  return { ...transcript, turns, lastSeq, unplaced };
+}
+
+export function fromPage({ items, lastSeq, nextCursor }: TurnPage): Transcript {
+  return { ...fold(EMPTY_TRANSCRIPT, items), lastSeq, cursor: nextCursor };
+}
+
+export function withEarlier(transcript: Transcript, page: TurnPage): Transcript {
+  const { turns, cursor } = fold(fromPage(page), transcript.unplaced);
+  return { ...transcript, turns: new Map([...turns, ...transcript.turns]), cursor };
+}
+
+function opensTurn(event: StoredEvent): boolean {
+  return (
+    event.type === "turn.resumed" ||
+    (event.type === "message.added" && event.message.role === "user")
+  );
 }
 
 function apply(turn: Turn, event: ConversationEvent): Turn {

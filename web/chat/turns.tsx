@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { Clock, Play, RotateCw } from "lucide-react";
-import { memo, type ReactNode, useState } from "react";
+import { memo, type ReactNode } from "react";
 import { plural, printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button, CopyButton } from "../ui/button.tsx";
@@ -9,29 +9,28 @@ import { Notice } from "../ui/notice.tsx";
 import { CallCard } from "./call-card.tsx";
 import { ReplyView } from "./reply.tsx";
 import { isOpen, type Turn } from "./transcript.ts";
+import type { Earlier } from "./use-transcript.ts";
 
-const TURNS_AT_ONCE = 40;
+type ListProps = {
+  conversationId: string;
+  turns: Turn[];
+  /** Absent once the first turn is shown. */
+  earlier: Earlier | undefined;
+};
 
-type ListProps = { conversationId: string; turns: Turn[] };
-
-/** A long conversation opens on its latest turns, which always include the running one. */
-export function TurnList({ conversationId, turns }: ListProps): ReactNode {
+export function TurnList({ conversationId, turns, earlier }: ListProps): ReactNode {
   const running = turns.find((turn) => !turn.finish);
-  const [hidden, setHidden] = useState(() =>
-    Math.max(0, (running ? turns.indexOf(running) : turns.length) - TURNS_AT_ONCE),
-  );
   return (
     <div className="flex flex-col gap-6">
-      {hidden > 0 && (
-        <Button
-          size="small"
-          className="self-center"
-          onClick={() => setHidden(Math.max(0, hidden - TURNS_AT_ONCE))}
-        >
-          Show earlier messages
-        </Button>
+      {earlier && (
+        <div className="space-y-3 text-center">
+          <Failure error={earlier.error} />
+          <Button size="small" busy={earlier.isPending} onClick={() => earlier.mutate()}>
+            Show earlier messages
+          </Button>
+        </div>
       )}
-      {turns.slice(hidden).map((turn) => (
+      {turns.map((turn) => (
         <TurnView
           key={turn.id}
           conversationId={conversationId}

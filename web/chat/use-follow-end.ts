@@ -1,8 +1,15 @@
 import { type RefObject, useCallback, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 
 const NEAR_END_PX = 24;
 
-type FollowEnd<T> = { ref: RefObject<T | null>; away: boolean; goToEnd: () => void };
+type FollowEnd<T> = {
+  ref: RefObject<T | null>;
+  away: boolean;
+  goToEnd: () => void;
+  /** Makes a change that adds to the top, without moving what is in view. */
+  keepPlace: (change: () => void) => void;
+};
 
 /** Keeps a scroller at its end while its one child grows, unless the reader has scrolled up. */
 export function useFollowEnd<T extends HTMLElement>(): FollowEnd<T> {
@@ -43,5 +50,13 @@ export function useFollowEnd<T extends HTMLElement>(): FollowEnd<T> {
     };
   }, [goToEnd]);
 
-  return { ref, away, goToEnd };
+  function keepPlace(change: () => void): void {
+    const scroller = ref.current;
+    if (!scroller) return;
+    const fromEnd = scroller.scrollHeight - scroller.scrollTop;
+    flushSync(change);
+    scroller.scrollTop = scroller.scrollHeight - fromEnd;
+  }
+
+  return { ref, away, goToEnd, keepPlace };
 }

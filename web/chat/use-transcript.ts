@@ -1,15 +1,33 @@
+import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { ConversationEvent } from "../../core/events.ts";
-import { api } from "../app/api.ts";
+import { api, patience } from "../app/api.ts";
 import { follow } from "../app/stream.ts";
-import { EMPTY_TRANSCRIPT, fold, type Transcript } from "./transcript.ts";
+import { fold, fromPage, type Transcript, type TurnPage, withEarlier } from "./transcript.ts";
 
-/** A conversation's events, stored and live, folded at most once a frame. Remount to change `id`. */
-export function useTranscript(id: string): Transcript {
-  const [transcript, setTranscript] = useState(EMPTY_TRANSCRIPT);
+const TURNS_AT_ONCE = 20;
+
+export function readTurns(id: string, cursor?: string): Promise<TurnPage> {
+  const query = { limit: TURNS_AT_ONCE, cursor };
+  return api.call("listTurns", { params: { id }, query, signal: patience() });
+}
+
+export type Earlier = UseMutationResult<void, Error, void>;
+
+/**
+ * The `newest` turns and all that follows them, folded at most once a frame. Remount to change `id`.
+ * `keepPlace` is given the change that puts earlier turns above them.
+ */
+export function useTranscript(
+  id: string,
+  newest: TurnPage,
+  keepPlace: (change: () => void) => void,
+): { transcript: Transcript; earlier: Earlier } {
+  const [opened] = useState(() => fromPage(newest));
+  const [transcript, setTranscript] = useState(opened);
   useEffect(() => {
     const batch: ConversationEvent[] = [];
-    let after = 0;
+    let after = opened.lastSeq;
 
     function flush(): void {
       const events = batch.splice(0);
@@ -23,6 +41,13 @@ export function useTranscript(id: string): Transcript {
         if (batch.push(event) === 1) requestAnimationFrame(flush);
       },
     );
-  }, [id]);
-  return transcript;
+  }, [id, opened]);
+
+  const earlier = useMutation({
+    async mutationFn() {
+      const page = await readTurns(id, transcript.cursor);
+      keepPlace(() => setTranscript((current) => withEarlier(current, page)));
+    },
+  });
+  return { transcript, earlier };
 }
