@@ -116,7 +116,7 @@ test("rules are written in the form, tried before they are saved, and outlast le
   await fill(form, { "Command starts with": "rm -rf" });
   await button(form, "Update rule").click();
   await button(page, "Save policy").click();
-  await page.getByText("Saved.").waitFor();
+  await page.getByText("Saved. It applies").waitFor();
   const { rules, presets } = await saved();
   expect(rules).toEqual([
     { tool: "run_command", command: ["rm", "-rf"], decision: "deny" },
@@ -149,7 +149,7 @@ test("YAML errors name the line, comments are not lost unannounced, and another'
   expect(await field(page, "Their version").inputValue()).toContain("shutdown");
   expect((await saved()).yaml).toContain("shutdown");
   await button(page, "Replace their version").click();
-  await page.getByText("Saved.").waitFor();
+  await page.getByText("Saved. It applies").waitFor();
   expect((await saved()).yaml).toBe(yaml);
 
   await button(page, "Remove allow df").click();

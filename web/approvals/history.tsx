@@ -5,7 +5,7 @@ import { api } from "../app/api.ts";
 import { More } from "../ui/more.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ApprovalCard } from "./approval-card.tsx";
-import { Item, pollWhileRunning } from "./item.tsx";
+import { Item } from "./item.tsx";
 
 export function History(): ReactNode {
   const settled = useInfiniteQuery({
@@ -15,7 +15,6 @@ export function History(): ReactNode {
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.nextCursor,
     select: ({ pages }) => pages.flatMap((page) => page.items),
-    refetchInterval: ({ state }) => pollWhileRunning(state.data?.pages[0]?.items ?? []),
   });
   return (
     <Loaded query={settled}>

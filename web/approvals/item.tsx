@@ -35,8 +35,3 @@ export function Item({ call, at, children }: Props): ReactNode {
     </div>
   );
 }
-
-/** The inbox stream is silent about an ordinary call's end, so its outcome has to be asked for. */
-export function pollWhileRunning(approvals: (Approval | undefined)[]): number | false {
-  return approvals.some((each) => each?.status === "approved" && !each.outcome) && 2000;
-}

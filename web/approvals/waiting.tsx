@@ -8,7 +8,7 @@ import { useMe } from "../app/queries.ts";
 import { More } from "../ui/more.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ApprovalCard } from "./approval-card.tsx";
-import { Item, pollWhileRunning } from "./item.tsx";
+import { Item } from "./item.tsx";
 import { KeyHints } from "./keys.tsx";
 import { runsBefore } from "./order.ts";
 import { arrange, isApproval, type Place, timeOf } from "./places.ts";
@@ -131,7 +131,6 @@ function Request({ known, listed, behind }: RequestProps): ReactNode {
     queryKey: ["approvals", id],
     queryFn: () => api.call("getApproval", { params: { id } }),
     enabled: ({ state }) => !listed && !state.data?.outcome,
-    refetchInterval: ({ state }) => pollWhileRunning([state.data]),
   });
   // A member sees someone else's request only while a rule names them.
   if (!listed && isRefusal(error, 404))

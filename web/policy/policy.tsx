@@ -4,11 +4,11 @@ import { isRefusal } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Section } from "../ui/page.tsx";
+import { Segments } from "../ui/segments.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { hasComments, policyQuery, type Saved, useChecked, usePolicyDraft } from "./draft.ts";
 import { Rules } from "./rules.tsx";
 import { SaveBar } from "./save-bar.tsx";
-import { Segments } from "./segments.tsx";
 import { TryCommand } from "./try-command.tsx";
 import { YamlEditor } from "./yaml-editor.tsx";
 

@@ -4,9 +4,9 @@ import { Channel, Role } from "../../core/people.ts";
 import type { Rule } from "../../core/policy/rules.ts";
 import { Button } from "../ui/button.tsx";
 import { Checkbox, CONTROL, Field, Fieldset, Form } from "../ui/form.tsx";
+import { Segments } from "../ui/segments.tsx";
 import { DECISIONS } from "./decision.tsx";
 import { type Pair, type RuleFields, ruleFrom, toFields } from "./rule-fields.ts";
-import { Segments } from "./segments.tsx";
 
 const EFFECTS = {
   allow: "Runs without asking, in the sandbox only, unless a condition names another access.",

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import type { UsageReport } from "../../core/api/usage.ts";
-import { Segments } from "../policy/segments.tsx";
+import { Segments } from "../ui/segments.tsx";
 import { Chart } from "./chart.tsx";
 import { everyDay, MEASURES, type Measure, MOST_DAYS } from "./figures.ts";
 import { countDays, longDay } from "./period.ts";
