@@ -1,10 +1,17 @@
 import { head, plural, tail } from "./text.ts";
+import { CHARACTERS_PER_TOKEN } from "./usage.ts";
 
 /** How much of a long output is kept from each end. */
 export const KEPT_LENGTH = 12_000;
 
 /** A model is never given less of a text than this, so a shorter one needs no stored copy. */
 export const MIN_EXCERPT_LENGTH = 1000;
+
+/** How much of one result a model is given at once: an eighth of its window at most. */
+export function excerptLengthFor(windowTokens: number | null | undefined): number {
+  const eighth = ((windowTokens ?? Number.POSITIVE_INFINITY) * CHARACTERS_PER_TOKEN) / 8;
+  return Math.floor(Math.max(MIN_EXCERPT_LENGTH, Math.min(2 * KEPT_LENGTH + 500, eighth)));
+}
 
 export type BoundedText = { add(piece: string): void; text(): string };
 

@@ -57,6 +57,9 @@ export const ModelName = z
     "Use up to 64 letters, digits, spaces or . _ : @ + -",
   );
 
+/** No saved profile may have this name, or removing it would hand its conversations to `OPENAI_*`. */
+export const ENVIRONMENT_PROFILE = "environment";
+
 export const PastedUrl = z
   .url({
     protocol: /^https?$/,

@@ -1,6 +1,12 @@
 import { z } from "zod";
 import { StartError } from "./errors.ts";
-import { ApiKey, baseUrlOf, type ModelConnection, PastedUrl } from "./models.ts";
+import {
+  ApiKey,
+  baseUrlOf,
+  ENVIRONMENT_PROFILE,
+  type ModelConnection,
+  PastedUrl,
+} from "./models.ts";
 
 const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
 
@@ -151,7 +157,7 @@ export function ownOrigins(url: string): string[] {
 export function environmentModel(settings: Settings): ModelConnection | undefined {
   if (!settings.OPENAI_MODEL) return undefined;
   return {
-    name: "default",
+    name: ENVIRONMENT_PROFILE,
     kind: "openai",
     baseUrl: baseUrlOf("openai", settings.OPENAI_BASE_URL),
     model: settings.OPENAI_MODEL,

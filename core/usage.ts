@@ -92,3 +92,6 @@ export function describeContext(context: ContextUse | null | undefined): string 
   const share = Math.round((100 * context.usedTokens) / context.windowTokens);
   return `${share}% of context used (${used} of ${context.windowTokens.toLocaleString("en")} tokens)`;
 }
+
+/** For judging what is near the limit, and for billing a request that came with no counts. Never shown as context. */
+export const CHARACTERS_PER_TOKEN = 3.5;

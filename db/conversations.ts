@@ -1,4 +1,4 @@
-import { type Selectable, sql } from "kysely";
+import { type RawBuilder, type Selectable, sql } from "kysely";
 import type { Page, Paging } from "../core/api/route.ts";
 import type { Conversation } from "../core/conversations.ts";
 import { Refusal } from "../core/errors.ts";
@@ -96,13 +96,18 @@ export async function setArchived(db: Db, id: string, archived: boolean): Promis
   );
 }
 
-/** Another model counts tokens differently and has another window, so the last count is dropped. */
+/** Another model counts tokens differently and has another window, so what was learned is dropped. */
 export async function switchModel(db: Db, id: string, model: string): Promise<Conversation> {
-  const context = sql<string>`case when model = ${model} then context end`;
+  const unlessSwitched = <T>(column: string): RawBuilder<T> =>
+    sql`case when model = ${model} then ${sql.ref(column)} end`;
   return toConversation(
     await db
       .updateTable("conversations")
-      .set({ model, context })
+      .set({
+        model,
+        context: unlessSwitched("context"),
+        fittingSize: unlessSwitched("fittingSize"),
+      })
       .where("id", "=", id)
       .returningAll()
       .executeTakeFirstOrThrow(),

@@ -7,6 +7,7 @@ import { underLock } from "./conversations.ts";
 import type { Db } from "./database.ts";
 import { appendEvent } from "./events.ts";
 import { type Attempt, touchAttempt } from "./steps.ts";
+import type { Summary } from "./tables.ts";
 
 /** Where `read_output` finds a text whole. */
 export type Stored = { handle: string; length: number };
@@ -33,6 +34,7 @@ export type Message = {
   role: "user" | "assistant";
   text: string;
   opaque: Opaque | null;
+  refuser: string | null;
   calls: StoredCall[];
   attachments: StoredAttachment[];
 };
@@ -45,17 +47,18 @@ const MAX_TURNS = 1000;
 
 /** Reads up to and including the running turn, in a time that does not grow with what was summarised. */
 export async function readPast(db: Db, { conversationId, summary }: Attempt): Promise<Past> {
-  const { text = null, position = "0", step = 0 } = summary ?? {};
+  const { text = null, position = "0", step = 0, question = position } = summary ?? {};
+  const keepsQuestion = summary?.question !== undefined;
   const stored = (match: string): RawBuilder<unknown> =>
     sql`(select json_build_object('handle', handle, 'length', length) from stored_texts where ${sql.raw(match)})`;
   const { rows } = await sql<Message>`
     select turn.position, message.*
     from (
       select id, position from turns
-      where conversation_id = ${conversationId} and position >= ${position} and status <> 'queued'
+      where conversation_id = ${conversationId} and position >= ${question} and status <> 'queued'
       order by position desc limit ${MAX_TURNS}
     ) turn, lateral (
-      select step, role, text, opaque,
+      select step, role, text, opaque, refused_by as refuser,
         to_json(array(
           select call from (
             select id, tool, input, status, output, ${stored("call_id = calls.id")} as stored,
@@ -69,7 +72,8 @@ export async function readPast(db: Db, { conversationId, summary }: Attempt): Pr
             from attachments where turn_id = turn.id and messages.step = 0 order by position
           ) file
         )) as attachments
-      from messages where turn_id = turn.id and (turn.position > ${position} or step > ${step})
+      from messages where turn_id = turn.id 
+        and ((turn.position, step) > (${position}, ${step}) or (${keepsQuestion} and turn.position = ${question} and step = 0))
       order by step
     ) message
     order by turn.position, message.step
@@ -77,21 +81,48 @@ export async function readPast(db: Db, { conversationId, summary }: Attempt): Pr
   return { summary: text, messages: rows };
 }
 
-/** From now on, `text` stands for every message up to and including `last`. The events keep them all. */
-export async function saveSummary(
-  db: Db,
-  attempt: Attempt,
-  text: string,
-  { position, step }: Message,
-): Promise<void> {
+/** From now on the summary stands for the older messages. The events keep them all. */
+export async function saveSummary(db: Db, attempt: Attempt, summary: Summary): Promise<void> {
   const { turnId, conversationId } = attempt;
   await underLock(db, conversationId, async (tx) => {
     if (!(await touchAttempt(tx, attempt))) return;
     await tx
       .updateTable("conversations")
-      .set({ summary: JSON.stringify({ text, position, step }), context: null })
+      .set({ summary: JSON.stringify(summary), context: null })
       .where("id", "=", conversationId)
       .execute();
-    await appendEvent(tx, conversationId, { type: "summary.added", turnId, text });
+    await appendEvent(tx, conversationId, { type: "summary.added", turnId, text: summary.text });
   });
+}
+
+export async function saveFittingSize(
+  db: Db,
+  { conversationId }: Attempt,
+  fittingSize: number,
+): Promise<void> {
+  await db
+    .updateTable("conversations")
+    .set({ fittingSize })
+    .where("id", "=", conversationId)
+    .execute();
+}
+
+/** Otherwise one message that a provider's filter turns down would fail every later request too. */
+export async function noteRefusedMessage(
+  db: Db,
+  { conversationId }: Attempt,
+  { position, step }: Message,
+  provider: string,
+): Promise<void> {
+  const turn = db
+    .selectFrom("turns")
+    .select("id")
+    .where("conversationId", "=", conversationId)
+    .where("position", "=", position);
+  await db
+    .updateTable("messages")
+    .set({ refusedBy: provider })
+    .where("turnId", "=", turn)
+    .where("step", "=", step)
+    .execute();
 }

@@ -129,6 +129,13 @@ export async function saveModel(
       .onConflict((conflict) => conflict.column("name").doUpdateSet(values))
       .returning("isDefault")
       .executeTakeFirstOrThrow();
+    // It may be a larger model now.
+    await tx
+      .updateTable("conversations")
+      .set({ fittingSize: null })
+      .where("model", "=", name)
+      .where("fittingSize", "is not", null)
+      .execute();
     const details = {
       change: "saved",
       name,

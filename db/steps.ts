@@ -3,14 +3,14 @@ import { type Selectable, sql, type UpdateObject } from "kysely";
 import type { TurnRef } from "../core/conversations.ts";
 import type { Opaque } from "../core/history.ts";
 import type { Channel } from "../core/people.ts";
-import type { ContextUse } from "../core/usage.ts";
+
 import type { Followup, OpenCall } from "../core/workflows.ts";
 import { listOpenCalls } from "./calls.ts";
 import { underLock } from "./conversations.ts";
 import { type Db, now, type Tx } from "./database.ts";
 import { appendDeltas, takeDeltas } from "./deltas.ts";
 import { type NewCall, requestCalls } from "./requests.ts";
-import type { Tables } from "./tables.ts";
+import type { LastCount, Tables } from "./tables.ts";
 import { addReply, findTurn, finishTurn } from "./turns.ts";
 
 /** One try at a model step. A later try or a Stop takes away its right to write. */
@@ -20,7 +20,7 @@ export type Attempt = TurnRef & {
   faults: number;
   ownerId: string;
   channel: Channel;
-} & Pick<Selectable<Tables["conversations"]>, "model" | "summary" | "context">;
+} & Pick<Selectable<Tables["conversations"]>, "model" | "summary" | "context" | "fittingSize">;
 
 /** Where a turn stands between model steps. */
 export type Progress = Followup & { next: OpenCall[] | "finished" };
@@ -55,6 +55,7 @@ export async function beginStep(
         "turns.model",
         "summary",
         "context",
+        "fittingSize",
       ])
       .executeTakeFirst();
     if (!turn) return { next: "finished" };
@@ -137,7 +138,8 @@ export type StepResult = {
   calls: NewCall[];
   model: string;
   /** Absent if the provider gave no counts. */
-  context?: ContextUse & { size: number };
+  context?: LastCount;
+  windowTokens?: number;
   /** Why a reply without calls is not a whole answer. */
   error?: string;
 };
@@ -154,6 +156,7 @@ export async function recordStep(
     const current = await touchAttempt(tx, attempt, {
       steps: step,
       faults: 0,
+      windowTokens: result.windowTokens ?? null,
       attempt: attempt.attempt + 1,
     });
     if (!current) return { next: [] };

@@ -16,6 +16,17 @@ export async function storeText(
     .execute();
 }
 
+/** The window of the model that a call came from, if it is known. */
+export async function readCallersWindow(db: Db, callId: string): Promise<number | null> {
+  const row = await db
+    .selectFrom("calls")
+    .innerJoin("turns", "turns.id", "calls.turnId")
+    .select("windowTokens")
+    .where("calls.id", "=", callId)
+    .executeTakeFirst();
+  return row?.windowTokens ?? null;
+}
+
 /** A handle opens nothing outside its own conversation. */
 export async function readStoredText(
   db: Db,

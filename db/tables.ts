@@ -20,6 +20,12 @@ type JsonColumn<T> = ColumnType<T, string, string>;
 /** `pg` reads a bigint as a string. */
 type Big = ColumnType<string, never, string>;
 
+/** It stands for every message up to this turn's position and step, except the `question` at that position. */
+export type Summary = { text: string; position: string; step: number; question?: string };
+
+/** `inputTokens` is the provider's count for a request with `size` characters of history. */
+export type LastCount = ContextUse & { inputTokens: number; size: number };
+
 export type Tables = {
   people: {
     id: string;
@@ -101,10 +107,11 @@ export type Tables = {
     position: Big;
     title: Generated<string>;
     model: string | null;
-    /** It stands for every message up to and including this turn's position and step. */
-    summary: ColumnType<{ text: string; position: string; step: number } | null, never, string>;
-    /** `size` is how many characters of history those tokens stood for. */
-    context: ColumnType<(ContextUse & { size: number }) | null, never, string | null>;
+
+    summary: ColumnType<Summary | null, never, string>;
+    /** How many characters of history the model takes, as learned from its refusals. */
+    fittingSize: number | null;
+    context: ColumnType<LastCount | null, never, string | null>;
     archived: Generated<boolean>;
     lastSeq: Generated<number>;
     createdAt: Generated<Date>;
@@ -122,6 +129,7 @@ export type Tables = {
     stopping: Generated<boolean>;
     /** Fixed at its first step, so that a switch waits for the next turn. */
     model: string | null;
+    windowTokens: number | null;
     summaries: Generated<number>;
     steps: Generated<number>;
     /** Counts tries at model steps. Only the latest try may write. */
@@ -139,6 +147,8 @@ export type Tables = {
     role: "user" | "assistant";
     text: string;
     opaque: ColumnType<Opaque | null, string | undefined, never>;
+    /** The provider whose content filter turned down the request that ended with this message. */
+    refusedBy: string | null;
   };
   calls: {
     id: string;

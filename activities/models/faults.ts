@@ -44,6 +44,8 @@ const QUOTA =
 const WRONG_KEY = /invalid.api.key|api.key.(not.valid|invalid)|incorrect.api.key|valid.api.key/i;
 const WRONG_MODEL =
   /model.not.found|invalid.model|unknown.model|not a valid model|model\b.*\b(not found|not exist)/i;
+const FILTERED =
+  /content.(filter|management.policy|policy.violation|exists.risk)|data.?inspection.?failed|requires moderation/i;
 const WINDOW = /context.(length|window|size|limit)/i;
 const TOO_LONG =
   /(prompt|input|request).(is )?too.long|(prompt|input).length|too many tokens|(prompt|input|token count).{0,80}exceed|reduce the length/i;
@@ -76,6 +78,12 @@ export function providerError(
       `The provider rejected the API key of ${profile}. An admin can enter a valid key in the model settings.`,
     );
   }
+  if ((number === 400 || number === 403) && FILTERED.test(words)) {
+    return fault(
+      "filtered",
+      "The provider's content filter refused the latest message or result. Later requests leave it out.",
+    );
+  }
   if (number === 403) {
     return fault(
       "lasting",
@@ -87,6 +95,7 @@ export function providerError(
   if (
     sentImages &&
     number !== 429 &&
+    number <= 500 &&
     !WINDOW.test(words) &&
     IMAGES.test(words.replaceAll(model.model, ""))
   ) {
@@ -101,7 +110,10 @@ export function providerError(
       `There is no model "${model.model}" at ${model.baseUrl}. An admin can correct the model's name or address in the model settings.`,
     );
   }
-  if (number === 413 || (number !== 429 && (WINDOW.test(words) || TOO_LONG.test(words)))) {
+  // One request can be larger than a whole minute's allowance, and then no wait helps.
+  const tooLong =
+    number === 429 ? /request too large/i.test(words) : WINDOW.test(words) || TOO_LONG.test(words);
+  if (number === 413 || tooLong) {
     return fault(
       "context",
       "The request is too long for the model's context. Send a shorter message, or start a new conversation.",

@@ -37,9 +37,10 @@ export type Protocol = {
   ): Promise<{ [Name in keyof Abilities]: unknown }>;
 };
 
-/** `passing` is worth a retry, `context` needs a shorter history, `images` one without them, and `lasting` needs a person. */
+/** `passing` is worth a retry, `context` needs a shorter history, `images` and `filtered` one without what
+ * was refused, and `lasting` needs a person. */
 export class ModelError extends Error {
-  readonly kind: "passing" | "context" | "images" | "lasting";
+  readonly kind: "passing" | "context" | "images" | "filtered" | "lasting";
   readonly retryAfterMs: number | undefined;
   /** The HTTP status, if the provider turned the request down before any reply began. */
   readonly status: number | undefined;

@@ -10,6 +10,7 @@ export type View = {
   excerptLength: number;
   /** The images that it is shown, by attachment. */
   images: Map<string, Image>;
+  provider: string;
   /** Masks secrets, since one may have been saved after the text that holds it. */
   clean(text: string): string;
 };
@@ -53,9 +54,15 @@ function renderAttachment(attachment: StoredAttachment, view: View): string {
 }
 
 export function renderMessage(
-  { role, text, opaque, calls, attachments }: Message,
+  { role, text, opaque, calls, attachments, refuser }: Message,
   view: View,
 ): Entry[] {
+  if (refuser === view.provider) {
+    const note = "[Left out, because the provider's content filter refused it.]";
+    if (role === "user") return [{ role, text: note }];
+    const withheld = calls.map((call) => renderCall({ ...call, output: note, stored: null }, view));
+    return [{ role, text: note, calls: withheld, ...(opaque && { opaque }) }];
+  }
   if (role === "user") {
     const images = attachments.flatMap(({ id }) => view.images.get(id) ?? []);
     const parts = [...attachments.map((each) => renderAttachment(each, view)), view.clean(text)];

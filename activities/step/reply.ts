@@ -1,9 +1,10 @@
+import { excerptLengthFor } from "../../core/bounded-text.ts";
 import { historySize } from "../../core/history.ts";
 import { mapStrings } from "../../core/json.ts";
 import { scrubWith } from "../../core/masking.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
 import { noteRefusedImages, readImages } from "../../db/attachments.ts";
-import { type Past, readPast } from "../../db/history.ts";
+import { noteRefusedMessage, type Past, readPast } from "../../db/history.ts";
 import { readInstructions } from "../../db/installation.ts";
 import type { StepResult } from "../../db/steps.ts";
 import { createLiveText, createScrubbedStream, type ScrubbedStream } from "../live.ts";
@@ -12,7 +13,7 @@ import { admitCall } from "../tools/admit.ts";
 import type { Tool } from "../tools/tool.ts";
 import { systemInstructions } from "./instructions.ts";
 import { request, type Step } from "./request.ts";
-import { excerptLengthFor, withinWindow } from "./window.ts";
+import { withinWindow } from "./window.ts";
 
 /** Providers refuse a request of much over 20 MB, and base64 adds a third. */
 const MAX_IMAGE_BYTES_SENT = 15 * 2 ** 20;
@@ -34,6 +35,24 @@ function imagesToShow({ messages }: Past, model: ModelConnection): string[] {
     .map(({ id }) => id);
 }
 
+/** Marks what the provider would not take. What it has answered before is not to blame. */
+async function noteRefusal(
+  { db, attempt, model }: Step,
+  { kind }: ModelError,
+  { messages }: Past,
+  imageIds: string[],
+): Promise<void> {
+  const newest = messages.at(-1);
+  if (kind === "filtered" && newest)
+    await noteRefusedMessage(db, attempt, newest, providerOf(model));
+  if (kind !== "images" || imageIds.length === 0) return;
+  const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const untried = imageIds.filter((id) =>
+    unanswered.some(({ attachments }) => attachments.some((each) => each.id === id)),
+  );
+  await noteRefusedImages(db, untried.length > 0 ? untried : imageIds, providerOf(model));
+}
+
 /** Streams the model's next reply to whoever watches, and gives it ready to be stored. */
 export async function getReply(
   step: Step,
@@ -45,6 +64,7 @@ export async function getReply(
   const imageIds = imagesToShow(past, model);
   const view = {
     clean,
+    provider: providerOf(model),
     excerptLength: excerptLengthFor(model.contextTokens),
     images: await readImages(db, imageIds),
   };
@@ -83,8 +103,7 @@ export async function getReply(
         };
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
-        if (error.kind === "images" && imageIds.length > 0)
-          await noteRefusedImages(db, imageIds, providerOf(model));
+        await noteRefusal(step, error, past, imageIds);
         // A second try would be written on after the first one's text.
         throw error.kind === "context" && hasBegun
           ? new ModelError("lasting", error.sentence(secrets))
@@ -99,12 +118,14 @@ export async function getReply(
   return {
     ...written,
     model: model.name,
+    windowTokens: model.contextTokens,
     calls: await Promise.all(reply.calls.map((call) => admitCall(tools, call, secrets))),
     opaque: opaque && { ...opaque, data: mapStrings(opaque.data, clean) },
     context: usage && {
       usedTokens: usage.inputTokens + usage.outputTokens,
       windowTokens: model.contextTokens ?? null,
-      size: size + written.text.length,
+      inputTokens: usage.inputTokens,
+      size,
     },
     error: whyNoAnswer(reply, written.text),
   };

@@ -1,13 +1,11 @@
 import { historySize } from "../../core/history.ts";
 import type { ModelConnection } from "../../core/models.ts";
+import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
 import type { Db } from "../../db/database.ts";
 import type { Attempt } from "../../db/steps.ts";
 import { recordUsage } from "../../db/usage.ts";
 import { callModel } from "../models/index.ts";
 import type { ModelRequest, Reply } from "../models/model.ts";
-
-/** For judging what is near the limit, and for billing a request that came with no counts. Never shown as context. */
-export const CHARACTERS_PER_TOKEN = 3.5;
 
 /** What every request of one model step shares. */
 export type Step = {
@@ -47,6 +45,7 @@ export async function request(
       throw error;
     },
   );
+  received += JSON.stringify(reply.calls).length - "[]".length;
   await (reply.usage ? recordUsage(db, attempt, model, reply.usage) : estimate());
   return reply;
 }

@@ -1,65 +1,51 @@
-import { KEPT_LENGTH, MIN_EXCERPT_LENGTH } from "../../core/bounded-text.ts";
+import { MIN_EXCERPT_LENGTH } from "../../core/bounded-text.ts";
 import { type Entry, fitHistory, historySize } from "../../core/history.ts";
-import { type Past, saveSummary } from "../../db/history.ts";
-import { countSummary } from "../../db/steps.ts";
+import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
+import { type Past, saveFittingSize } from "../../db/history.ts";
 import { ModelError } from "../models/model.ts";
 import { renderPast, type View } from "./render.ts";
-import { CHARACTERS_PER_TOKEN, request, type Step } from "./request.ts";
-import { completeSummary, SUMMARY_INSTRUCTIONS, splitPast, transcriptOf } from "./summary.ts";
+import type { Step } from "./request.ts";
+import { foldOldest } from "./summary.ts";
 
 /** Older turns are summarised from this share of the window on. The rest is for the reply, and for error. */
 const NEAR_LIMIT = 0.75;
 /** Whatever the window, so that a turn's cost stops growing with its conversation. */
 const MAX_MESSAGES = 400;
 const MAX_SIZE = 2_000_000;
-const MAX_SUMMARIES_PER_TURN = 6;
+/** No model takes less. It keeps one odd refusal from starving a conversation. */
+const MIN_SIZE = 4000;
 /** After each refusal as too long, the next try keeps this share. The last keeps only what must stay. */
 const SHRINKS = [1 / 2, 1 / 2, 1 / 4, 0];
 
-/** One result takes an eighth of the window at most. */
-export function excerptLengthFor(windowTokens = Number.POSITIVE_INFINITY): number {
-  return Math.max(
-    MIN_EXCERPT_LENGTH,
-    Math.min(2 * KEPT_LENGTH + 500, (windowTokens * CHARACTERS_PER_TOKEN) / 8),
+/** In characters of history: `limit` is what one request is believed to take, and `room` is where summarising begins. */
+function measure(
+  { model, attempt: { context, fittingSize } }: Step,
+  fixedSize: number,
+): { limit: number; room: number } {
+  const window = (model.contextTokens ?? Number.POSITIVE_INFINITY) * CHARACTERS_PER_TOKEN;
+  const limit = Math.max(
+    MIN_SIZE,
+    Math.min(MAX_SIZE, fittingSize ?? MAX_SIZE, window * 0.9 - fixedSize),
   );
+  // The provider's count of the last request beats any estimate. Its reply's hidden reasoning is not sent again.
+  const overhead = context ? context.inputTokens * CHARACTERS_PER_TOKEN - context.size : fixedSize;
+  return { limit, room: Math.min(limit, window * NEAR_LIMIT - overhead) };
 }
 
-/** How many characters of history fit, judged from the provider's last count where there is one. */
-function roomFor({ model, attempt: { context } }: Step, fixedSize: number): number {
-  if (!model.contextTokens) return MAX_SIZE;
-  const { usedTokens, size } = context ?? { usedTokens: fixedSize / CHARACTERS_PER_TOKEN, size: 0 };
-  return Math.min(
-    MAX_SIZE,
-    size + (model.contextTokens * NEAR_LIMIT - usedTokens) * CHARACTERS_PER_TOKEN,
-  );
-}
-
-/** Gives the past unchanged if there is nothing to summarise, no try left, or no summary to be had. */
-async function summarise(step: Step, past: Past, view: View, room: number): Promise<Past> {
-  const { db, attempt } = step;
-  const maxSize = Math.max(room, 4 * MIN_EXCERPT_LENGTH);
-  const { older, newer } = splitPast(past, view, room / 3);
-  const last = older.at(-1);
-  if (!last || (await countSummary(db, attempt)) > MAX_SUMMARIES_PER_TURN) return past;
-
-  let written = "";
-  try {
-    await request(step, {
-      instructions: SUMMARY_INSTRUCTIONS,
-      history: [{ role: "user", text: transcriptOf({ ...past, messages: older }, view, maxSize) }],
-      tools: [],
-      onText(part, piece) {
-        if (part === "text") written += piece;
-      },
-    });
-  } catch (error) {
-    if (error instanceof ModelError && error.kind === "context") return past;
-    throw error;
-  }
-  if (!written.trim()) return past;
-  const summary = completeSummary(view.clean(written), { ...past, older, newer }, maxSize);
-  await saveSummary(db, attempt, summary, last);
-  return { summary, messages: newer };
+/** Shortens the newest results as far as needed, then leaves out the oldest messages, and the summary last. */
+function shorten(past: Past, view: View, maxSize: number): Entry[] {
+  const summary = renderPast({ ...past, messages: [] }, view);
+  const room = maxSize - historySize(summary);
+  let entries: Entry[];
+  let { excerptLength } = view;
+  do {
+    entries = renderPast(
+      { ...past, summary: null },
+      { ...view, excerptLength: Math.max(excerptLength, MIN_EXCERPT_LENGTH) },
+    );
+    excerptLength *= 0.7;
+  } while (historySize(fitHistory(entries, 0)) > room && excerptLength > MIN_EXCERPT_LENGTH * 0.7);
+  return room > 0 ? [...summary, ...fitHistory(entries, room)] : fitHistory(entries, maxSize);
 }
 
 /**
@@ -68,34 +54,51 @@ async function summarise(step: Step, past: Past, view: View, room: number): Prom
  */
 export async function withinWindow<T>(
   step: Step,
-  start: { past: Past; view: View; fixedSize: number },
+  { view, fixedSize, ...start }: { past: Past; view: View; fixedSize: number },
   ask: (history: Entry[]) => Promise<T>,
 ): Promise<T> {
-  let { past, view } = start;
-  let history = renderPast(past, view);
-  const room = roomFor(step, start.fixedSize);
-  if (historySize(history) > room || past.messages.length > MAX_MESSAGES) {
-    past = await summarise(step, past, view, Math.max(room, 0));
-    history = fitHistory(renderPast(past, view), MAX_SIZE);
+  let { past } = start;
+  let { limit, room } = measure(step, fixedSize);
+  let refusedSize = Number.POSITIVE_INFINITY;
+
+  function learn(size: number, share: number): void {
+    refusedSize = Math.min(refusedSize, size);
+    limit = Math.min(limit, size * share);
+    room = Math.min(room, limit);
   }
-  for (const share of SHRINKS) {
-    try {
-      return await ask(history);
-    } catch (error) {
-      if (!(error instanceof ModelError && error.kind === "context")) throw error;
-      const refusedSize = historySize(history);
-      const size = refusedSize * share;
-      view = {
-        ...view,
-        excerptLength: Math.max(MIN_EXCERPT_LENGTH, Math.min(view.excerptLength, size / 2)),
-      };
-      if (share > 0) past = await summarise(step, past, view, size);
-      history = fitHistory(
-        renderPast(past, view),
-        Math.max(size, share > 0 ? 2 * MIN_EXCERPT_LENGTH : 0),
-      );
-      if (historySize(history) >= refusedSize && share === 0) throw error;
+
+  async function makeRoom(): Promise<void> {
+    while (
+      limit > 0 &&
+      (past.messages.length > MAX_MESSAGES || historySize(renderPast(past, view)) > room)
+    ) {
+      const folded = await foldOldest(step, past, view, {
+        keepSize: room / 3,
+        maxSize: Math.max(limit, MIN_SIZE),
+      });
+      if (!folded) return;
+      if ("refusedSize" in folded) learn(folded.refusedSize, 1 / 2);
+      else past = folded;
     }
   }
-  return ask(history);
+
+  let refusal: unknown;
+  for (const share of [...SHRINKS, undefined]) {
+    await makeRoom();
+    const history = shorten(past, view, limit);
+    const size = historySize(history);
+    try {
+      if (!refusal || size < refusedSize) {
+        const answer = await ask(history);
+        if (Number.isFinite(refusedSize))
+          await saveFittingSize(step.db, step.attempt, Math.floor(refusedSize / 2));
+        return answer;
+      }
+    } catch (error) {
+      if (!(error instanceof ModelError && error.kind === "context")) throw error;
+      refusal = error;
+    }
+    learn(size, share ?? 0);
+  }
+  throw refusal;
 }

@@ -1,13 +1,16 @@
 import { z } from "zod";
+import { excerptLengthFor } from "../../core/bounded-text.ts";
 import { head, plural } from "../../core/text.ts";
 import type { Db } from "../../db/database.ts";
-import { readStoredText } from "../../db/stored-texts.ts";
+import { readCallersWindow, readStoredText } from "../../db/stored-texts.ts";
 import { inputSchemaOf, parseInput, type Tool } from "./tool.ts";
 
 const NAME = "read_output";
 const PAGE_LENGTH = 8000;
 /** Of a long line, this much is shown on each side of a match. */
 const MATCH_MARGIN = 150;
+/** Room for a page's notes, or for a search's last match. */
+const PAGE_FRAME = 500;
 
 const Input = z.strictObject({
   id: z.string().trim().max(40).describe("The id given where an output or attached file was cut"),
@@ -102,13 +105,13 @@ export function createReadOutput(db: Db): Tool {
       };
     },
 
-    async run(action, { conversationId }) {
+    async run(action, { id: callId, conversationId }) {
       const {
         id,
         search: wanted,
         line = 1,
         offset,
-        length = PAGE_LENGTH,
+        length: asked = PAGE_LENGTH,
       } = parseInput(Input, action.input);
       const text = await readStoredText(db, conversationId, id);
       if (text === undefined)
@@ -116,6 +119,11 @@ export function createReadOutput(db: Db): Tool {
           status: "failed",
           output: `This conversation has no stored output with the id "${id}".`,
         };
+      // A page that was itself cut for the window would skip text, and its offset would lie.
+      const length = Math.min(
+        asked,
+        excerptLengthFor(await readCallersWindow(db, callId)) - PAGE_FRAME,
+      );
       const from = offset || startOfLine(text, line);
       return {
         status: "succeeded",

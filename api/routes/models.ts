@@ -1,7 +1,12 @@
 import type { modelRoutes } from "../../core/api/models.ts";
 import { Refusal } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
-import { abilitiesOf, type ModelInput, type ModelProfile } from "../../core/models.ts";
+import {
+  abilitiesOf,
+  ENVIRONMENT_PROFILE,
+  type ModelInput,
+  type ModelProfile,
+} from "../../core/models.ts";
 import { whyInsecure } from "../../core/settings.ts";
 import { readInstructions, saveInstructions } from "../../db/installation.ts";
 import {
@@ -53,6 +58,11 @@ export function modelHandlers({
     },
 
     async saveModel({ caller, body }) {
+      if (body.name === ENVIRONMENT_PROFILE)
+        throw new Refusal(
+          400,
+          `name: "${body.name}" is kept for the profile from OPENAI_MODEL. Choose another.`,
+        );
       requireSecure(body);
       const saved = await saveModel(db, keys, caller, body);
       return withoutKey({

@@ -43,11 +43,15 @@ async function listHistory(json: boolean | undefined, limit: number): Promise<vo
   if (json) return stdout.json({ items });
   if (items.length === 0) return stdout.line("No request has been settled yet.");
   for (const approval of items.toReversed()) {
-    const { outcome, requester, createdAt } = approval;
+    const { outcome, happened, requester, createdAt } = approval;
     const card = new Card(stdout);
     card.open(approval, approval.id, standing(approval));
     // An answered call keeps its status, so the call to action would be wrong here.
-    const ending = outcome === "unknown" ? "? outcome unknown" : outcome && OUTCOMES[outcome];
+    const answer =
+      happened === undefined
+        ? "? outcome unknown"
+        : `checked: it ${happened ? "happened" : "did not happen"}`;
+    const ending = outcome === "unknown" ? answer : outcome && OUTCOMES[outcome];
     card.close(ending ?? "… not finished", [
       "dim",
       ` · for ${requester.name}, ${clock(createdAt)}`,

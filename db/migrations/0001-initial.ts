@@ -155,6 +155,7 @@ create table conversations (
   model text,
   summary json,
   context json,
+  fitting_size integer,
   archived boolean not null default false,
   last_seq integer not null default 0,
   created_at timestamptz not null default now(),
@@ -171,6 +172,7 @@ create table turns (
   status text not null check (status in ('queued', 'running', 'finished')),
   reason text,
   model text,
+  window_tokens integer,
   stopping boolean not null default false,
   summaries integer not null default 0,
   steps integer not null default 0,
@@ -192,6 +194,7 @@ create table messages (
   role text not null,
   text text not null,
   opaque json,
+  refused_by text,
   primary key (turn_id, step)
 );
 

@@ -97,6 +97,9 @@ test("a hosted endpoint needs HTTPS", async () => {
 });
 
 test("the environment's profile applies while none is saved", async () => {
+  await expect(
+    api.call("saveModel", { body: { ...profile, name: "environment" } }),
+  ).rejects.toThrow("name:");
   await api.call("removeModel", { params: profile });
   expect((await api.call("listModels")).items).toMatchObject([
     { source: "environment", isDefault: true },

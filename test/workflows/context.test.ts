@@ -42,6 +42,38 @@ describe("the share of the window", () => {
 });
 
 describe("near the limit", () => {
+  test.each([
+    ["refused", { error: { status: 400, body: { code: "content_filter" } } }],
+    ["cut off", { text: "The person", finishReason: "length" }],
+  ])("a summary that is %s is not used, and the turn goes on without one", async (_, reply) => {
+    const chat = await startChat(rove, "small");
+    model.fallback = (request) => (isSummary(request) ? reply : honest(32_000)(request));
+    for (const letter of "abcd")
+      expect((await chat.ask(letter.repeat(9000))).reason).toBe("answered");
+    expect(model.requests.some(isSummary)).toBe(true);
+    expect(await chat.eventsOf("summary.added")).toEqual([]);
+  });
+
+  test("reasoning that is never sent again brings on no summary", async () => {
+    const chat = await startChat(rove, "small");
+    model.fallback = { text: "OK.", usage: { inputTokens: 1000, outputTokens: 6900 } };
+    for (const text of ["a", "b", "c"]) await chat.ask(text);
+    expect(model.requests.some(isSummary)).toBe(false);
+  });
+
+  test("many results at once share the window, and a page of one is never cut", async () => {
+    const chat = await startChat(rove, "small");
+    model.fallback = honest(32_000);
+    model.script({ calls: Array(10).fill(command("seq 1 9000")) }, (request) => ({
+      calls: [readOutput({ id: handleIn(request) })],
+    }));
+    expect((await chat.ask("Count")).reason).toBe("answered");
+    expect(model.requests.filter((request) => sizeOf(request) > 32_000)).toEqual([]);
+    expect(last().at(-1).content).toMatch(
+      /^\[From line 1\]\n[\d\n]+\[Continue with offset 3000, of \d+.\]$/,
+    );
+  });
+
   test("older turns are summarised before the provider has to refuse, and the history stays visible", async () => {
     const chat = await startChat(rove, "small");
     const reply = ({ messages }) =>
@@ -83,10 +115,19 @@ describe("near the limit", () => {
         ? { calls: [command("echo step")], usage }
         : { text: "Done.", usage };
     };
-    expect((await chat.ask("THE QUESTION")).reason).toBe("answered");
+    const file = await api.call("uploadAttachment", {
+      params: chat.params,
+      query: { name: "app.log" },
+      file: new Blob(["THE FILE"]),
+    });
+    const { turnId } = await api.call("sendMessage", {
+      params: chat.params,
+      body: { text: "THE QUESTION", attachments: [file.id] },
+    });
+    expect((await chat.finished(turnId)).reason).toBe("answered");
     expect(model.requests.filter(isSummary)).toHaveLength(6);
     for (const request of model.requests)
-      expect(JSON.stringify(request.messages)).toContain("THE QUESTION");
+      expect(JSON.stringify(request.messages)).toMatch(/THE FILE.*THE QUESTION/);
   });
 });
 
@@ -136,14 +177,20 @@ describe("a provider that refuses long requests", () => {
     expect((await chat.ask("Thanks")).reason).toBe("answered");
   });
 
-  test("gets a summary, which later turns reuse without being refused again", async () => {
+  test("has every older message read into the summary, and is not refused again afterwards", async () => {
     const chat = await startChat(rove);
-    for (const letter of "abcdef") await chat.ask(letter.repeat(100_000));
-    model.fallback = honest(30_000);
+    for (const letter of "abcdef")
+      await chat.ask(`${letter.repeat(5000)} FACT-${letter} ${letter.repeat(5000)}`);
+    model.reset();
+    model.fallback = honest(40_000);
     expect((await chat.ask("hello")).reason).toBe("answered");
-    const before = model.requests.length;
-    expect((await chat.ask("again")).reason).toBe("answered");
-    expect(model.requests).toHaveLength(before + 1);
+    const read = JSON.stringify(model.requests.filter((request) => sizeOf(request) <= 40_000));
+    for (const letter of "abcdef") expect(read).toContain(`FACT-${letter}`);
+
+    model.requests.length = 0;
+    for (const letter of "ghijk")
+      expect((await chat.ask(letter.repeat(10_000))).reason).toBe("answered");
+    expect(model.requests.filter((request) => sizeOf(request) > 40_000)).toEqual([]);
     expect(last()[1].content).toContain("SUMMARY");
   });
 
@@ -156,10 +203,20 @@ describe("a provider that refuses long requests", () => {
       reason: "failed",
       error: expect.stringContaining("too long for the model's context"),
     });
-    expect(model.requests.length).toBeLessThanOrEqual(10);
+    expect(model.requests.length).toBeLessThanOrEqual(11);
     model.fallback = "OK.";
     expect((await chat.ask("hello")).reason).toBe("answered");
   });
+});
+
+test("a message that the provider's filter refuses fails its own turn and no later one", async () => {
+  const chat = await startChat(rove);
+  model.fallback = (request) =>
+    JSON.stringify(request.messages).includes("RUDE")
+      ? { error: { status: 400, body: { code: "content_filter" } } }
+      : "OK.";
+  expect((await chat.ask("RUDE")).error).toContain("content filter");
+  expect((await chat.ask("hello")).reason).toBe("answered");
 });
 
 test("a page of turns has whole turns and every unfinished one, and older pages have the rest", async () => {
