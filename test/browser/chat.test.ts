@@ -1,7 +1,7 @@
-import { appendFile } from "node:fs/promises";
+import { appendFile, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import {
   button,
   cards,
@@ -223,4 +223,152 @@ test("a long conversation opens on its newest turns, and earlier ones join above
     Array.from({ length: 23 }, (_, index) => `You: Turn ${index + 1}.`),
   );
   expect(Math.abs((await page.getByText("Turn 4.").boundingBox()).y - y)).toBeLessThan(2);
+});
+
+test("the model is picked or switched with /model, and the meter follows it", async () => {
+  const body = { ...rove.profile, name: "Wide one", contextTokens: 100_000 };
+  await rove.api.call("saveModel", { body });
+  await rove.api.call("setOwnModel", { body: { model: "Wide one" } });
+  onTestFinished(() => rove.api.call("setOwnModel", { body: { model: null } }));
+  const page = await openPage(rove, "/");
+  const main = page.getByRole("main");
+  const enter = async (text) => {
+    await field(page, "Message").fill(text);
+    await page.keyboard.press("Enter");
+  };
+  await button(page, "Model: Wide one").waitFor();
+  await enter("/model nope");
+  await shows(page.getByRole("alert"), "No model is named “nope”");
+  await enter("/model");
+  await page.getByRole("menuitemradio", { name: /^scripted/ }).click();
+  const id = await say(page, "First");
+  const unknown = page.getByText("25 tokens of context; share unavailable");
+  await unknown.waitFor();
+  expect(await unknown.locator("svg").count()).toBe(0);
+
+  await enter("/model wide ONE");
+  await page.getByText("Context use unavailable").waitFor();
+  rove.model.script({ text: "Hello.", usage: { inputTokens: 39_000, outputTokens: 1000 } });
+  await say(page, "Second");
+  await page.getByText("40% of context used (40,000 of 100,000 tokens)").locator("svg").waitFor();
+  await shows(main, /OK\..*Written by scripted.*Hello\..*Written by Wide one/s);
+  expect(await rove.sql("select from turns where conversation_id = $1", [id])).toHaveLength(2);
+
+  await rove.api.call("removeModel", { params: { name: "Wide one" } });
+  await say(page, "Third");
+  await button(page, "Model: Wide one (removed)").waitFor();
+  await button(page, "Pick a model").click();
+  await page.getByRole("menu").waitFor();
+  await expectAccessible(page);
+  await page.getByRole("menuitemradio", { name: /^scripted/ }).click();
+  await button(page, "Model: scripted").waitFor();
+  await button(page, "Retry").click();
+  await shows(main, /Third.*OK\..*Written by scripted/s);
+});
+
+test("reasoning, a summary and reading a long text are each one line that unfolds", async () => {
+  await rove.api.call("saveModel", {
+    body: { ...rove.profile, name: "small", contextTokens: 8000 },
+  });
+  const chat = await startChat(rove, "small");
+  rove.model.script({
+    text: ["Long. ".repeat(2000)],
+    usage: { inputTokens: 4000, outputTokens: 3000 },
+  });
+  await chat.ask("The oldest question");
+  const page = await openPage(rove, `/c/${chat.id}`);
+  const thought = Promise.withResolvers();
+  rove.model.script(
+    "What came before.",
+    { calls: [{ name: "read_output", arguments: { id: "none", search: "disk" } }] },
+    { reasoning: "Let me see", text: [thought.promise, "Done."] },
+  );
+  await say(page, "Next");
+  for (const [line, hidden] of [
+    ["Reasoning…", "Let me see"],
+    ["Earlier messages were summarised", "What came before."],
+    ["Searching a long text", "disk"],
+  ]) {
+    await page.getByText(line).waitFor();
+    expect(await page.getByText(hidden, { exact: true }).isVisible()).toBe(false);
+    await page.getByText(line).click();
+    await page.getByText(hidden, { exact: true }).waitFor();
+  }
+  thought.resolve();
+  await page.getByText("Done.").waitFor();
+  await page.getByText("You: The oldest question").waitFor();
+  expect(await page.getByRole("article", { name: "Call" }).count()).toBe(0);
+  await expectAccessible(page);
+});
+
+test("files are checked at once, kept through a failed send, and uploaded only once", async () => {
+  await rove.api.call("saveModel", { body: { ...rove.profile, name: "seeing", images: true } });
+  const page = await openPage(rove, "/", { expected: [OUTAGE] });
+  const uploads = [];
+  page.on("request", (request) => {
+    if (request.url().includes("/attachments?")) uploads.push(request.url().split("=")[1]);
+  });
+  await button(page, "Model: scripted").waitFor();
+  const png = await page.screenshot({ clip: { x: 0, y: 0, width: 300, height: 200 } });
+  async function pick(files) {
+    const [chooser] = await Promise.all([
+      page.waitForEvent("filechooser"),
+      button(page, "Attach files").click(),
+    ]);
+    await chooser.setFiles(
+      Object.entries(files).map(([name, data]) => ({
+        name,
+        mimeType: "",
+        buffer: Buffer.from(data),
+      })),
+    );
+  }
+  const offer = (how, names) =>
+    field(page, "Message").evaluate(
+      (target, [how, names]) => {
+        const data = new DataTransfer();
+        for (const name of names)
+          data.items.add(new File(["x".repeat(name === "huge.log" ? 11e6 : 9)], name));
+        const init = { bubbles: true, cancelable: true, dataTransfer: data, clipboardData: data };
+        target.dispatchEvent(new (how === "drop" ? DragEvent : ClipboardEvent)(how, init));
+      },
+      [how, names],
+    );
+
+  await pick({ "app.log": "disk full\n", "shot.png": png, "a.pdf": "%PDF-1.7", "none.txt": "" });
+  await shows(
+    page.getByRole("alert"),
+    /shot.png is an image.*a.pdf is not UTF-8.*none.txt is empty/s,
+  );
+  await field(page, "Message").fill("/model seeing");
+  await button(page, "Send").click();
+  await pick({ "shot.png": png });
+  await offer("paste", ["pasted.txt"]);
+  await offer("drop", ["huge.log", ..."12345678"]);
+  await shows(page.getByRole("alert"), /^huge.log is over the limit of 10 MB.*8 was left out/s);
+  await expectAccessible(page);
+  for (const name of "1234567") await button(page, `Remove ${name}`).dispatchEvent("click");
+
+  await page.route("**/messages", (route) => route.abort(), { times: 1 });
+  await button(page, "Send").click();
+  await page.getByText("Your message is kept").waitFor();
+  await page.reload();
+  await button(page, "Send").click();
+  await shows(replies(page), "OK.");
+  expect(uploads).toEqual(["app.log", "shot.png", "pasted.txt"]);
+  expect(rove.model.requests.at(-1).messages.at(-1)).toMatchObject({
+    content: expect.stringContaining("disk full"),
+    images: [png.toString("base64")],
+  });
+  const sent = field(page, "Attached files");
+  await eventually(async () =>
+    expect(await sent.locator("img").evaluate((img) => img.naturalWidth)).toBe(300),
+  );
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    sent.getByRole("link", { name: "app.log" }).click(),
+  ]);
+  expect(await readFile(await download.path(), "utf8")).toBe("disk full\n");
+  expect(await field(page, "Files to send").count()).toBe(0);
+  await expectAccessible(page);
 });

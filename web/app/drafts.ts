@@ -1,18 +1,32 @@
 import { useSyncExternalStore } from "react";
+import type { Attachment } from "../../core/attachments.ts";
 import { useMe } from "./queries.ts";
 
 const PREFIX = "rove.draft.";
 
+/** It has an `id` once it is uploaded. */
+export type DraftFile = Omit<Attachment, "id"> & { key: string; id?: string | undefined };
+
 export type Draft = {
   text: string;
-  /** Lasts until the text changes, so sending the same draft again starts no second turn. */
+  files?: DraftFile[] | undefined;
+  /** Lasts until the text or files change, so sending the same draft again starts no second turn. */
   requestId: string;
   /** The conversation that a failed first send had already created. */
-  conversationId?: string | undefined;
+  created?: { id: string; model: string | undefined } | undefined;
 };
 
 export function newDraft(text: string): Draft {
   return { text, requestId: crypto.randomUUID() };
+}
+
+/** A changed draft is a new request, and an empty one is no draft. */
+export function revise(
+  draft: Draft | undefined,
+  change: Partial<Pick<Draft, "text" | "files">>,
+): Draft | undefined {
+  const next = { ...draft, ...newDraft(draft?.text ?? ""), ...change };
+  return next.text || next.files?.length ? next : undefined;
 }
 
 const loaded = new Map<string, Draft | undefined>();

@@ -17,7 +17,7 @@ export const meQuery = queryOptions({
 
 export const modelsQuery = queryOptions({
   queryKey: ["models"],
-  queryFn: async () => (await api.call("listModels")).items,
+  queryFn: () => api.call("listModels"),
 });
 
 /** The person who is signed in. The router loads them before any screen that asks. */

@@ -1,9 +1,10 @@
 import { memo, type ReactNode } from "react";
-import { printable } from "../../core/text.ts";
+import { excerpt, printable } from "../../core/text.ts";
 import { ActionCard, Arguments } from "../approvals/action.tsx";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
 import { CallBadge } from "../approvals/status.tsx";
 import { Answered, AnswerForm } from "../approvals/unknown-outcome.tsx";
+import { Fold } from "../ui/fold.tsx";
 import { Notice } from "../ui/notice.tsx";
 import type { Call } from "./transcript.ts";
 import { useFollowEnd } from "./use-follow-end.ts";
@@ -22,6 +23,7 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
     const run = ran ? { badge, result, alarming } : undefined;
     return <ApprovalCard approval={approval} behind={behind} run={run} />;
   }
+  if (tool === "read_output" && status !== "unknown") return <Reading call={call} />;
   return (
     <ActionCard label="Call" tool={tool} badge={badge} border={alarming ? "warn" : "plain"}>
       <Arguments tool={tool} input={input} />
@@ -34,6 +36,22 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
     </ActionCard>
   );
 });
+
+/** The model paging through text that it was already given, which changes nothing. */
+function Reading({ call }: { call: Call }): ReactNode {
+  const { tool, input, status } = call;
+  const [doing, done] =
+    typeof input.search === "string"
+      ? ["Searching", `Searched a long text for “${printable(excerpt(input.search, 60))}”`]
+      : ["Reading", "Read more of a long text"];
+  const ended = status === "succeeded" ? done : `${doing} a long text did not succeed`;
+  return (
+    <Fold label={status === "waiting" || status === "running" ? `${doing} a long text…` : ended}>
+      <Arguments tool={tool} input={input} />
+      <Result call={call} />
+    </Fold>
+  );
+}
 
 function Result({ call: { id, status, output, rule, answer } }: { call: Call }): ReactNode {
   const prose = <p className="wrap-anywhere whitespace-pre-wrap">{printable(output)}</p>;

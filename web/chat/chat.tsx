@@ -65,6 +65,7 @@ type ThreadProps = { conversation: Conversation; newest: TurnPage };
 function Thread({ conversation, newest }: ThreadProps): ReactNode {
   const scroll = useFollowEnd<HTMLDivElement>();
   const { transcript, earlier } = useTranscript(conversation.id, newest, scroll.keepPlace);
+  const told = transcript.context;
   const turns = [...transcript.turns.values()];
   return (
     <>
@@ -76,6 +77,7 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
         <div className="column py-6">
           <TurnList
             conversationId={conversation.id}
+            model={conversation.model}
             turns={turns}
             earlier={transcript.cursor ? earlier : undefined}
           />
@@ -94,6 +96,7 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
         )}
         <Composer
           conversation={conversation}
+          context={told && told.seq > conversation.lastSeq ? told.use : conversation.context}
           running={turns.find((turn) => !turn.finish)?.id}
           onSent={scroll.goToEnd}
         />

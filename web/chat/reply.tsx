@@ -1,7 +1,7 @@
 import { CatchBoundary } from "@tanstack/react-router";
-import { ChevronRight } from "lucide-react";
 import { lazy, memo, type ReactNode, Suspense } from "react";
 import { printable } from "../../core/text.ts";
+import { Fold } from "../ui/fold.tsx";
 import type { Reply } from "./transcript.ts";
 
 const Markdown = lazy(async () => ({ default: (await import("./markdown.tsx")).Markdown }));
@@ -21,15 +21,9 @@ export const ReplyView = memo(function ReplyView({ reply, arriving }: Props): Re
   return (
     <div className="wrap-anywhere space-y-3">
       {reply.reasoning && (
-        <details className="group text-muted">
-          <summary className="flex w-fit list-none items-center gap-1 rounded-sm hover:text-ink">
-            <ChevronRight className="size-3.5 group-open:rotate-90" />
-            {arriving && !text ? "Reasoning…" : "Reasoning"}
-          </summary>
-          <p className="mt-2 ml-1.5 overflow-hidden whitespace-pre-wrap border-l pl-4 text-[13px]/5.5">
-            {printable(reply.reasoning)}
-          </p>
-        </details>
+        <Fold label={arriving && !text ? "Reasoning…" : "Reasoning"}>
+          {printable(reply.reasoning)}
+        </Fold>
       )}
       {text && (
         <article aria-label="Reply" aria-busy={arriving} className="markdown">

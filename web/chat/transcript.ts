@@ -1,5 +1,6 @@
 import type { Output } from "../../core/api/client.ts";
 import type { Approval } from "../../core/approvals.ts";
+import type { Attachment } from "../../core/attachments.ts";
 import type { CallStatus } from "../../core/calls.ts";
 import type {
   ConversationEvent,
@@ -10,9 +11,12 @@ import type {
 } from "../../core/events.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Named } from "../../core/people.ts";
+import type { ContextUse } from "../../core/usage.ts";
 import { runsBefore } from "../approvals/order.ts";
 
 export type Reply = { kind: "reply"; text: string; reasoning: string };
+
+export type Summary = { kind: "summary"; text: string };
 
 export type Call = {
   kind: "call";
@@ -32,8 +36,11 @@ export type Turn = {
   id: string;
   /** The person's message. A resumed turn has none. */
   message?: string;
+  attachments?: Attachment[] | undefined;
+  /** The profile that wrote its replies. */
+  model?: string | undefined;
   /** Only ever grows, so a reply keeps its position. */
-  parts: (Reply | Call)[];
+  parts: (Reply | Call | Summary)[];
   /** The reply that is still arriving. */
   partial: Reply;
   finish?: { reason: FinishReason; usage: Usage; error?: string | undefined };
@@ -43,6 +50,8 @@ export type Turn = {
 export type Transcript = {
   turns: ReadonlyMap<string, Turn>;
   lastSeq: number;
+  /** The latest word on the context, and the event that gave it. */
+  context?: { use: ContextUse | null; seq: number } | undefined;
   /** Reads the turns before these, if there are any. */
   cursor?: string | undefined;
   /** Late events of turns that are not loaded. A page that is on its way may lack them. */
@@ -61,12 +70,14 @@ const NO_REPLY: Reply = { kind: "reply", text: "", reasoning: "" };
  */
 export function fold(transcript: Transcript, events: readonly ConversationEvent[]): Transcript {
   const turns = new Map(transcript.turns);
-  let { lastSeq, unplaced } = transcript;
+  let { lastSeq, unplaced, context } = transcript;
   for (const event of events) {
     const turn = turns.get(event.turnId);
     if ("seq" in event) {
       if (event.seq <= lastSeq) continue;
       lastSeq = event.seq;
+      if (event.type === "turn.finished") context = { use: event.context ?? null, seq: lastSeq };
+      if (event.type === "summary.added") context = { use: null, seq: lastSeq };
       if (!turn && !opensTurn(event)) {
         unplaced = [...unplaced, event];
         continue;
@@ -77,7 +88,7 @@ export function fold(transcript: Transcript, events: readonly ConversationEvent[
     const before = turn ?? { id: event.turnId, parts: [], partial: NO_REPLY };
     turns.set(event.turnId, apply(before, event));
   }
-  return { ...transcript, turns, lastSeq, unplaced };
+  return { ...transcript, turns, lastSeq, unplaced, context };
 }
 
 export function fromPage({ items, lastSeq, nextCursor }: TurnPage): Transcript {
@@ -100,11 +111,13 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
   const { partial } = turn;
   switch (event.type) {
     case "message.added": {
-      const { role, text, reasoning = "" } = event.message;
-      if (role === "user") return { ...turn, message: text };
+      const { role, text, reasoning = "", attachments, model = turn.model } = event.message;
+      if (role === "user") return { ...turn, message: text, attachments };
       const reply: Reply = { kind: "reply", text, reasoning };
-      return { ...turn, parts: [...turn.parts, reply], partial: NO_REPLY };
+      return { ...turn, model, parts: [...turn.parts, reply], partial: NO_REPLY };
     }
+    case "summary.added":
+      return { ...turn, parts: [...turn.parts, { kind: "summary", text: event.text }] };
     case "text.delta":
       return { ...turn, partial: { ...partial, text: extend(partial.text, event) } };
     case "reasoning.delta":
@@ -161,6 +174,6 @@ function updateCall(turn: Turn, id: string, change: (call: Call) => Partial<Call
   return { ...turn, parts: turn.parts.toSpliced(later < 0 ? turn.parts.length : later, 0, next) };
 }
 
-export function isOpen(part: Reply | Call): part is Call {
+export function isOpen(part: Reply | Call | Summary): part is Call {
   return part.kind === "call" && (part.status === "waiting" || part.status === "running");
 }

@@ -4,22 +4,32 @@ import { memo, type ReactNode } from "react";
 import { plural, printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button, CopyButton } from "../ui/button.tsx";
+import { Fold } from "../ui/fold.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { CallCard } from "./call-card.tsx";
+import { SentFiles } from "./files.tsx";
 import { ReplyView } from "./reply.tsx";
 import { isOpen, type Turn } from "./transcript.ts";
 import type { Earlier } from "./use-transcript.ts";
 
 type ListProps = {
   conversationId: string;
+  /** The conversation's profile. */
+  model: string | null;
   turns: Turn[];
   /** Absent once the first turn is shown. */
   earlier: Earlier | undefined;
 };
 
-export function TurnList({ conversationId, turns, earlier }: ListProps): ReactNode {
+export function TurnList({ conversationId, model, turns, earlier }: ListProps): ReactNode {
   const running = turns.find((turn) => !turn.finish);
+  // A model is named where it changes, and at the top unless the picker says the same.
+  const changes = new Set(
+    turns
+      .filter((turn) => turn.model)
+      .filter((turn, index, written) => turn.model !== (written[index - 1]?.model ?? model)),
+  );
   return (
     <div className="flex flex-col gap-6">
       {earlier && (
@@ -36,6 +46,7 @@ export function TurnList({ conversationId, turns, earlier }: ListProps): ReactNo
           conversationId={conversationId}
           turn={turn}
           running={turn === running}
+          author={changes.has(turn) ? `Written by ${turn.model}` : undefined}
           last={turn === turns.at(-1)}
         />
       ))}
@@ -46,19 +57,39 @@ export function TurnList({ conversationId, turns, earlier }: ListProps): ReactNo
   );
 }
 
-type TurnProps = { conversationId: string; turn: Turn; running: boolean; last: boolean };
+type TurnProps = {
+  conversationId: string;
+  turn: Turn;
+  running: boolean;
+  last: boolean;
+  author: string | undefined;
+};
 
 const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
-  const { turn, running } = props;
+  const { conversationId, turn, running, author } = props;
   const waiting = !running && !turn.finish;
   const firstOpen = turn.parts.find(isOpen);
   const quiet = !turn.partial.text && !turn.partial.reasoning && !firstOpen;
   return (
     <div className="flex flex-col gap-4">
-      {turn.message !== undefined && <Message text={turn.message} waiting={waiting} />}
+      {turn.message !== undefined && (
+        <Message text={turn.message} waiting={waiting}>
+          {turn.attachments && (
+            <SentFiles conversationId={conversationId} files={turn.attachments} />
+          )}
+        </Message>
+      )}
       {[...turn.parts, turn.partial].map((part, position) =>
         part.kind === "call" ? (
           <CallCard key={part.id} call={part} behind={isOpen(part) && part !== firstOpen} />
+        ) : part.kind === "summary" ? (
+          // biome-ignore lint/suspicious/noArrayIndexKey: parts keep their positions
+          <Fold key={position} divider label="Earlier messages were summarised">
+            <p className="font-medium">
+              From here on, the model is given this in place of the older messages.
+            </p>
+            <p>{printable(part.text)}</p>
+          </Fold>
         ) : (
           // biome-ignore lint/suspicious/noArrayIndexKey: a finished reply takes its partial's place
           <ReplyView key={position} reply={part} arriving={part === turn.partial} />
@@ -70,21 +101,29 @@ const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
           Working…
         </p>
       )}
+      {author && turn.finish?.reason !== "answered" && (
+        <p className="wrap-anywhere text-muted text-xs">{author}</p>
+      )}
       <Ending {...props} />
     </div>
   );
 });
 
-function Message({ text, waiting }: { text: string; waiting: boolean }): ReactNode {
+type MessageProps = { text: string; waiting: boolean; children: ReactNode };
+
+function Message({ text, waiting, children }: MessageProps): ReactNode {
   return (
     <div className="flex max-w-[85%] flex-col items-end gap-1.5 self-end">
-      <p
-        dir="auto"
-        className={`wrap-anywhere overflow-hidden whitespace-pre-wrap rounded-2xl rounded-br-md px-4 py-2.5 text-[15px]/6 ${waiting ? "border border-edge border-dashed text-muted" : "bg-hover"}`}
-      >
-        <span className="sr-only select-none">You: </span>
-        {printable(text)}
-      </p>
+      {children}
+      {text.trim() && (
+        <p
+          dir="auto"
+          className={`wrap-anywhere overflow-hidden whitespace-pre-wrap rounded-2xl rounded-br-md px-4 py-2.5 text-[15px]/6 ${waiting ? "border border-edge border-dashed text-muted" : "bg-hover"}`}
+        >
+          <span className="sr-only select-none">You: </span>
+          {printable(text)}
+        </p>
+      )}
       {waiting && (
         <p className="flex items-center gap-1.5 text-muted text-xs">
           <Clock className="size-3" />
@@ -95,7 +134,7 @@ function Message({ text, waiting }: { text: string; waiting: boolean }): ReactNo
   );
 }
 
-function Ending({ conversationId, turn: { finish, parts }, last }: TurnProps): ReactNode {
+function Ending({ conversationId, turn: { finish, parts }, last, author }: TurnProps): ReactNode {
   const resume = useMutation({
     mutationFn: () => api.call("resumeTurn", { params: { id: conversationId } }),
   });
@@ -107,7 +146,9 @@ function Ending({ conversationId, turn: { finish, parts }, last }: TurnProps): R
     return (
       <div className="-mt-2.5 -ml-2.5 flex items-center gap-2 text-muted text-xs">
         {answer && <CopyButton text={printable(answer)} />}
-        {tokens > 0 && plural(tokens, "token")}
+        <span className="wrap-anywhere">
+          {[tokens > 0 && plural(tokens, "token"), author].filter(Boolean).join(" · ")}
+        </span>
       </div>
     );
   }

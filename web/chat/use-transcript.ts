@@ -1,7 +1,8 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { ConversationEvent } from "../../core/events.ts";
-import { api, patience } from "../app/api.ts";
+import { api, patience, queryClient } from "../app/api.ts";
+import { modelsQuery } from "../app/queries.ts";
 import { follow } from "../app/stream.ts";
 import { fold, fromPage, type Transcript, type TurnPage, withEarlier } from "./transcript.ts";
 
@@ -38,6 +39,9 @@ export function useTranscript(
       () => api.url("listEvents", { params: { id }, query: { after } }),
       (event) => {
         if ("seq" in event) after = event.seq;
+        // The cause may be that its profile was removed.
+        if (event.type === "turn.finished" && event.reason === "failed")
+          void queryClient.invalidateQueries(modelsQuery);
         if (batch.push(event) === 1) requestAnimationFrame(flush);
       },
     );

@@ -15,6 +15,14 @@ export function compact(value: number): string {
   return COMPACT.format(value);
 }
 
+/** In units of 1,024, as the limits on files are. */
+export function fileSize(bytes: number): string {
+  if (bytes < 2 ** 10) return `${bytes} B`;
+  return bytes < 2 ** 20
+    ? `${Math.round(bytes / 2 ** 10)} KB`
+    : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+
 export function counted(count: number, noun: string): string {
   return `${exact(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
