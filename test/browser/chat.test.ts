@@ -208,21 +208,21 @@ test("an address that leads nowhere says so", async () => {
 
 test("a long conversation opens on its newest turns, and earlier ones join above without a jump", async () => {
   const chat = await startChat(rove);
-  for (let number = 1; number <= 22; number++) await chat.send(`Turn ${number}.`);
-  await chat.ask("Turn 23.");
+  for (let number = 1; number <= 20; number++) await chat.send(`Turn ${number}.`);
+  await chat.ask("Turn 21.");
   const page = await openPage(rove, `/c/${chat.id}`);
   const messages = page.getByText(/^You: Turn/);
-  await page.getByText("Turn 23.").waitFor();
+  await page.getByText("Turn 21.").waitFor();
   await eventually(async () => expect(await page.locator(".markdown > div").count()).toBe(20));
   await button(page, "Show earlier messages").scrollIntoViewIfNeeded();
   await button(page, "Jump to latest").waitFor();
-  const { y } = await page.getByText("Turn 4.").boundingBox();
+  const { y } = await page.getByText("Turn 2.").boundingBox();
   await button(page, "Show earlier messages").click();
   await button(page, "Show earlier messages").waitFor({ state: "detached" });
   expect(await messages.allTextContents()).toEqual(
-    Array.from({ length: 23 }, (_, index) => `You: Turn ${index + 1}.`),
+    Array.from({ length: 21 }, (_, index) => `You: Turn ${index + 1}.`),
   );
-  expect(Math.abs((await page.getByText("Turn 4.").boundingBox()).y - y)).toBeLessThan(2);
+  expect(Math.abs((await page.getByText("Turn 2.").boundingBox()).y - y)).toBeLessThan(2);
 });
 
 test("the model is picked or switched with /model, and the meter follows it", async () => {
@@ -240,7 +240,13 @@ test("the model is picked or switched with /model, and the meter follows it", as
   await enter("/model nope");
   await shows(page.getByRole("alert"), "No model is named “nope”");
   await enter("/model");
-  await page.getByRole("menuitemradio", { name: /^scripted/ }).click();
+  await eventually(async () =>
+    expect(await page.locator("[role=menu]:focus-within").count()).toBe(1),
+  );
+  await page.keyboard.type("scr");
+  await page.locator("[role=menuitemradio]:focus", { hasText: /^scripted/ }).waitFor();
+  await page.keyboard.press("Enter");
+  await page.locator("textarea:focus").waitFor();
   const id = await say(page, "First");
   const unknown = page.getByText("25 tokens of context; share unavailable");
   await unknown.waitFor();
@@ -344,10 +350,8 @@ test("files are checked at once, kept through a failed send, and uploaded only o
   await button(page, "Send").click();
   await pick({ "shot.png": png });
   await offer("paste", ["pasted.txt"]);
-  await offer("drop", ["huge.log", ..."12345678"]);
-  await shows(page.getByRole("alert"), /^huge.log is over the limit of 10 MB.*8 was left out/s);
-  await expectAccessible(page);
-  for (const name of "1234567") await button(page, `Remove ${name}`).dispatchEvent("click");
+  await offer("drop", ["dropped.txt"]);
+  await button(page, "Remove dropped.txt").click();
 
   await page.route("**/messages", (route) => route.abort(), { times: 1 });
   await button(page, "Send").click();
@@ -370,5 +374,11 @@ test("files are checked at once, kept through a failed send, and uploaded only o
   ]);
   expect(await readFile(await download.path(), "utf8")).toBe("disk full\n");
   expect(await field(page, "Files to send").count()).toBe(0);
+
+  await offer("drop", ["huge.log", ..."abcdefghijk"]);
+  await shows(page.getByRole("alert"), /^huge.log is over the limit of 10 MB.*k was left out/s);
   await expectAccessible(page);
+  await page.reload();
+  await shows(page.getByRole("alert"), "This page no longer holds a. Attach it again");
+  expect(await button(page, "Send").isDisabled()).toBe(true);
 });

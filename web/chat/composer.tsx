@@ -116,7 +116,8 @@ export function Composer({ conversation, context, running, onSent }: Props): Rea
             )
           }
         >
-          <div className="max-h-[25dvh] overflow-y-auto">
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it */}
+          <div tabIndex={0} className="max-h-[25dvh] overflow-y-auto">
             {problems.map((problem) => (
               <p key={problem}>{problem}</p>
             ))}

@@ -42,7 +42,7 @@ export function Chips({ files, sending, onRemove }: ChipsProps): ReactNode {
   return (
     <ul
       aria-label="Files to send"
-      className="flex max-h-32 flex-wrap gap-1.5 overflow-y-auto px-3 pt-3"
+      className="flex max-h-37 flex-wrap gap-1.5 overflow-y-auto px-3 pt-3"
     >
       {files.map((file) => (
         <li

@@ -38,7 +38,7 @@ export function ModelPicker({ model, open, onOpenChange, returnTo }: Props): Rea
         <Menu.Positioner side="top" align="start" sideOffset={6}>
           <Menu.Popup
             finalFocus={returnTo}
-            className="max-h-(--available-height) w-80 max-w-(--available-width) overflow-y-auto rounded-xl border bg-card p-1.5 shadow-float outline-none"
+            className="max-h-(--available-height) w-80 max-w-(--available-width) overflow-y-auto rounded-xl border border-edge bg-card p-1.5 shadow-float outline-none"
           >
             <Menu.RadioGroup
               value={name ?? ""}
