@@ -161,6 +161,7 @@ describe("an action", () => {
       input: { command: "df -h" },
       summary: "Runs in the sandbox, with no network, for up to 30 s.",
       revision: expect.any(String),
+      subject: expect.objectContaining({ elevated: [], needsAdmin: false }),
     });
     expect((await tool.prepare({ command: "df", access: "host" })).warning).toContain("No sandbox");
   });

@@ -29,7 +29,7 @@ export const checks: (() => void)[] = [];
 
 /** Polls until `check` stops throwing. The limit only bounds a failure. */
 export function eventually<T>(check: () => T | Promise<T>, timeout = 60_000): Promise<T> {
-  return vi.waitFor(check, { timeout, interval: 40 });
+  return vi.waitFor(check, { timeout, interval: 75 });
 }
 
 export async function freePort(): Promise<number> {

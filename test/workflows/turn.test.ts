@@ -251,7 +251,7 @@ describe("a call that cannot be run becomes a result that the model can read", (
       { calls: [{ name: "rm everything!\0", arguments: {} }] },
       "Unknown tool. The tools are: run_command",
     ],
-    ["no name", { calls: [{ name: "", arguments: "" }] }, "Unknown tool"],
+    ["no name", { calls: [{ name: "", arguments: "{}" }] }, "Unknown tool"],
     [
       "a missing argument",
       { calls: [{ name: "run_command", arguments: "null" }] },

@@ -44,8 +44,8 @@ export function CallBadge({ status, happened }: CallProps): ReactNode {
   );
 }
 
-export function ApprovalBadge({ status, outcome }: Approval): ReactNode {
-  if (status === "approved" && outcome) return <CallBadge status={outcome} />;
+export function ApprovalBadge({ status, outcome, happened }: Approval): ReactNode {
+  if (status === "approved" && outcome) return <CallBadge status={outcome} happened={happened} />;
   return <Badge tone={APPROVALS[status].tone}>{APPROVALS[status].label}</Badge>;
 }
 
