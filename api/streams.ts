@@ -45,7 +45,8 @@ export function createFollow(
     const { signal } = stream;
     const response = reply.hijack().raw;
     const bell = new EventTarget();
-    const due = { pull: true, recheck: false, keepAlive: false };
+    // Access may have ended between the request's own check and this stream's listening.
+    const due = { pull: true, recheck: true, keepAlive: false };
     const ring = (reasons: Partial<typeof due>): void => {
       Object.assign(due, reasons);
       bell.dispatchEvent(new Event("ring"));

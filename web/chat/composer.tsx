@@ -166,7 +166,8 @@ export function Composer({ conversation, context, running, onSent }: Props): Rea
               returnTo={touch ? undefined : input}
             />
           </div>
-          {context !== undefined && <ContextMeter context={context} />}
+          {/* A turn that is under way has yet to bring its count. */}
+          {context !== undefined && (context || !running) && <ContextMeter context={context} />}
           {running && conversation && (
             <Button
               className="mr-1"
