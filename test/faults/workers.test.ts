@@ -78,9 +78,13 @@ test("a paused worker's call becomes unknown, is not run again, and keeps its la
   await eventually(() =>
     expect(viewer.events.at(-1)).toMatchObject({ type: "tool.resolved", status: "succeeded" }),
   );
-  expect(await chat.results()).toMatchObject([{ status: "unknown" }]);
+  expect(viewer.events.filter(({ type }) => type === "tool.finished")).toMatchObject([
+    { status: "unknown" },
+  ]);
   expect(await rove.marks(chat.id)).toEqual(["a"]);
-  await chat.ask("What happened?");
+  // Through the replica, as connections that were open across the pause cannot be relied on.
+  await replica.api.call("sendMessage", { params: chat.params, body: { text: "What happened?" } });
+  await eventually(() => expect(viewer.events.at(-1)?.type).toBe("turn.finished"));
   expect(model.requests.at(-1)?.messages.find(({ role }) => role === "tool")?.content).toBe(
     "ended\n",
   );

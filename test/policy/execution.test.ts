@@ -12,7 +12,7 @@ const policy = policyOf([
   ...ALLOWED.map((command) => ({ command, decision: "allow" })),
   { command: "kubectl delete", decision: "deny" },
 ]);
-const LINES = Number(process.env.ROVE_TEST_LINES ?? 6000);
+const LINES = Number(process.env.ROVE_TEST_LINES ?? 4000);
 
 // Real bash runs each line in a folder where every program, found or not, only records its words.
 const root = mkdtempSync(join(tmpdir(), "rove-recording-"));

@@ -69,6 +69,8 @@ async function serverProcess(base: Record<string, string>) {
   const url = `http://127.0.0.1:${port}`;
   let child: ReturnType<typeof launch> | undefined;
   let log = "";
+  let isEnding = false;
+  let isHealthy = false;
 
   function launch(env: Record<string, string>, dist: string) {
     const all = {
@@ -89,6 +91,7 @@ async function serverProcess(base: Record<string, string>) {
   }
 
   async function end(signal: NodeJS.Signals) {
+    isEnding = true;
     child?.kill(signal);
     const result = await child;
     child = undefined;
@@ -103,6 +106,12 @@ async function serverProcess(base: Record<string, string>) {
     async start(env: Record<string, string> = {}, dist = DIST) {
       const started = launch(env, dist);
       child = started;
+      [isEnding, isHealthy] = [false, false];
+      // A crash would otherwise show only as a closed connection in some later request.
+      void started.then(({ exitCode, signal }) => {
+        if (child === started && !isEnding && isHealthy)
+          console.error(`Rove ended by itself (${signal ?? exitCode}):\n${log}`);
+      });
       started.all.setEncoding("utf8").on("data", (text) => {
         log += text;
       });
@@ -110,6 +119,7 @@ async function serverProcess(base: Record<string, string>) {
       healthy.catch(() => {});
       if (!("ok" in (await Promise.race([healthy, started]))))
         throw new Error(`Rove exited:\n${log}`);
+      isHealthy = true;
     },
     kill: () => end("SIGKILL"),
     /** SIGTERM. Gives the exit code. */
