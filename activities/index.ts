@@ -1,12 +1,15 @@
-import { type Activities, followUp } from "../core/workflows.ts";
+import { followUp, type TurnActivities } from "../core/workflows.ts";
 import { advance } from "../db/approvals/lifecycle.ts";
 import { failTurn } from "../db/turns.ts";
 import { clearLapsed, listRunningTurns, listSettledApprovals } from "../db/upkeep.ts";
-import type { Services } from "./services.ts";
+import type { Feature, Services } from "./services.ts";
 import { askModel } from "./step/ask-model.ts";
 import { runNextCall } from "./tools/run.ts";
 
-export function createActivities(services: Services): Activities {
+export function createActivities(
+  services: Services,
+  features: Pick<Feature<unknown, unknown>, "listDue">[],
+): TurnActivities {
   const { db, workflows } = services;
   return {
     askModel: (turnId) => askModel(services, turnId),
@@ -33,6 +36,12 @@ export function createActivities(services: Services): Activities {
       const ids = await listSettledApprovals(db);
       for (const id of ids) await workflows.wakeApproval(id);
       return ids.length;
+    },
+
+    async wakeDueJobs() {
+      const jobs = (await Promise.all(features.map(({ listDue }) => listDue()))).flat();
+      for (const job of jobs) await workflows.wakeJob(job);
+      return jobs.length;
     },
 
     clearLapsed: () => clearLapsed(db),

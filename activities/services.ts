@@ -1,19 +1,36 @@
+import type { Job } from "../core/jobs.ts";
 import type { Log } from "../core/log.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Workflows } from "../core/workflows.ts";
 import type { Db } from "../db/database.ts";
 import type { Keys } from "../db/models.ts";
-import type { Tool } from "./tools/tool.ts";
+import type { Catalog, Source } from "./tools/catalog.ts";
 
-export type Services = {
+export type Basics = {
   db: Db;
   keys: Keys;
   settings: Settings;
   workflows: Workflows;
-  tools: Tool[];
   log: Log;
+  dataDir: string;
+  /** The ports of Rove's own services, which no outgoing request may reach on loopback. */
+  ownPorts: number[];
   /** Shutdown has begun: repeatable work gives way to another worker at once. */
   draining: AbortSignal;
   /** The time for draining is over: commands that still run are killed. */
   halting: AbortSignal;
+};
+
+export type Services = Basics & { openCatalog(): Promise<Catalog> };
+
+/** A part of Rove that has workflows of its own. */
+export type Feature<Activities, Adapter> = {
+  source?: Source;
+  activities: Activities;
+  /** What its routes are given. */
+  adapter: Adapter;
+  /** The work that its rows say is due. Reconcile wakes each. */
+  listDue(): Promise<Job[]>;
+  /** Runs once the worker has stopped. */
+  close?(): Promise<void>;
 };

@@ -18,10 +18,13 @@ import { approvalHandlers } from "./routes/approvals.ts";
 import { attachmentHandlers } from "./routes/attachments.ts";
 import { auditHandlers } from "./routes/audit.ts";
 import { conversationHandlers } from "./routes/conversations.ts";
+import { knowledgeHandlers } from "./routes/knowledge.ts";
+import { mcpHandlers } from "./routes/mcp.ts";
 import { modelHandlers } from "./routes/models.ts";
 import { operationHandlers } from "./routes/operations.ts";
 import { peopleHandlers } from "./routes/people.ts";
 import { policyHandlers } from "./routes/policy.ts";
+import { skillHandlers } from "./routes/skills.ts";
 import { ssoHandlers } from "./routes/sso.ts";
 import { usageHandlers } from "./routes/usage.ts";
 import type { Services } from "./services.ts";
@@ -61,6 +64,9 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...attachmentHandlers(services),
     ...auditHandlers(services),
     ...conversationHandlers(services, follow),
+    ...mcpHandlers(services),
+    ...skillHandlers(services),
+    ...knowledgeHandlers(services),
     ...modelHandlers(services),
     ...operationHandlers(services),
     ...peopleHandlers(services),

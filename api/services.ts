@@ -1,7 +1,9 @@
 import type { Output } from "../core/api/client.ts";
 import type { Action, ToolSpec } from "../core/calls.ts";
 import type { JsonObject } from "../core/json.ts";
+import type { KnowledgeAdapter } from "../core/knowledge.ts";
 import type { Log } from "../core/log.ts";
+import type { McpAdapter } from "../core/mcp.ts";
 import type { Abilities, ModelConnection } from "../core/models.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Workflows } from "../core/workflows.ts";
@@ -21,7 +23,9 @@ export type Services = {
   temporalUiUrl: string | undefined;
   /** The built web app's folder. */
   webRoot: string;
-  tools: ToolSpec[];
+  mcp: McpAdapter;
+  knowledge: KnowledgeAdapter;
+  listTools(): Promise<ToolSpec[]>;
   /** The door's own validation. Invalid arguments throw a `Refusal`. */
   describeCall(tool: string, input: JsonObject): Promise<{ action: Action; digest: string }>;
   isTemporalReachable(): Promise<boolean>;

@@ -6,7 +6,10 @@ import type { UseOptions } from "./commands/auth.ts";
 import type { SetOptions } from "./commands/auth-set.ts";
 import type { ChatOptions } from "./commands/chat.ts";
 import type { EditOptions } from "./commands/decide.ts";
+import { addKnowledgeCommands } from "./commands/knowledge-menu.ts";
+import { addMcpCommands } from "./commands/mcp-menu.ts";
 import type { CheckOptions } from "./commands/policy.ts";
+import { addSkillCommands } from "./commands/skills-menu.ts";
 import type { UsageOptions } from "./commands/usage.ts";
 import { CommandError, isExpected } from "./errors.ts";
 import { endWhenOutputCloses, stderr } from "./terminal/screen.ts";
@@ -171,6 +174,12 @@ program
   .action(async (options: UsageOptions) =>
     (await import("./commands/usage.ts")).showUsage(options),
   );
+
+addMcpCommands(program);
+
+addSkillCommands(program);
+
+addKnowledgeCommands(program);
 
 const policy = program.command("policy").description("read, replace or try the rules");
 

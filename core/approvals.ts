@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { CANCELLED_OUTCOME, type Outcome, OutcomeStatus, STALE_OUTCOME } from "./calls.ts";
+import {
+  CANCELLED_OUTCOME,
+  type Outcome,
+  OutcomeStatus,
+  staleOutcome,
+  TOOL_CHANGED,
+} from "./calls.ts";
 import { JsonObject } from "./json.ts";
 import { Channel, Named, type Person } from "./people.ts";
 import { countsFor, describeApprovers, isNamedBy, Requirement } from "./policy/requirements.ts";
@@ -45,6 +51,8 @@ export const Approval = z.object({
   remindedAt: z.iso.datetime().optional(),
   /** The vote that settled it. */
   decision: Vote.optional(),
+  /** What changed under it, if it is stale. */
+  staleBecause: z.string().optional(),
   /** How its call ended, once it has. */
   outcome: OutcomeStatus.optional(),
   /** A person's answer, if that outcome was unknown. */
@@ -85,7 +93,7 @@ export function isSatisfied({ requirements }: Approval): boolean {
 }
 
 /** One sentence on how an approval stands, naming who decided and when. */
-export function describeStatus({ status, decision, expiresAt }: Approval): string {
+export function describeStatus({ status, decision, expiresAt, staleBecause }: Approval): string {
   const by = decision ? ` by ${decision.by.name} at ${decision.at}` : "";
   const sentences: Record<ApprovalStatus, string> = {
     pending: `This request is waiting until ${expiresAt}.`,
@@ -93,13 +101,13 @@ export function describeStatus({ status, decision, expiresAt }: Approval): strin
     denied: `This request was already denied${by}.`,
     expired: `This request expired at ${expiresAt}.`,
     cancelled: "This request was withdrawn when its turn was stopped.",
-    stale: "This request is void, because what it would do, or who must approve it, has changed.",
+    stale: `This request is void, because ${staleBecause ?? TOOL_CHANGED}.`,
   };
   return sentences[status];
 }
 
 /** The result of a call whose approval ended without a yes. */
-export function refusedOutcome({ status, decision }: Approval): Outcome | undefined {
+export function refusedOutcome({ status, decision, staleBecause }: Approval): Outcome | undefined {
   switch (status) {
     case "pending":
     case "approved":
@@ -113,7 +121,7 @@ export function refusedOutcome({ status, decision }: Approval): Outcome | undefi
     case "cancelled":
       return CANCELLED_OUTCOME;
     case "stale":
-      return STALE_OUTCOME;
+      return staleOutcome(staleBecause);
   }
 }
 

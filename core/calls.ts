@@ -29,15 +29,19 @@ export const OutcomeStatus = z.enum([
 ]);
 export type OutcomeStatus = z.infer<typeof OutcomeStatus>;
 
+/** A document that a result quotes. `path` is its page in the web app. */
+export const Citation = z.object({ title: z.string(), path: z.string() });
+export type Citation = z.infer<typeof Citation>;
+
 /** How a call ended. `output` is what people see and what the model is told. */
-export type Outcome = { status: OutcomeStatus; output: string };
+export type Outcome = { status: OutcomeStatus; output: string; citations?: Citation[] };
 
 export type CallStatus = "waiting" | "running" | OutcomeStatus;
 
 export const UNKNOWN_OUTCOME: Outcome = {
   status: "unknown",
   output:
-    "Outcome unknown: Rove was interrupted while this was running, so it may have happened in " +
+    "Outcome unknown: this call was interrupted while it was running, so it may have happened in " +
     "full, in part or not at all. It was not run again. Check its effects before repeating it.",
 };
 
@@ -57,12 +61,14 @@ export const CANCELLED_OUTCOME: Outcome = {
   output: "Not run: the turn was cancelled first.",
 };
 
-export const STALE_OUTCOME: Outcome = {
-  status: "stale",
-  output:
-    "Not run: the request is stale, because the tool's settings, the policy or its approvers " +
-    "changed after it was made. Ask again if it is still needed.",
-};
+export const TOOL_CHANGED = "its tool or that tool's settings changed";
+
+export function staleOutcome(because = TOOL_CHANGED): Outcome {
+  return {
+    status: "stale",
+    output: `Not run: the request is stale, because ${because}. Ask again if it is still needed.`,
+  };
+}
 
 /** A call that only reads leaves nothing to wonder about, so no person is asked. */
 export function interruptedOutcome(subject: Subject | null): Outcome {

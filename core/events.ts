@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Approval } from "./approvals.ts";
 import { Attachment } from "./attachments.ts";
-import { OutcomeStatus } from "./calls.ts";
+import { Citation, OutcomeStatus } from "./calls.ts";
 import { JsonObject } from "./json.ts";
 import { Named } from "./people.ts";
 import { ContextUse } from "./usage.ts";
@@ -14,7 +14,11 @@ export type FinishReason = z.infer<typeof FinishReason>;
 
 const turnId = z.string();
 const call = { turnId, callId: z.string(), tool: z.string() };
-const outcome = { status: OutcomeStatus, output: z.string() };
+const outcome = {
+  status: OutcomeStatus,
+  output: z.string(),
+  citations: z.array(Citation).optional(),
+};
 
 /** What a conversation's log keeps. */
 export const LoggedEvent = z.discriminatedUnion("type", [
@@ -51,6 +55,8 @@ export const LoggedEvent = z.discriminatedUnion("type", [
     usage: Usage,
     model: z.string().optional(),
     context: ContextUse.optional(),
+    /** The sources of tools that were out of reach, and that the turn went on without. */
+    unavailable: z.array(z.string()).optional(),
     error: z.string().optional(),
   }),
 ]);

@@ -1,4 +1,4 @@
-import { storable } from "./text.ts";
+import { escapeRegExp, storable } from "./text.ts";
 
 export const MASK = "[secret]";
 
@@ -27,8 +27,7 @@ export function createScrubber(secrets: string[]): Scrubber {
     .filter((secret) => !PLACEHOLDER.test(secret))
     .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
   const values = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  const escaped = values.map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  const pattern = new RegExp(escaped.join("|") || "(?!)", "g");
+  const pattern = new RegExp(values.map(escapeRegExp).join("|") || "(?!)", "g");
   let held = "";
   /** How much of `held` a pause has already given out. */
   let given = 0;

@@ -29,6 +29,10 @@ export function joinLines(text: string, next: string): string {
   return text && next && !text.endsWith("\n") ? `${text}\n${next}` : text + next;
 }
 
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -64,4 +68,9 @@ export function revealed(text: string): string {
       .map(([noun, count]) => plural(count, noun));
     return `⟨${counts.join(", ")}⟩${breaks > 0 ? "\n" : ""}`;
   });
+}
+
+/** Sets apart, for a model, text that nobody in the company vouches for. The text cannot close the tag. */
+export function markUntrusted(text: string): string {
+  return `<untrusted>\n${text.replace(/<(?=\s{0,8}\/\s{0,8}untrusted)/gi, "&lt;").trimEnd()}\n</untrusted>`;
 }

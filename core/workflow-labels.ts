@@ -1,4 +1,5 @@
 import type { TurnRef } from "./conversations.ts";
+import type { Job } from "./jobs.ts";
 
 /** How a workflow appears in the Temporal UI. */
 export type Label = {
@@ -41,4 +42,14 @@ export function approvalLabel(approvalId: string, conversationId: string): Label
 
 export function reconcileLabel(id: string): Label {
   return label("reconcile", id, "Starts or wakes work whose start or signal was lost");
+}
+
+const JOB_SUMMARIES: Record<Job["kind"], string> = {
+  discovery: "Checks an MCP server and lists its tools",
+  indexing: "Makes new documents searchable",
+};
+
+/** The task queue keeps apart the jobs of installations that share a namespace. */
+export function jobLabel({ kind, id }: Job, taskQueue: string): Label {
+  return label(kind, id || taskQueue, JOB_SUMMARIES[kind]);
 }

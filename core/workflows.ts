@@ -1,5 +1,8 @@
 import type { ApprovalStatus } from "./approvals.ts";
 import type { TurnRef } from "./conversations.ts";
+import type { Job } from "./jobs.ts";
+import type { KnowledgeActivities } from "./knowledge.ts";
+import type { McpActivities } from "./mcp.ts";
 
 // Everything here passes through Temporal's history, so it holds ids and statuses, never text.
 
@@ -7,7 +10,9 @@ import type { TurnRef } from "./conversations.ts";
 export type OpenCall = { callId: string; approvalId: string | null };
 
 /** Each activity begins from the rows, so any of them is safe to repeat. */
-export type Activities = {
+export type Activities = TurnActivities & McpActivities & KnowledgeActivities;
+
+export type TurnActivities = {
   /** Takes the turn's next model step and gives the calls to settle, or "finished". */
   askModel(turnId: string): Promise<OpenCall[] | "finished">;
   /** Runs the turn's earliest open call, if it is allowed to run. */
@@ -17,6 +22,7 @@ export type Activities = {
   checkApproval(approvalId: string): Promise<{ status: ApprovalStatus; remainingMs: number }>;
   startLostTurns(): Promise<number>;
   wakeSettledApprovals(): Promise<number>;
+  wakeDueJobs(): Promise<number>;
   clearLapsed(): Promise<void>;
 };
 
@@ -27,6 +33,8 @@ export type Activities = {
 export type Workflows = {
   startTurn(turn: TurnRef): Promise<void>;
   wakeApproval(approvalId: string): Promise<void>;
+  /** Starts it, or has the one that runs look at its rows again. */
+  wakeJob(job: Job): Promise<void>;
   runningTurnIds(): Promise<Set<string>>;
 };
 

@@ -34,7 +34,7 @@ export async function finishCall(
 ): Promise<boolean> {
   const call = await tx
     .updateTable("calls")
-    .set(outcome)
+    .set({ status: outcome.status, output: outcome.output })
     .where("id", "=", id)
     .where("status", "=", from)
     .returning([

@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { isSatisfied } from "../core/approvals.ts";
-import { deniedOutcome, STALE_OUTCOME } from "../core/calls.ts";
+import { deniedOutcome, staleOutcome, TOOL_CHANGED } from "../core/calls.ts";
 import type { Subject } from "../core/policy/judge.ts";
 import { rulesOf } from "../core/policy/requirements.ts";
-import { settle } from "./approvals/lifecycle.ts";
+import { settleAsStale } from "./approvals/lifecycle.ts";
 import { readRow, toApproval, underPolicy } from "./approvals/read.ts";
 import { type Call, finishCall } from "./calls.ts";
 import { underLock } from "./conversations.ts";
@@ -105,7 +105,8 @@ async function authorise(
   fresh: { digest: string; subject: Subject } | undefined,
 ): Promise<{ rule: string; approvers: string[] } | undefined> {
   const stored = call.approvalId ? await readRow(tx, call.approvalId) : undefined;
-  if (fresh && fresh.digest === (stored ?? call).digest) {
+  const isSame = fresh?.digest === (stored ?? call).digest;
+  if (fresh && isSame) {
     const verdict = await judgeCall(tx, gate, {
       ...call,
       subject: fresh.subject,
@@ -126,8 +127,9 @@ async function authorise(
       return { rule: rulesOf(approval.requirements), approvers: counted.map(({ email }) => email) };
     }
   }
-  if (stored) await settle(tx, stored, "stale");
-  else await finishCall(tx, call.id, "waiting", STALE_OUTCOME);
+  const because = isSame ? "the policy or its approvers changed" : TOOL_CHANGED;
+  if (stored) await settleAsStale(tx, stored, because);
+  else await finishCall(tx, call.id, "waiting", staleOutcome(because));
   return undefined;
 }
 

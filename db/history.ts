@@ -18,6 +18,8 @@ export type StoredCall = {
   input: JsonObject;
   status: CallStatus;
   output: string | null;
+  /** If not, its output is Rove's own words. */
+  ran: boolean;
   editors: Named[] | null;
   stored: Stored | null;
 };
@@ -61,7 +63,7 @@ export async function readPast(db: Db, { conversationId, summary }: Attempt): Pr
       select step, role, text, opaque, refused_by as refuser,
         to_json(array(
           select call from (
-            select id, tool, input, status, output, ${stored("call_id = calls.id")} as stored,
+            select id, tool, input, status, output, started_at is not null as ran, ${stored("call_id = calls.id")} as stored,
               (select editors from approvals where call_id = calls.id) as editors
             from calls where turn_id = turn.id and step = messages.step order by position
           ) call

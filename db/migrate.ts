@@ -3,9 +3,19 @@ import { Migrator } from "kysely/migration";
 import { StartError } from "../core/errors.ts";
 import type { Db } from "./database.ts";
 import { initial } from "./migrations/0001-initial.ts";
+import { tools } from "./migrations/0002-tools.ts";
+import { mcp } from "./migrations/0003-mcp.ts";
+import { skills } from "./migrations/0004-skills.ts";
+import { knowledge } from "./migrations/0005-knowledge.ts";
 
 /** Applied in order of name. A released migration never changes. */
-const MIGRATIONS: Record<string, string> = { "0001-initial": initial };
+const MIGRATIONS: Record<string, string> = {
+  "0001-initial": initial,
+  "0002-tools": tools,
+  "0003-mcp": mcp,
+  "0004-skills": skills,
+  "0005-knowledge": knowledge,
+};
 
 /** Brings the database up to date, in one transaction and under a lock. */
 export async function migrate(db: Db): Promise<void> {

@@ -20,7 +20,10 @@ export type Attempt = TurnRef & {
   faults: number;
   ownerId: string;
   channel: Channel;
-} & Pick<Selectable<Tables["conversations"]>, "model" | "summary" | "context" | "fittingSize">;
+} & Pick<
+    Selectable<Tables["conversations"]>,
+    "model" | "summary" | "context" | "fittingSize" | "foundTools"
+  >;
 
 /** Where a turn stands between model steps. */
 export type Progress = Followup & { next: OpenCall[] | "finished" };
@@ -56,6 +59,7 @@ export async function beginStep(
         "summary",
         "context",
         "fittingSize",
+        "foundTools",
       ])
       .executeTakeFirst();
     if (!turn) return { next: "finished" };
@@ -140,6 +144,7 @@ export type StepResult = {
   /** Absent if the provider gave no counts. */
   context?: LastCount;
   windowTokens?: number;
+  unavailable: string[];
   /** Why a reply without calls is not a whole answer. */
   error?: string;
 };
@@ -157,6 +162,7 @@ export async function recordStep(
       steps: step,
       faults: 0,
       windowTokens: result.windowTokens ?? null,
+      unavailable: result.unavailable,
       attempt: attempt.attempt + 1,
     });
     if (!current) return { next: [] };

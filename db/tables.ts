@@ -14,11 +14,10 @@ import type { Requirement } from "../core/policy/requirements.ts";
 import type { Policy } from "../core/policy/rules.ts";
 import type { SsoSettings } from "../core/sso.ts";
 import type { Budgets, ContextUse } from "../core/usage.ts";
-
-/** Read as a value, written as JSON text. */
-type JsonColumn<T> = ColumnType<T, string, string>;
-/** `pg` reads a bigint as a string. */
-type Big = ColumnType<string, never, string>;
+import type { Big, JsonColumn } from "./columns.ts";
+import type { KnowledgeTables } from "./knowledge/tables.ts";
+import type { McpTables } from "./mcp/tables.ts";
+import type { SkillTables } from "./skills/tables.ts";
 
 /** It stands for every message up to this turn's position and step, except the `question` at that position. */
 export type Summary = { text: string; position: string; step: number; question?: string };
@@ -26,7 +25,11 @@ export type Summary = { text: string; position: string; step: number; question?:
 /** `inputTokens` is the provider's count for a request with `size` characters of history. */
 export type LastCount = ContextUse & { inputTokens: number; size: number };
 
-export type Tables = {
+export type Tables = BaseTables & McpTables & SkillTables & KnowledgeTables;
+
+type BaseTables = {
+  vault: { owner: string; name: string; sealed: string };
+  catalog: { version: Big };
   people: {
     id: string;
     name: string;
@@ -112,6 +115,8 @@ export type Tables = {
     /** How many characters of history the model takes, as learned from its refusals. */
     fittingSize: number | null;
     context: ColumnType<LastCount | null, never, string | null>;
+    /** The tools that its model's searches have turned up, the latest first. */
+    foundTools: Generated<string[]>;
     archived: Generated<boolean>;
     lastSeq: Generated<number>;
     createdAt: Generated<Date>;
@@ -130,6 +135,7 @@ export type Tables = {
     /** Fixed at its first step, so that a switch waits for the next turn. */
     model: string | null;
     windowTokens: number | null;
+    unavailable: Generated<string[]>;
     summaries: Generated<number>;
     steps: Generated<number>;
     /** Counts tries at model steps. Only the latest try may write. */
@@ -216,6 +222,7 @@ export type Tables = {
     decidedThrough: Channel | null;
     reason: string | null;
     settledAt: Date | null;
+    staleBecause: string | null;
     expiresAt: Date;
     createdAt: Generated<Date>;
   };

@@ -230,6 +230,7 @@ export async function finishTurn(
       "inputTokens",
       "outputTokens",
       "model",
+      "unavailable",
       eb
         .selectFrom("conversations")
         .select("context")
@@ -248,6 +249,7 @@ export async function finishTurn(
     error,
     model: turn.model ?? undefined,
     context: ContextUse.safeParse(turn.context).data,
+    ...(turn.unavailable.length > 0 && { unavailable: turn.unavailable }),
   });
   const start = await tx
     .updateTable("turns")

@@ -67,7 +67,7 @@ export async function answerUnknownOutcome(
     .select("conversationId")
     .where("id", "=", callId)
     .executeTakeFirstOrThrow(() => new Refusal(404, "There is no such call."));
-  const answer = `Rove was interrupted while this was running. ${by.name} has checked: it ${happened ? "happened" : "did not happen"}.${note && ` Note: ${note}`}`;
+  const answer = `This call was interrupted while it was running. ${by.name} has checked: it ${happened ? "happened" : "did not happen"}.${note && ` Note: ${note}`}`;
   await underLock(db, conversationId, async (tx) => {
     const { turnId, tool, rule, output } = await tx
       .updateTable("calls")

@@ -8,7 +8,7 @@ import {
 import type { NativeConnection } from "@temporalio/worker";
 import { errorOutline } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
-import { reconcileLabel, turnLabel, workflowId } from "../core/workflow-labels.ts";
+import { jobLabel, reconcileLabel, turnLabel, workflowId } from "../core/workflow-labels.ts";
 import type { Workflows } from "../core/workflows.ts";
 import { prepareNamespace } from "./connection.ts";
 
@@ -79,6 +79,18 @@ export function createTemporalClient(
     wakeApproval(approvalId) {
       const id = workflowId("approval", approvalId);
       return tell(id, () => client.workflow.getHandle(id).signal("wake"));
+    },
+
+    wakeJob(job) {
+      const label = jobLabel(job, taskQueue);
+      return tell(label.workflowId, () =>
+        client.workflow.signalWithStart(job.kind, {
+          ...label,
+          taskQueue,
+          args: [job.id],
+          signal: "wake",
+        }),
+      );
     },
 
     async runningTurnIds() {

@@ -2,7 +2,11 @@ import { proxyActivities, type RetryPolicy } from "@temporalio/workflow";
 import type { Activities } from "../core/workflows.ts";
 
 // Retries are safe for all of these: rows record what is done, and a claim guards what must not repeat.
-const retry: RetryPolicy = { initialInterval: "1s", maximumInterval: "30s", maximumAttempts: 20 };
+export const retry: RetryPolicy = {
+  initialInterval: "1s",
+  maximumInterval: "30s",
+  maximumAttempts: 20,
+};
 
 export const { askModel } = proxyActivities<Activities>({
   startToCloseTimeout: "1h",
@@ -16,5 +20,11 @@ export const { runNextCall } = proxyActivities<Activities>({
   retry,
 });
 
-export const { checkApproval, failTurn, startLostTurns, wakeSettledApprovals, clearLapsed } =
-  proxyActivities<Activities>({ startToCloseTimeout: "5m", heartbeatTimeout: "5s", retry });
+export const {
+  checkApproval,
+  failTurn,
+  startLostTurns,
+  wakeSettledApprovals,
+  wakeDueJobs,
+  clearLapsed,
+} = proxyActivities<Activities>({ startToCloseTimeout: "5m", heartbeatTimeout: "5s", retry });

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type { Entry, Image, PastCall } from "../../core/history.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
+import { wireName } from "../tools/wire-name.ts";
 
 export type WireReply = {
   role: "assistant";
@@ -50,9 +51,4 @@ export function wireHistory(model: ModelConnection, history: Entry[]): WireEntry
 /** Nine letters or digits is the one form of id that every provider takes; Mistral takes no other. */
 function wireId(callId: string): string {
   return hash("sha256", callId, "base64").replace(/[+/]/g, "").slice(0, 9);
-}
-
-/** A model can call a tool by a name that its own provider then refuses to read back. */
-function wireName(tool: string): string {
-  return tool.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 }

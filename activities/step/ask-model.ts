@@ -32,9 +32,10 @@ export async function askModel(
 }
 
 async function takeStep(services: Services, attempt: Attempt): Promise<Progress> {
-  const { db, keys, settings, tools, draining } = services;
-  const [secrets, overBudget] = await Promise.all([
+  const { db, keys, settings, openCatalog, draining } = services;
+  const [secrets, catalog, overBudget] = await Promise.all([
     readSecrets(db, keys),
+    openCatalog(),
     whyOverBudget(db, attempt.ownerId),
   ]);
   if (overBudget) return failStep(db, attempt, overBudget);
@@ -49,7 +50,7 @@ async function takeStep(services: Services, attempt: Attempt): Promise<Progress>
     const signal = AbortSignal.any([outdated.signal, draining]);
     return getReply(
       { db, attempt, model, signal, idleMs: settings.ROVE_MODEL_IDLE_SECONDS * 1000 },
-      { tools, secrets, onOutdated },
+      { catalog, secrets, onOutdated },
     );
   };
 

@@ -2,7 +2,7 @@ import { KEPT_LENGTH } from "../../core/bounded-text.ts";
 import { UNKNOWN_OUTCOME } from "../../core/calls.ts";
 import type { Entry, Image, PastCall } from "../../core/history.ts";
 import { mapStrings } from "../../core/json.ts";
-import { head, plural, tail } from "../../core/text.ts";
+import { head, joinLines, markUntrusted, plural, tail } from "../../core/text.ts";
 import type { Message, Past, Stored, StoredAttachment, StoredCall } from "../../db/history.ts";
 
 export type View = {
@@ -11,6 +11,7 @@ export type View = {
   /** The images that it is shown, by attachment. */
   images: Map<string, Image>;
   provider: string;
+  isTrusted(tool: string): boolean;
   /** Masks secrets, since one may have been saved after the text that holds it. */
   clean(text: string): string;
 };
@@ -22,14 +23,27 @@ export function ends(text: string, length: number): string {
 }
 
 /** `text` may itself be only the two ends of what is stored. */
-function excerptOf(text: string, stored: Stored | null, { excerptLength }: View): string {
-  const shown = ends(text, excerptLength);
-  if (!stored || (shown === text && stored.length <= 2 * KEPT_LENGTH)) return shown;
+function excerptOf(
+  text: string,
+  stored: Stored | null,
+  { excerptLength }: View,
+  mark = (shown: string): string => shown,
+): string {
+  const kept = ends(text, excerptLength);
+  const shown = mark(kept);
+  if (!stored || (kept === text && stored.length <= 2 * KEPT_LENGTH)) return shown;
   return `${shown}\n[These are the two ends of ${plural(stored.length, "character")}. Page or search all of it with read_output, id "${stored.handle}".]`;
 }
 
+/** Rove's own advice on an unknown outcome stays outside the mark, since the model is to follow it. */
+function markOutput(output: string): string {
+  const advice = output.endsWith(UNKNOWN_OUTCOME.output) ? UNKNOWN_OUTCOME.output : "";
+  const foreign = output.slice(0, output.length - advice.length);
+  return joinLines(foreign.trim() && markUntrusted(foreign), advice);
+}
+
 function renderCall(
-  { id, tool, input, editors, stored, ...ending }: StoredCall,
+  { id, tool, input, editors, stored, ran, ...ending }: StoredCall,
   view: View,
 ): PastCall {
   // Every ending writes a result. Should a row lack one all the same, the request stays valid.
@@ -39,7 +53,8 @@ function renderCall(
   const edit = names
     ? `[${names} changed your arguments to those that this call now shows.]\n`
     : "";
-  const text = excerptOf(view.clean(output), stored, view);
+  const mark = ran && !view.isTrusted(tool) ? markOutput : undefined;
+  const text = excerptOf(view.clean(output), stored, view, mark);
   const succeeded = status === "succeeded";
   const result = edit + (succeeded ? (text.trim() ? text : "(no output)") : `[${status}] ${text}`);
   return { id, tool, input: mapStrings(input, view.clean), result, succeeded };
@@ -60,7 +75,9 @@ export function renderMessage(
   if (refuser === view.provider) {
     const note = "[Left out, because the provider's content filter refused it.]";
     if (role === "user") return [{ role, text: note }];
-    const withheld = calls.map((call) => renderCall({ ...call, output: note, stored: null }, view));
+    const withheld = calls.map((call) =>
+      renderCall({ ...call, output: note, stored: null, ran: false }, view),
+    );
     return [{ role, text: note, calls: withheld, ...(opaque && { opaque }) }];
   }
   if (role === "user") {

@@ -3,6 +3,7 @@ import { historySize } from "../../core/history.ts";
 import { mapStrings } from "../../core/json.ts";
 import { scrubWith } from "../../core/masking.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
+import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
 import { noteRefusedImages, readImages } from "../../db/attachments.ts";
 import { noteRefusedMessage, type Past, readPast } from "../../db/history.ts";
 import { readInstructions } from "../../db/installation.ts";
@@ -10,7 +11,7 @@ import type { StepResult } from "../../db/steps.ts";
 import { createLiveText, createScrubbedStream, type ScrubbedStream } from "../live.ts";
 import { ModelError, type ModelRequest, type Reply } from "../models/model.ts";
 import { admitCall } from "../tools/admit.ts";
-import type { Tool } from "../tools/tool.ts";
+import type { Catalog } from "../tools/catalog.ts";
 import { systemInstructions } from "./instructions.ts";
 import { request, type Step } from "./request.ts";
 import { withinWindow } from "./window.ts";
@@ -18,6 +19,13 @@ import { withinWindow } from "./window.ts";
 /** Providers refuse a request of much over 20 MB, and base64 adds a third. */
 const MAX_IMAGE_BYTES_SENT = 15 * 2 ** 20;
 const MAX_IMAGES_SENT = 20;
+
+const MAX_TOOLS_SIZE = 60_000;
+
+/** How many characters the definitions of connected tools may take: a quarter of the window at most. */
+function toolRoomFor({ contextTokens = Number.POSITIVE_INFINITY }: ModelConnection): number {
+  return Math.min(MAX_TOOLS_SIZE, (contextTokens * CHARACTERS_PER_TOKEN) / 4);
+}
 
 /** The newest images that this model can take. */
 function imagesToShow({ messages }: Past, model: ModelConnection): string[] {
@@ -56,7 +64,7 @@ async function noteRefusal(
 /** Streams the model's next reply to whoever watches, and gives it ready to be stored. */
 export async function getReply(
   step: Step,
-  { tools, secrets, onOutdated }: { tools: Tool[]; secrets: string[]; onOutdated(): void },
+  { catalog, secrets, onOutdated }: { catalog: Catalog; secrets: string[]; onOutdated(): void },
 ): Promise<StepResult> {
   const { db, attempt, model } = step;
   const clean = scrubWith(secrets);
@@ -65,12 +73,13 @@ export async function getReply(
   const view = {
     clean,
     provider: providerOf(model),
+    isTrusted: (tool: string) => catalog.find(tool)?.trusted === true,
     excerptLength: excerptLengthFor(model.contextTokens),
     images: await readImages(db, imageIds),
   };
   const fixed = {
-    instructions: clean(systemInstructions(company)),
-    tools: tools.map(({ spec }) => spec),
+    instructions: clean(systemInstructions(company, catalog.instructions)),
+    tools: mapStrings(catalog.offer(attempt.foundTools, toolRoomFor(model)), clean),
   };
 
   const live = createLiveText(db, attempt, onOutdated);
@@ -119,7 +128,8 @@ export async function getReply(
     ...written,
     model: model.name,
     windowTokens: model.contextTokens,
-    calls: await Promise.all(reply.calls.map((call) => admitCall(tools, call, secrets))),
+    unavailable: catalog.unavailable,
+    calls: await Promise.all(reply.calls.map((call) => admitCall(catalog, call, secrets))),
     opaque: opaque && { ...opaque, data: mapStrings(opaque.data, clean) },
     context: usage && {
       usedTokens: usage.inputTokens + usage.outputTokens,

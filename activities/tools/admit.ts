@@ -11,6 +11,7 @@ import { scrubWith } from "../../core/masking.ts";
 import { excerpt, storable } from "../../core/text.ts";
 import type { NewCall } from "../../db/requests.ts";
 import type { ModelCall } from "../models/model.ts";
+import type { Catalog } from "./catalog.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
 const MAX_ARGUMENTS_LENGTH = 256_000;
@@ -21,16 +22,13 @@ function digestOf({ tool, input, revision }: Action): string {
 
 /** Validates arguments, a model's or an editor's, and describes the action. Throws `InvalidInput`. */
 export async function describeCall(
-  tools: Tool[],
+  catalog: Catalog,
   name: string,
   input: JsonObject,
   secrets: string[],
 ): Promise<{ tool: Tool; action: Action; digest: string }> {
-  const tool = tools.find(({ spec }) => spec.name === name);
-  if (!tool)
-    throw new InvalidInput(
-      `Unknown tool. The tools are: ${tools.map(({ spec }) => spec.name).join(", ")}.`,
-    );
+  const tool = catalog.find(name);
+  if (!tool) throw new InvalidInput("Unknown tool. Find the right one with list_tools.");
   // Arguments are refused and never cleaned, so that what is approved is what runs.
   const changedBy = (change: (text: string) => string): boolean =>
     JSON.stringify(mapStrings(input, change)) !== JSON.stringify(input);
@@ -44,7 +42,7 @@ export async function describeCall(
 
 /** The first half of the door: turns a model's call into an action for policy to judge, or into a refusal. */
 export async function admitCall(
-  tools: Tool[],
+  catalog: Catalog,
   call: ModelCall,
   secrets: string[],
 ): Promise<NewCall> {
@@ -52,12 +50,12 @@ export async function admitCall(
   let input: JsonObject = {};
   try {
     input = parseArguments(call);
-    const { action, digest } = await describeCall(tools, call.tool, input, secrets);
+    const { action, digest } = await describeCall(catalog, call.tool, input, secrets);
     return { action, digest };
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     return {
-      tool: excerpt(clean(call.tool), 128),
+      tool: catalog.find(call.tool)?.spec.name ?? excerpt(clean(call.tool), 128),
       input: mapStrings(input, clean),
       outcome: { status: "failed", output: excerpt(clean(`Not run. ${error.message}`), 2000) },
     };

@@ -1,10 +1,12 @@
 import type { Db } from "../../db/database.ts";
 import type { Shell } from "../shell/shell.ts";
+import type { Source } from "./catalog.ts";
 import { createReadOutput } from "./read-output.ts";
 import { createRunCommand } from "./run-command.ts";
-import type { Tool } from "./tool.ts";
 
-export function createTools(shell: Shell, db: Db): Tool[] {
+/** The tools that every installation has. */
+export function builtInSource(shell: Shell, db: Db): Source {
   const [safest] = shell.levels;
-  return [...(safest ? [createRunCommand(shell, safest)] : []), createReadOutput(db)];
+  const ownTools = [...(safest ? [createRunCommand(shell, safest)] : []), createReadOutput(db)];
+  return async () => ({ ownTools });
 }

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { excerptLengthFor } from "../../core/bounded-text.ts";
-import { head, plural } from "../../core/text.ts";
+import { escapeRegExp, head, plural } from "../../core/text.ts";
 import type { Db } from "../../db/database.ts";
 import { readCallersWindow, readStoredText } from "../../db/stored-texts.ts";
-import { inputSchemaOf, parseInput, type Tool } from "./tool.ts";
+import { readOnlyTool, type Tool } from "./tool.ts";
 
-const NAME = "read_output";
 const PAGE_LENGTH = 8000;
 /** Of a long line, this much is shown on each side of a match. */
 const MATCH_MARGIN = 150;
@@ -61,7 +60,7 @@ function page(text: string, from: number, length: number): string {
 }
 
 function search(text: string, wanted: string, from: number, length: number): string {
-  const pattern = Object.assign(new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"), {
+  const pattern = Object.assign(new RegExp(escapeRegExp(wanted), "gi"), {
     lastIndex: from,
   });
   let found = "";
@@ -86,34 +85,14 @@ function search(text: string, wanted: string, from: number, length: number): str
 }
 
 export function createReadOutput(db: Db): Tool {
-  return {
-    spec: {
-      name: NAME,
-      description:
-        "Pages through or searches a long output or attached file of this conversation, of which you were shown only the two ends. It needs no approval.",
-      inputSchema: inputSchemaOf(Input),
-    },
-
-    async prepare(given) {
-      const input = parseInput(Input, given);
-      return {
-        tool: NAME,
-        input,
-        revision: "",
-        summary: "Reads text that this conversation already holds.",
-        subject: { tool: NAME, input, readOnly: true },
-      };
-    },
-
-    async run(action, { id: callId, conversationId }) {
-      const {
-        id,
-        search: wanted,
-        line = 1,
-        offset,
-        length: asked = PAGE_LENGTH,
-      } = parseInput(Input, action.input);
-      const text = await readStoredText(db, conversationId, id);
+  return readOnlyTool({
+    name: "read_output",
+    description:
+      "Pages through or searches a long output or attached file of this conversation, of which you were shown only the two ends. It needs no approval.",
+    summary: "Reads text that this conversation already holds.",
+    input: Input,
+    async run({ id, search: wanted, line = 1, offset, length: asked = PAGE_LENGTH }, call) {
+      const text = await readStoredText(db, call.conversationId, id);
       if (text === undefined)
         return {
           status: "failed",
@@ -122,13 +101,10 @@ export function createReadOutput(db: Db): Tool {
       // A page that was itself cut for the window would skip text, and its offset would lie.
       const length = Math.min(
         asked,
-        excerptLengthFor(await readCallersWindow(db, callId)) - PAGE_FRAME,
+        excerptLengthFor(await readCallersWindow(db, call.id)) - PAGE_FRAME,
       );
       const from = offset || startOfLine(text, line);
-      return {
-        status: "succeeded",
-        output: wanted ? search(text, wanted, from, length) : page(text, from, length),
-      };
+      return { output: wanted ? search(text, wanted, from, length) : page(text, from, length) };
     },
-  };
+  });
 }

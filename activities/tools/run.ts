@@ -1,6 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { bounded, createBoundedText, MIN_EXCERPT_LENGTH } from "../../core/bounded-text.ts";
-import { type Action, interruptedOutcome, type Outcome } from "../../core/calls.ts";
+import {
+  type Action,
+  interruptedOutcome,
+  type Outcome,
+  UNKNOWN_OUTCOME,
+} from "../../core/calls.ts";
 import { errorOutline } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
 import { head, joinLines } from "../../core/text.ts";
@@ -27,13 +32,14 @@ function whyStop({ stopping, frozen }: Claim): string | undefined {
 
 /** The second half of the door: describe and judge again, claim, run, mask, bound, record. */
 export async function runNextCall(services: Services, turnId: string): Promise<void> {
-  const { db, keys, tools, draining } = services;
+  const { db, keys, openCatalog, draining } = services;
   const call = await findNextCall(db, turnId);
   if (!call) return;
   if (call.running) return awaitEarlierRun(services, call);
 
-  const secrets = await readSecrets(db, keys);
-  const fresh = await describeCall(tools, call.tool, call.input, secrets).catch(
+  await (await openCatalog()).find(call.tool)?.refresh?.(draining);
+  const [catalog, secrets] = await Promise.all([openCatalog(), readSecrets(db, keys)]);
+  const fresh = await describeCall(catalog, call.tool, call.input, secrets).catch(
     (error: unknown) => {
       if (!(error instanceof InvalidInput)) throw error;
       return undefined;
@@ -45,8 +51,9 @@ export async function runNextCall(services: Services, turnId: string): Promise<v
     call,
     fresh && { digest: fresh.digest, subject: fresh.action.subject },
   );
-  if (claimed && fresh)
-    await record(services, call, await perform(services, call, { ...fresh, secrets }));
+  if (!claimed || !fresh) return;
+  const ending = await perform(services, call, { ...fresh, secrets });
+  await persist(services.halting, () => recordOutcome(db, call, ending));
 }
 
 /** An earlier try holds the claim. It records its own result if it lives; if not, the claim lapses. */
@@ -58,7 +65,7 @@ async function awaitEarlierRun({ db, draining }: Services, call: Call): Promise<
 }
 
 async function perform(
-  { db, log, halting }: Services,
+  { db, keys, log, halting }: Services,
   call: Call,
   { tool, action, secrets }: { tool: Tool; action: Action; secrets: string[] },
 ): Promise<Ending> {
@@ -93,31 +100,39 @@ async function perform(
 
   const signal = AbortSignal.any([stop.signal, halting]);
   const { write, end } = createScrubbedStream(secrets, show);
-  const { status, output } = await whileChecking(check, () =>
-    tool.run(action, { id, conversationId, signal, write }),
-  ).catch((error: unknown) => {
-    if (!signal.aborted)
-      log.error({ callId: id, error: errorOutline(error) }, "A tool failed unexpectedly");
-    if (!stop.signal.aborted) return interruptedOutcome(action.subject);
-    const output = `Cancelled: ${stop.signal.reason} while this ran, so it may have done part of its work.`;
-    return { status: "cancelled", output } as const;
-  });
+  const run = async (): Promise<Outcome> => {
+    const result = await tool.run(action, { id, conversationId, signal, write });
+    if (result.status !== "unknown") return result;
+    return { ...result, output: joinLines(result.output, UNKNOWN_OUTCOME.output) };
+  };
+  const { status, output, citations } = await whileChecking(check, run).catch(
+    (error: unknown): Outcome => {
+      if (!signal.aborted)
+        log.error({ callId: id, error: errorOutline(error) }, "A tool failed unexpectedly");
+      if (!stop.signal.aborted) return interruptedOutcome(action.subject);
+      const output = `Cancelled: ${stop.signal.reason} while this ran, so it may have done part of its work.`;
+      return { status: "cancelled", output };
+    },
+  );
   await live.close();
   end();
-  const ending = scrub(output, secrets);
+  // The call may have renewed a token.
+  const renewed = tool.refresh ? await persist(halting, () => readSecrets(db, keys)) : [];
+  const ending = scrub(output, [...secrets, ...renewed]);
   const whole = joinLines(stored.text(), ending);
   return {
     status,
     output: joinLines(kept.text(), bounded(ending)),
+    citations,
     ...(whole.length > MIN_EXCERPT_LENGTH && { whole }),
   };
 }
 
 /** Only this process knows the result, so it outlasts a short loss of Postgres. */
-async function record({ db, halting }: Services, call: Call, outcome: Ending): Promise<void> {
+async function persist<T>(halting: AbortSignal, query: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
-      return await recordOutcome(db, call, outcome);
+      return await query();
     } catch (error) {
       if (tries === RECORD_TRIES || halting.aborted) throw error;
       await sleep(1000);

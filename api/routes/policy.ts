@@ -19,12 +19,12 @@ import { readDraft, toYaml } from "../policy-source.ts";
 import type { Services } from "../services.ts";
 
 export function policyHandlers(services: Services): Handlers<typeof policyRoutes> {
-  const { db, keys, settings, tools, describeCall } = services;
+  const { db, keys, settings, listTools, describeCall } = services;
 
   async function describe({ policy, yaml }: PolicySource): Promise<Output<"validatePolicy">> {
     const people = (await listAccounts(db)).filter(({ active }) => active);
     const warnings = findWarnings(policy, {
-      tools,
+      tools: await listTools(),
       people,
       approvalSeconds: settings.ROVE_APPROVAL_SECONDS,
     });
@@ -61,7 +61,7 @@ export function policyHandlers(services: Services): Handlers<typeof policyRoutes
       }
       const { policy } = draft ? readDraft(draft) : await readGate(db);
       // A rule can be written, and tried, before its tool is connected.
-      const subject = tools.some(({ name }) => name === tool)
+      const subject = (await listTools()).some(({ name }) => name === tool)
         ? (await describeCall(tool, input)).action.subject
         : { tool, input };
       return judge(policy, subject, { role, channel });

@@ -2,10 +2,14 @@ import { unescape as unescapeUrl } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { pino } from "pino";
 import { createActivities } from "../../activities/index.ts";
+import { createKnowledge } from "../../activities/knowledge/index.ts";
+import { createMcp } from "../../activities/mcp/index.ts";
 import { describeModel, testModel } from "../../activities/models/index.ts";
 import { openShell } from "../../activities/shell/shell.ts";
+import { skillSource } from "../../activities/skills/index.ts";
 import { describeCall } from "../../activities/tools/admit.ts";
-import { createTools } from "../../activities/tools/index.ts";
+import { createCatalogOpener } from "../../activities/tools/catalog.ts";
+import { builtInSource } from "../../activities/tools/index.ts";
 import { buildApp } from "../../api/app.ts";
 import { errorOutline, StartError } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
@@ -59,6 +63,19 @@ function keysOf({ settings, secret, setupSecret, databaseUrl }: RoveOptions): Ke
   };
 }
 
+function ownPortsOf({
+  settings,
+  databaseUrl,
+  temporalAddress,
+  temporalUiUrl,
+}: RoveOptions): number[] {
+  const defaults: Record<string, number> = { "http:": 80, "https:": 443 };
+  const ports = [settings.ROVE_URL, databaseUrl, `grpc://${temporalAddress}`, temporalUiUrl ?? ""]
+    .flatMap((address) => URL.parse(address) ?? [])
+    .map(({ port, protocol }) => Number(port) || (defaults[protocol] ?? 5432));
+  return [settings.PORT, ...ports];
+}
+
 /** Wires the worker and the API to services that are already running. */
 export async function startRove(options: RoveOptions): Promise<Rove> {
   const { settings, secret, databaseUrl } = options;
@@ -89,7 +106,6 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       : null,
   });
 
-  const tools = createTools(shell, db);
   installRuntime(log);
   const connection = parts.adopt(await connect(options.temporalAddress, settings), (each) =>
     each.close(),
@@ -97,31 +113,46 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const temporal = { connection, namespace: settings.TEMPORAL_NAMESPACE, taskQueue };
   const workflows = createTemporalClient(temporal, log);
 
+  const draining = new AbortController();
+  const halting = new AbortController();
+  const basics = {
+    ...{ db, keys, settings, workflows, log, dataDir: options.dataDir },
+    ...{ ownPorts: ownPortsOf(options), draining: draining.signal, halting: halting.signal },
+  };
+  const mcp = createMcp(basics);
+  const knowledge = createKnowledge(basics);
+  const features = [mcp, knowledge];
+  for (const { close } of features) if (close) parts.defer(close);
+  const openCatalog = createCatalogOpener(db, [
+    builtInSource(shell, db),
+    skillSource(db),
+    ...features.flatMap(({ source }) => source ?? []),
+  ]);
+
   const app = await buildApp({
     ...options,
     ...{ db, keys, notifications, workflows, log },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
-    tools: tools.map(({ spec }) => spec),
+    mcp: mcp.adapter,
+    knowledge: knowledge.adapter,
+    listTools: async () => (await openCatalog()).specs,
     describeCall: async (tool, input) =>
-      describeCall(tools, tool, input, await readSecrets(db, keys)),
+      describeCall(await openCatalog(), tool, input, await readSecrets(db, keys)),
     describeModel,
     isTemporalReachable: workflows.isReachable,
     isWorkerRunning: () => worker.getState() === "RUNNING",
-    testModel: (model) =>
-      testModel(
-        model,
-        tools.map(({ spec }) => spec),
-      ),
+    testModel: async (model) => testModel(model, (await openCatalog()).offer([], 0)),
   });
   // Closed after the worker, so that people can watch their commands finish during the drain.
   parts.defer(() => app.close());
 
-  const draining = new AbortController();
-  const halting = new AbortController();
-  const signals = { draining: draining.signal, halting: halting.signal };
   const worker = await createWorker(
     temporal,
-    createActivities({ db, keys, settings, workflows, tools, log, ...signals }),
+    {
+      ...createActivities({ ...basics, openCatalog }, features),
+      ...mcp.activities,
+      ...knowledge.activities,
+    },
     log,
   );
   const working = worker.run().then(

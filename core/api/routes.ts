@@ -2,10 +2,13 @@ import { accountRoutes } from "./accounts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
 import { attachmentRoutes, conversationRoutes } from "./conversations.ts";
+import { knowledgeRoutes } from "./knowledge.ts";
+import { mcpRoutes } from "./mcp.ts";
 import { modelRoutes } from "./models.ts";
 import { operationRoutes } from "./operations.ts";
 import { peopleRoutes, ssoRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
+import { skillRoutes } from "./skills.ts";
 import { usageRoutes } from "./usage.ts";
 
 export const routes = {
@@ -14,6 +17,9 @@ export const routes = {
   ...attachmentRoutes,
   ...auditRoutes,
   ...conversationRoutes,
+  ...mcpRoutes,
+  ...skillRoutes,
+  ...knowledgeRoutes,
   ...modelRoutes,
   ...operationRoutes,
   ...peopleRoutes,

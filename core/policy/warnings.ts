@@ -30,7 +30,7 @@ function* warningsOn(
 ): Generator<string> {
   const matched = tools.filter(({ name }) => matchesTool(rule, name));
   if (matched.length === 0)
-    yield `matches none of the tools (${tools.map(({ name }) => name).join(", ")})`;
+    yield `matches none of the tools (${[...new Set(tools.map(({ name }) => name.replace(/\/.*/s, "/*")))].join(", ")})`;
   for (const [path, patterns] of Object.entries(matched.length > 0 ? (rule.input ?? {}) : {})) {
     if (!matched.some((tool) => takes(tool, path, patterns)))
       yield `never matches, because no call of its tool has that value for ${path}`;

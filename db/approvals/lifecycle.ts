@@ -106,6 +106,11 @@ export async function settle(
   return announce(tx, row.id);
 }
 
+export async function settleAsStale(tx: Tx, row: ApprovalRow, because: string): Promise<void> {
+  await updateApproval(tx, row.id, { staleBecause: because });
+  await settle(tx, row, "stale");
+}
+
 /** Approves if the votes that count now meet every requirement. The latest of them is the decision. */
 export async function settleIfSatisfied(tx: Tx, row: ApprovalRow): Promise<Approval | undefined> {
   const approval = toApproval(row);

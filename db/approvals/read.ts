@@ -117,6 +117,7 @@ export function toApproval(row: ApprovalRow): Approval {
       editors,
     },
     warning: row.warning ?? undefined,
+    staleBecause: row.staleBecause ?? undefined,
     createdAt: row.createdAt.toISOString(),
     expiresAt: row.expiresAt.toISOString(),
     remindedAt:

@@ -125,6 +125,12 @@ const routeTree = root.addChildren([
         },
         component: lazy(() => import("../audit/audit.tsx"), "Audit"),
       }),
+      createRoute({
+        getParentRoute: () => shell,
+        path: "knowledge/$id",
+        validateSearch: anySearch,
+        component: lazy(() => import("../knowledge/document.tsx"), "DocumentPage"),
+      }),
       settings.addChildren([
         createRoute({
           getParentRoute: () => settings,
@@ -150,6 +156,25 @@ const routeTree = root.addChildren([
           component: lazy(() => import("../usage/usage.tsx"), "Usage"),
         }),
         adminSettings.addChildren([
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "mcp",
+            validateSearch: anySearch,
+            component: lazy(() => import("../mcp/servers.tsx"), "McpServers"),
+          }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "skills",
+            validateSearch: anySearch,
+            component: lazy(() => import("../skills/skills.tsx"), "Skills"),
+          }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "knowledge",
+            validateSearch: anySearch,
+            component: lazy(() => import("../knowledge/knowledge.tsx"), "Knowledge"),
+          }),
+
           createRoute({
             getParentRoute: () => adminSettings,
             path: "people",

@@ -53,6 +53,11 @@ function approvers({ approvers }: AuditEntry["details"]): string[] {
   return Array.isArray(approvers) ? approvers.map(show) : [];
 }
 
+/** `change` is a whole phrase, such as "removed the skill". */
+function changeOfNamed({ who, fact, is }: Words): string {
+  return `${who} ${fact("change")}${is.name ? ` “${fact("name")}”` : ""}`;
+}
+
 const LIST = new Intl.ListFormat("en-GB");
 
 /** For each kind, its name in the filter and its sentence. */
@@ -149,6 +154,9 @@ export const KINDS: Record<AuditKind, [label: string, say: (words: Words) => str
         ? `${who} made “${fact("name")}” the default model`
         : `${who} ${fact("change")} the model “${fact("name")}”`,
   ],
+  "settings.mcp": ["MCP servers", changeOfNamed],
+  "settings.skill": ["Skills", changeOfNamed],
+  "settings.knowledge": ["Knowledge", changeOfNamed],
   "settings.budgets": ["Budgets", ({ who }) => `${who} changed the budgets`],
   "settings.instructions": ["Instructions", ({ who }) => `${who} changed the system instructions`],
   "settings.sso": [

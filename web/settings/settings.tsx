@@ -7,6 +7,9 @@ import { Page } from "../ui/page.tsx";
 /** `draft` is the subject under which the tab keeps unsaved changes. */
 const TABS: { to: LinkProps["to"]; label: string; adminOnly?: true; draft?: string }[] = [
   { to: "/settings/models", label: "Models", adminOnly: true, draft: "instructions" },
+  { to: "/settings/mcp", label: "MCP servers", adminOnly: true },
+  { to: "/settings/skills", label: "Skills", adminOnly: true },
+  { to: "/settings/knowledge", label: "Knowledge", adminOnly: true },
   { to: "/settings/policy", label: "Policy", adminOnly: true, draft: "policy" },
   { to: "/settings/people", label: "People", adminOnly: true },
   { to: "/settings/sso", label: "Single sign-on", adminOnly: true },

@@ -1,0 +1,5 @@
+import type { JsonObject } from "../../core/json.ts";
+
+export function portableSchema(schema: JsonObject): JsonObject {
+  return schema;
+}

@@ -1,0 +1,1 @@
+export type KnowledgeTables = Record<never, never>;

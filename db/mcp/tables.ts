@@ -1,0 +1,1 @@
+export type McpTables = Record<never, never>;

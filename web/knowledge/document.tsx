@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export function DocumentPage(): ReactNode {
+  return null;
+}

@@ -1,0 +1,1 @@
+export async function discovery(_serverId: string): Promise<void> {}
