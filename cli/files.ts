@@ -1,6 +1,8 @@
 import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { isClutter, MAX_FOLDER_ENTRIES } from "../core/folders.ts";
 import { CommandError } from "./errors.ts";
 
 const CAUSES: Record<string, string> = {
@@ -57,4 +59,43 @@ export async function readText(file: string, maxLength: number): Promise<string>
     if (!(error instanceof TypeError)) throw error;
     throw new CommandError(`${fileName(file)}: This is not UTF-8 text; save it as UTF-8.`);
   }
+}
+
+/**
+ * The files under a folder, as sorted relative paths with `/`, without hidden entries and node_modules.
+ * What a link reaches outside the folder is not the folder's to give away: `leaveOut` is told of such a
+ * link, and without it the listing fails.
+ */
+export async function listFiles(
+  folder: string,
+  leaveOut: (path: string, reason: string) => void = (path, reason) => {
+    throw new CommandError(`${join(folder, path)}: ${reason}`);
+  },
+): Promise<string[]> {
+  const files: string[] = [];
+  const pending = [""];
+  let entries = 0;
+  for (const prefix of pending) {
+    const here = join(folder, prefix);
+    const found = await readdir(here, { withFileTypes: true }).catch((error: unknown) => {
+      throw unreadable(here, error);
+    });
+    for (const entry of found.filter(({ name }) => !isClutter(name))) {
+      if (++entries > MAX_FOLDER_ENTRIES) {
+        const limit = MAX_FOLDER_ENTRIES.toLocaleString("en");
+        throw new CommandError(`${folder}: This is over the limit of ${limit} files and folders.`);
+      }
+      const path = prefix + entry.name;
+      if (entry.isDirectory()) pending.push(`${path}/`);
+      else if (entry.isFile()) files.push(path);
+      else if (entry.isSymbolicLink()) {
+        const target = await realpath(join(folder, path)).catch(() => "");
+        if (!join(target, sep).startsWith(join(await realpath(folder), sep)))
+          leaveOut(path, "This link leads to nothing inside the folder.");
+        // A linked folder's files are listed where they really are, so no loop can form.
+        else if ((await stat(target)).isFile()) files.push(path);
+      } else leaveOut(path, "This is a device or a pipe.");
+    }
+  }
+  return files.sort();
 }

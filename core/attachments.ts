@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Refusal } from "./errors.ts";
 import type { Image } from "./history.ts";
+import { isBinary, readTextFile } from "./text-file.ts";
 
 export const MAX_TEXT_BYTES = 10 * 2 ** 20;
 /** The least that the providers take. */
@@ -38,15 +39,11 @@ export function readAttachment(name: string, bytes: Uint8Array): FileContent {
     );
   }
   if (mediaType) return { kind: "image", mediaType };
-  const text = new TextDecoder().decode(bytes);
-  // A log's stray byte becomes a visible replacement. Many of them mean that it is something else.
-  const sample = text.slice(0, 8192);
-  const isGarbled = sample.split("\ufffd").length - 1 > Math.max(1, sample.length / 20);
-  if (isGarbled || start.includes("\0") || start.startsWith("%PDF-")) {
+  if (isBinary(bytes)) {
     throw new Refusal(
       415,
       `${name} is not UTF-8 text, nor a PNG, JPEG, GIF or WebP image. If it is text, such as UTF-16, save it as UTF-8.`,
     );
   }
-  return { kind: "text", text: text.replace(/\r\n?/g, "\n") };
+  return { kind: "text", text: readTextFile(name, bytes, { allowStrayBytes: true }) };
 }
