@@ -135,14 +135,30 @@ export function parseSettings(variables: Record<string, string | undefined>): Se
   return { ...data, ROVE_URL: url, ROVE_PROXY_HOPS: hops };
 }
 
+type HostList = Pick<Settings, "ROVE_ALLOWED_PRIVATE_HOSTS">;
+
+export function portOf({ port, protocol }: URL): number {
+  return Number(port) || (protocol === "https:" ? 443 : 80);
+}
+
+/** One spelling for each host: `0x7f.1` is `127.0.0.1`, and a final dot changes nothing. */
+export function hostOf(authority: string): string | undefined {
+  return URL.parse(`http://${authority}`)?.hostname.replace(/\.$/, "");
+}
+
+/** An entry without a port stands for every port of its host. */
+export function isListed(host: string, port: number, settings: HostList): boolean {
+  return settings.ROVE_ALLOWED_PRIVATE_HOSTS.some(
+    (entry) =>
+      hostOf(entry) === hostOf(host) && Number(/:(\d+)$/.exec(entry)?.[1] ?? port) === port,
+  );
+}
+
 /** Why a key and a conversation may not be sent to this address, if they may not. */
-export function whyInsecure(
-  url: string,
-  { ROVE_ALLOWED_PRIVATE_HOSTS: listed }: Pick<Settings, "ROVE_ALLOWED_PRIVATE_HOSTS">,
-): string | undefined {
-  const { protocol, hostname, port } = new URL(url);
-  const isListed = listed.includes(hostname) || listed.includes(`${hostname}:${port || 80}`);
-  if (protocol === "https:" || isListed || isLoopback(url) || /^127(\.\d+){3}$/.test(hostname))
+export function whyInsecure(url: string, settings: HostList): string | undefined {
+  const { protocol, hostname } = new URL(url);
+  if (isListed(hostname, portOf(new URL(url)), settings)) return undefined;
+  if (protocol === "https:" || isLoopback(url) || /^127(\.\d+){3}$/.test(hostname))
     return undefined;
   return `Use HTTPS for ${hostname}. Plain HTTP is only for loopback and the hosts in ROVE_ALLOWED_PRIVATE_HOSTS.`;
 }

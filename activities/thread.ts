@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { extname } from "node:path";
+import { Worker } from "node:worker_threads";
+
+type Limits = {
+  /** For one question. It counts the thread's own work, so a busy machine fails nothing. */
+  cpuMs: number;
+  heapMb?: number;
+};
+
+const WATCH_EVERY_MS = 100;
+
+/** Calls `onOverrun` once the thread has worked for `cpuMs` more. */
+function watch(thread: Worker, cpuMs: number, onOverrun: () => void): NodeJS.Timeout {
+  let startMs: number | undefined;
+  return setInterval(async () => {
+    const usage = await thread.cpuUsage().catch(() => undefined);
+    if (!usage) return;
+    const usedMs = (usage.user + usage.system) / 1000;
+    startMs ??= usedMs;
+    if (usedMs - startMs > cpuMs) onOverrun();
+  }, WATCH_EVERY_MS);
+}
+
+/**
+ * For work that hostile input can stall or crash. The module `name`, beside `importer`, answers each
+ * message with one. The answer is undefined if it threw or passed a limit, and the next question
+ * gets a new thread.
+ */
+export function createThread<Question, Answer>(
+  name: string,
+  importer: string,
+  { cpuMs, heapMb }: Limits,
+): (question: Question) => Promise<Answer | undefined> {
+  let thread: Worker | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  async function ask(question: Question): Promise<Answer | undefined> {
+    thread ??= new Worker(new URL(name + extname(importer), importer), {
+      execArgv: [],
+      resourceLimits: { maxOldGenerationSizeMb: heapMb },
+    });
+    const current = thread;
+    current.postMessage(question);
+    current.ref();
+    const over = new AbortController();
+    const giveUp = (): void => over.abort();
+    current.once("exit", giveUp);
+    const watcher = watch(current, cpuMs, giveUp);
+    try {
+      const [answer] = await once(current, "message", { signal: over.signal });
+      return answer;
+    } catch {
+      thread = undefined;
+      await current.terminate();
+      return undefined;
+    } finally {
+      clearInterval(watcher);
+      current.off("exit", giveUp).unref();
+    }
+  }
+
+  return (question) => {
+    const answer = queue.then(() => ask(question));
+    queue = answer.catch(() => undefined);
+    return answer;
+  };
+}
