@@ -10,7 +10,12 @@ export type Note = [style: Style, text: string];
 
 type Vote = Approval["votes"][number];
 
-const WHERE = { web: "on the web", cli: "in a terminal", api: "through the API" };
+const WHERE = {
+  web: "on the web",
+  cli: "in a terminal",
+  api: "through the API",
+  slack: "in Slack",
+};
 
 /** Long enough that an editor cannot work out another action with the same start. */
 const SHOWN_DIGEST_LENGTH = 16;
