@@ -11,6 +11,7 @@ import { JsonObject } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { head } from "../../core/text.ts";
 import { createAdjuster, isRefusal, NOT_TAKEN } from "./adjust.ts";
+import { forAnthropic } from "./dialects.ts";
 import { bearer, fetchJson, type Outgoing } from "./exchange.ts";
 import { unreadable, wrongAddress } from "./faults.ts";
 import { DONE, loose, readEvents, readMessage, TokenCount } from "./framing.ts";
@@ -112,7 +113,7 @@ function toBody(
     // This mark moves to the last block by itself, so no earlier message ever changes.
     cache_control: { type: "ephemeral" },
     ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, inputSchema }) => ({
+      tools: tools.map(forAnthropic).map(({ name, description, inputSchema }) => ({
         name,
         description,
         input_schema: { ...inputSchema, type: "object" },

@@ -1,9 +1,10 @@
 /** Ollama's own protocol, local and Cloud. Unlike its `/v1`, it lets Rove set the window. */
 import { type ChatRequest, type Message, Ollama } from "ollama";
 import { z } from "zod";
-import { isJsonObject, type Json, type JsonObject } from "../../core/json.ts";
+import { isJsonObject, type Json } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { createAdjuster } from "./adjust.ts";
+import { forOllama } from "./dialects.ts";
 import { bearer, fetchJson, type Outgoing } from "./exchange.ts";
 import { wrongAddress } from "./faults.ts";
 import { loose, readLines, readMessage, TokenCount } from "./framing.ts";
@@ -51,31 +52,15 @@ function toBody(
     truncate: false,
     options: { num_ctx: model.contextTokens ?? LOCAL_WINDOW, num_predict: model.maxOutputTokens },
     ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, inputSchema }) => ({
+      tools: tools.map(forOllama).map(({ name, description, inputSchema }) => ({
         type: "function",
-        function: { name, description, parameters: toSchema(inputSchema) },
+        function: { name, description, parameters: inputSchema },
       })),
     }),
     messages: [
       { role: "system", content: instructions },
       ...wireHistory(model, history).flatMap(toMessages),
     ],
-  };
-}
-
-/** Ollama refuses `true` and `false`, which JSON Schema allows in place of a property's schema. */
-function toSchema(schema: Json): JsonObject {
-  if (!isJsonObject(schema)) return {};
-  const { properties, anyOf } = schema;
-  const allowed = Object.entries(isJsonObject(properties) ? properties : {}).filter(
-    ([, each]) => each !== false,
-  );
-  return {
-    ...schema,
-    ...(properties && {
-      properties: Object.fromEntries(allowed.map(([name, each]) => [name, toSchema(each)])),
-    }),
-    ...(Array.isArray(anyOf) && { anyOf: anyOf.filter(Boolean).map(toSchema) }),
   };
 }
 

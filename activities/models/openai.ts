@@ -9,6 +9,7 @@ import { isJsonObject, type Json, JsonObject, parseJson } from "../../core/json.
 import type { ModelConnection } from "../../core/models.ts";
 import type { TokenCounts } from "../../core/usage.ts";
 import { createAdjuster, NOT_TAKEN } from "./adjust.ts";
+import { forGemini } from "./dialects.ts";
 import { bearer, fetchJson, type Outgoing } from "./exchange.ts";
 import { providerError, wrongAddress } from "./faults.ts";
 import { DONE, loose, readEvents, readMessage, TokenCount } from "./framing.ts";
@@ -42,7 +43,12 @@ function through(model: ModelConnection, send: (client: OpenAI) => Promise<unkno
 // The request
 
 type Quirk =
-  "noStreamOptions" | "maxCompletionTokens" | "needsReasoning" | "noReasoning" | "needsSignature";
+  | "noStreamOptions"
+  | "maxCompletionTokens"
+  | "needsReasoning"
+  | "noReasoning"
+  | "needsSignature"
+  | "geminiSchemas";
 type Quirks = ReadonlySet<Quirk>;
 
 const adjusting = createAdjuster<Quirk>([
@@ -51,6 +57,7 @@ const adjusting = createAdjuster<Quirk>([
   ["needsReasoning", /reasoning_content/, /missing|required|must be passed/i],
   ["noReasoning", /reasoning_content/, NOT_TAKEN],
   ["needsSignature", /thought.?signature/i, /missing|required/i],
+  ["geminiSchemas", /function_?declaration/i],
 ]);
 
 /** Google's word for a call that Gemini did not make. */
@@ -72,7 +79,11 @@ function toBody(
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, inputSchema }) => ({
         type: "function",
-        function: { name, description, parameters: inputSchema },
+        function: {
+          name,
+          description,
+          parameters: quirks.has("geminiSchemas") ? forGemini(inputSchema) : inputSchema,
+        },
       })),
     }),
     messages: [

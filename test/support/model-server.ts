@@ -116,6 +116,9 @@ function findViolation({ messages, tools, stream }: ModelRequest, raw: string): 
   if (!stream) return "only streaming is scripted";
   if (tools?.length === 0) return "an empty list of tools";
   if (tools?.some((tool) => !legalName.test(tool.function.name))) return "illegal tool name";
+  if (tools && new Set(tools.map((tool) => tool.function.name)).size < tools.length)
+    return "a repeated tool name";
+  if (tools?.length > 128) return "more than 128 tools";
   const seen = new Set<string>();
   const open = new Set<string>();
   for (const message of messages) {

@@ -12,7 +12,7 @@ export const HI = { role: "user", text: "Hi" };
 export const SHELL = {
   name: "shell",
   description: "Runs a command.",
-  inputSchema: { type: "object" },
+  inputSchema: { type: "object", properties: { command: { type: "string" } } },
 };
 
 /** Calls the real adapter, and gathers what it streamed. */

@@ -26,22 +26,6 @@ test("calls go back with objects as arguments, and results with the tool's name"
   ]);
 });
 
-test("a tool's schema has no true or false in place of a property's", async () => {
-  const properties = {
-    any: true,
-    none: false,
-    deep: { anyOf: [true, { properties: { any: true } }] },
-  };
-  await ask(
-    {},
-    { tools: [{ name: "tool", description: "", inputSchema: { type: "object", properties } }] },
-  );
-  expect(sent().tools[0].function.parameters).toEqual({
-    type: "object",
-    properties: { any: {}, deep: { anyOf: [{}, { properties: { any: {} } }] } },
-  });
-});
-
 test("think follows the profile, unless the model cannot think", async () => {
   for (const reasoning of [undefined, false, true]) await ask({ reasoning });
   expect(server.requests.map(({ think }) => think)).toEqual([undefined, false, true]);

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import { describeIssues } from "../../../core/errors.ts";
+import { ANTHROPIC, findFault } from "./schemas.ts";
 import { halves, type StandIn } from "./stand-in.ts";
 
 const cache_control = z.strictObject({ type: z.literal("ephemeral") }).optional();
@@ -146,7 +147,12 @@ export const anthropic: StandIn = {
       return "anthropic-version: header is required";
     const { error } = Body.safeParse(body);
     if (error) return describeIssues(error);
-    const { messages, thinking, max_tokens } = body;
+    const { messages, thinking, max_tokens, tools = [] } = body;
+    const fault = findFault(
+      ANTHROPIC,
+      tools.map(({ name, input_schema }) => ({ name, parameters: input_schema })),
+    );
+    if (fault) return fault;
     if (thinking?.budget_tokens >= max_tokens) return "max_tokens must be greater than the budget";
     if (messages.some(({ content }) => content.at(-1).type.endsWith("thinking")))
       return "a message ends in thought";

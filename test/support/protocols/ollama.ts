@@ -1,19 +1,11 @@
 import { z } from "zod";
 import { describeIssues } from "../../../core/errors.ts";
+import { findFault, OLLAMA } from "./schemas.ts";
 import type { StandIn } from "./stand-in.ts";
 
 const Call = z.strictObject({
   id: z.string().optional(),
   function: z.strictObject({ name: z.string(), arguments: z.record(z.string(), z.unknown()) }),
-});
-
-const Schema = z.object({
-  get properties() {
-    return z.record(z.string(), Schema).optional();
-  },
-  get anyOf() {
-    return z.array(Schema).optional();
-  },
 });
 
 /** Stricter than Ollama, which ignores unknown fields, and drops messages silently without the last two here. */
@@ -22,7 +14,9 @@ const Body = z.strictObject({
   stream: z.boolean().optional(),
   think: z.boolean().optional(),
   tools: z
-    .array(z.object({ type: z.literal("function"), function: z.object({ parameters: Schema }) }))
+    .array(
+      z.object({ type: z.literal("function"), function: z.object({ parameters: z.object({}) }) }),
+    )
     .optional(),
   messages: z.array(
     z.discriminatedUnion("role", [
@@ -80,7 +74,12 @@ export const ollama: StandIn = {
   read: (body) => ({ stream: true, ...body, messages: body.messages.map(readMessage) }),
   findViolation(body) {
     const { error } = Body.safeParse(body);
-    return error && describeIssues(error);
+    return error
+      ? describeIssues(error)
+      : findFault(
+          OLLAMA,
+          (body.tools ?? []).map((tool) => tool.function),
+        );
   },
   findRefusal: ({ think, model }, { reasoning }) =>
     think && reasoning === false ? `"${model}" does not support thinking` : undefined,

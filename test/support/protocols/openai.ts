@@ -1,3 +1,4 @@
+import { findFault, OPENAI } from "./schemas.ts";
 import { halves, type StandIn } from "./stand-in.ts";
 
 export function chunk(delta: object, finish_reason: string | null = null): object {
@@ -48,6 +49,11 @@ export const openai: StandIn = {
     };
   },
   read: (body) => ({ ...body, messages: body.messages.map(readMessage) }),
+  findViolation: ({ tools = [] }) =>
+    findFault(
+      OPENAI,
+      tools.map((tool) => tool.function),
+    ),
   noImages: { status: 404, message: "No endpoints found that support image input" },
   errorBody: (_status, error) => ({ error }),
 
