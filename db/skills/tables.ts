@@ -1,1 +1,17 @@
-export type SkillTables = Record<never, never>;
+import type { Generated } from "kysely";
+
+export type SkillTables = {
+  skills: {
+    name: string;
+    description: string;
+    header: string;
+    body: string;
+    bodyLength: number;
+    revision: string;
+    enabled: Generated<boolean>;
+    alwaysOn: Generated<boolean>;
+  };
+  skillFiles: { skill: string; path: string; text: string };
+  bundles: { name: string; enabled: Generated<boolean> };
+  bundleSkills: { skill: string; bundle: string };
+};

@@ -1,0 +1,136 @@
+import { Refusal } from "../errors.ts";
+import { isClutter } from "../folders.ts";
+import { excerpt, storable } from "../text.ts";
+import { isBinary, readTextFile } from "../text-file.ts";
+import { isSkillFile, parseSkill } from "./parse.ts";
+import {
+  MAX_FILE_BYTES,
+  MAX_PATH_LENGTH,
+  MAX_REFERENCE_FILES,
+  MAX_SKILLS,
+  overLimit,
+  type ReferenceFile,
+  type Skill,
+} from "./skill.ts";
+
+export type SourceFile = { path: string; bytes: Uint8Array };
+
+export type Found = {
+  skills: Skill[];
+  leftOut: { path: string; reason: string }[];
+  /** The files in which a secret was masked. */
+  masked: string[];
+};
+
+const MARKDOWN = /\.(md|markdown)$/i;
+const ABOUT_THE_FOLDER = /(^|\/)(readme|licen[cs]e|changelog|contributing|code_of_conduct)\.\w+$/i;
+
+/** The path with `/` between its parts. One that could lead out of its tree is refused. */
+export function toTreePath(given: string, container = ""): string {
+  const parts = given.normalize().split(/[\\/]/);
+  const refuse = (problem: string): Refusal =>
+    new Refusal(400, `${container && `${container}: `}${excerpt(given, 200)} ${problem}`);
+  if (parts.includes("..") || /^([\\/]|[a-z]:)/i.test(given))
+    throw refuse("leads out of the folder.");
+  if (/[\p{Cc}\p{Bidi_Control}]/u.test(given)) throw refuse("has a control character in its name.");
+  if (given.length > MAX_PATH_LENGTH)
+    throw refuse(`is a path of over ${MAX_PATH_LENGTH} characters.`);
+  return parts.filter((part) => part !== "" && part !== ".").join("/");
+}
+
+/** With its last slash, so that the top is the empty text. */
+function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
+}
+
+function nearestRoot(roots: Set<string>, path: string): string | undefined {
+  let folder = folderOf(path);
+  while (folder && !roots.has(folder)) folder = folderOf(folder);
+  return roots.has(folder) ? folder : undefined;
+}
+
+/**
+ * The skills in lone Markdown files and in trees, such as a folder or an archive. In a tree, a folder with
+ * a SKILL.md is a skill, and its other text files are references. Where a tree has no SKILL.md at all,
+ * each Markdown file is a skill. One fault refuses everything.
+ */
+export function findSkills(
+  { lone = [], trees = [] }: { lone?: (SourceFile & { name?: string })[]; trees?: SourceFile[][] },
+  mask: (text: string) => string = storable,
+): Found {
+  const found: Found = { skills: [], leftOut: [], masked: [] };
+  const places = new Map<string, string>();
+  const leaveOut = (path: string, reason: string): void =>
+    void found.leftOut.push({ path: mask(path), reason });
+
+  function read({ path, bytes }: SourceFile): string {
+    if (bytes.length > MAX_FILE_BYTES && !isBinary(bytes))
+      throw new Refusal(413, overLimit(mask(path), MAX_FILE_BYTES, "MB"));
+    const text = storable(readTextFile(mask(path), bytes));
+    const clean = mask(text);
+    if (clean !== text) found.masked.push(mask(path));
+    return clean;
+  }
+
+  function add(file: SourceFile & { name?: string }, files?: ReferenceFile[]): void {
+    const path = mask(file.path);
+    const skill = parseSkill(read(file), path, file.name);
+    const other = places.get(skill.name);
+    if (other !== undefined)
+      throw new Refusal(400, `${other} and ${path} are both named ${skill.name}. Rename one.`);
+    places.set(skill.name, path);
+    if (places.size > MAX_SKILLS) throw new Refusal(413, overLimit("This", MAX_SKILLS, "skills"));
+    found.skills.push({ ...skill, files });
+  }
+
+  function readReference(root: string, file: SourceFile): ReferenceFile[] {
+    const path = mask(file.path.slice(root.length));
+    if (isClutter(path)) leaveOut(file.path, "It is hidden.");
+    else {
+      try {
+        return [{ path, text: read(file) }];
+      } catch (error) {
+        if (!(error instanceof Refusal) || error.status !== 415) throw error;
+        const line = /, (line \d+), is not UTF-8/.exec(error.message)?.[1];
+        leaveOut(file.path, line ? `Its ${line} is not UTF-8 text.` : "It is not UTF-8 text.");
+      }
+    }
+    return [];
+  }
+
+  function addFolder(root: string, files: SourceFile[]): void {
+    const others = files.filter(({ path }) => !isSkillFile(path));
+    const [main, second] = files.filter(({ path }) => isSkillFile(path));
+    if (!main || second)
+      throw new Refusal(400, `${mask(root)} has more than one SKILL.md. Keep one.`);
+    const references = others.flatMap((file) => readReference(root, file));
+    if (references.length > MAX_REFERENCE_FILES)
+      throw new Refusal(413, overLimit(mask(main.path), MAX_REFERENCE_FILES, "reference files"));
+    add(main, references);
+  }
+
+  function addTree(tree: SourceFile[]): void {
+    const files = tree.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+    const twice = files.find(({ path }, index) => path === files[index + 1]?.path);
+    if (twice) throw new Refusal(400, `${mask(twice.path)} is given twice.`);
+    const roots = new Set(files.flatMap(({ path }) => (isSkillFile(path) ? folderOf(path) : [])));
+    for (const [root, group] of Map.groupBy(files, ({ path }) => nearestRoot(roots, path))) {
+      if (root !== undefined) addFolder(root, group);
+      else for (const file of group) addLoose(file, roots.size > 0);
+    }
+  }
+
+  function addLoose(file: SourceFile, hasSkillFolders: boolean): void {
+    if (hasSkillFolders) leaveOut(file.path, "It is in no folder with a SKILL.md.");
+    else if (!MARKDOWN.test(file.path)) leaveOut(file.path, "It is not Markdown.");
+    else if (ABOUT_THE_FOLDER.test(file.path) || /(^|\/)\.[^/]*$/.test(file.path))
+      leaveOut(file.path, "By its name, it is not a skill.");
+    else add(file);
+  }
+
+  for (const file of lone) add(file);
+  for (const tree of trees) addTree(tree);
+  if (found.skills.length === 0)
+    throw new Refusal(400, "There is no skill in this: no SKILL.md, and no other Markdown file.");
+  return found;
+}

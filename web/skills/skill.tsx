@@ -1,0 +1,153 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useNavigate } from "@tanstack/react-router";
+import { ArrowLeft } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { WholeSkill } from "../../core/api/skills.ts";
+import { printable } from "../../core/text.ts";
+import { api, isRefusal } from "../app/api.ts";
+import { useDraft } from "../app/drafts.ts";
+import { Confirm } from "../ui/dialog.tsx";
+import { Failure } from "../ui/form.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { fileSize } from "../ui/numbers.ts";
+import { List, Section } from "../ui/page.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Editor } from "./editor.tsx";
+import { changing } from "./queries.ts";
+import { BundleBadges, Switches } from "./switches.tsx";
+
+function WithWayBack({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <div className="wrap-anywhere space-y-4">
+      <Link
+        to="/settings/skills"
+        className="flex w-fit items-center gap-1.5 rounded-sm text-muted hover:text-ink"
+      >
+        <ArrowLeft />
+        All skills
+      </Link>
+      {children}
+    </div>
+  );
+}
+
+export function NewSkill(): ReactNode {
+  return (
+    <WithWayBack>
+      <Section
+        title="New skill"
+        description="The model chooses a skill by its description, so say what it does and when to use it. The instructions go underneath."
+      >
+        <Editor />
+      </Section>
+    </WithWayBack>
+  );
+}
+
+export function OneSkill({ name }: { name: string }): ReactNode {
+  const skill = useQuery({
+    queryKey: ["skills", name],
+    queryFn: () => api.call("getSkill", { params: { name } }),
+    gcTime: 0,
+  });
+  const [draft] = useDraft(`skill.${name}`);
+  const isGone = isRefusal(skill.error, 404);
+  return (
+    <WithWayBack>
+      {isGone ? (
+        <>
+          <Notice tone="warn">
+            There is no skill named {name}. It may have been removed or renamed.
+            {draft && " Your unsaved text is below, and saving it adds a new skill."}
+          </Notice>
+          {draft && <Editor name={name} />}
+        </>
+      ) : (
+        <Loaded query={skill}>{(data) => <Details skill={data} />}</Loaded>
+      )}
+    </WithWayBack>
+  );
+}
+
+function Details({ skill }: { skill: WholeSkill }): ReactNode {
+  const { name, description, files } = skill;
+  const navigate = useNavigate();
+  const [error, setError] = useState<Error | null>(null);
+  const [, setDraft] = useDraft(`skill.${name}`);
+
+  async function remove(): Promise<void> {
+    await api.call("removeSkills", { body: { names: [name] } });
+    setDraft(undefined);
+    await changing(navigate({ to: "/settings/skills", replace: true }));
+  }
+
+  const actions = (
+    <div className="-mx-2.5 flex flex-wrap gap-1">
+      <Switches skill={skill} onError={setError} />
+      <Confirm verb="Remove" subject={name} onConfirm={remove}>
+        Its text and reference files are deleted for good. To keep them, disable it instead.
+      </Confirm>
+    </div>
+  );
+  return (
+    <>
+      <Section title={name} description={printable(description)} action={actions}>
+        <div className="flex flex-wrap gap-2 empty:hidden">
+          <BundleBadges skill={skill} />
+        </div>
+        <Failure error={error} />
+        <Editor name={name} skill={skill} />
+      </Section>
+      {files.length > 0 && (
+        <Section
+          title="Reference files"
+          description="The model reads one when it needs it, and scripts are never run. To change them, upload the skill's folder again."
+        >
+          <List>
+            {files.map((file) => (
+              <ReferenceFile key={file.path} skill={skill} {...file} />
+            ))}
+          </List>
+        </Section>
+      )}
+    </>
+  );
+}
+
+function ReferenceFile({
+  skill,
+  path,
+  bytes,
+}: {
+  skill: WholeSkill;
+  path: string;
+  bytes: number;
+}): ReactNode {
+  const [open, setOpen] = useState(false);
+  const file = useQuery({
+    queryKey: ["skill file", skill.revision, path],
+    queryFn: () => api.call("getSkillFile", { params: { name: skill.name }, query: { path } }),
+    enabled: open,
+  });
+  return (
+    <li>
+      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary className="rounded-xl px-4 py-2.5 -outline-offset-2">
+          <code className="text-[13px]">{path}</code>
+          <span className="ml-2 whitespace-nowrap text-muted text-xs">{fileSize(bytes)}</span>
+        </summary>
+        {open && (
+          <div className="px-4 pb-3">
+            <Loaded query={file}>
+              {({ text }) => (
+                <pre className="whitespace-pre-wrap rounded-lg bg-well p-3 text-[13px]">
+                  {printable(text) || "This file is empty."}
+                </pre>
+              )}
+            </Loaded>
+          </div>
+        )}
+      </details>
+    </li>
+  );
+}
