@@ -4,6 +4,7 @@ import type { Settings } from "../core/settings.ts";
 import type { Workflows } from "../core/workflows.ts";
 import type { Db } from "../db/database.ts";
 import type { Keys } from "../db/models.ts";
+import type { Notifications } from "../db/notifications.ts";
 import type { Catalog, Source } from "./tools/catalog.ts";
 
 export type Basics = {
@@ -11,6 +12,7 @@ export type Basics = {
   keys: Keys;
   settings: Settings;
   workflows: Workflows;
+  notifications: Notifications;
   log: Log;
   dataDir: string;
   /** The ports of Rove's own services, which no outgoing request may reach on loopback. */

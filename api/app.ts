@@ -24,6 +24,7 @@ import { modelHandlers } from "./routes/models.ts";
 import { operationHandlers } from "./routes/operations.ts";
 import { peopleHandlers } from "./routes/people.ts";
 import { policyHandlers } from "./routes/policy.ts";
+import { retentionHandlers } from "./routes/retention.ts";
 import { skillHandlers } from "./routes/skills.ts";
 import { ssoHandlers } from "./routes/sso.ts";
 import { usageHandlers } from "./routes/usage.ts";
@@ -67,6 +68,7 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...mcpHandlers(services),
     ...skillHandlers(services),
     ...knowledgeHandlers(services),
+    ...retentionHandlers(services),
     ...modelHandlers(services),
     ...operationHandlers(services),
     ...peopleHandlers(services),

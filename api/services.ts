@@ -5,6 +5,7 @@ import type { KnowledgeAdapter } from "../core/knowledge.ts";
 import type { Log } from "../core/log.ts";
 import type { McpAdapter } from "../core/mcp.ts";
 import type { Abilities, ModelConnection } from "../core/models.ts";
+import type { RetentionAdapter } from "../core/retention.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Workflows } from "../core/workflows.ts";
 import type { Db } from "../db/database.ts";
@@ -24,6 +25,7 @@ export type Services = {
   /** The built web app's folder. */
   webRoot: string;
   mcp: McpAdapter;
+  retention: RetentionAdapter;
   knowledge: KnowledgeAdapter;
   listTools(): Promise<ToolSpec[]>;
   /** The door's own validation. Invalid arguments throw a `Refusal`. */

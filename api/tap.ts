@@ -14,7 +14,7 @@ function action(tool: string, input: JsonObject): string {
   return `${tool} ${excerpt(text.replaceAll("\n", " ⏎ "), MAX_TEXT_LENGTH)}`;
 }
 
-/** `quote` gives a conversation's text to its owner alone. */
+/** `quote` gives a turn's text to its author alone. */
 function describe(event: FeedEvent, quote: (text?: string) => string): string {
   switch (event.type) {
     case "message.added":
@@ -44,11 +44,11 @@ function describe(event: FeedEvent, quote: (text?: string) => string): string {
 function lines(events: FeedEvent[], viewer: Person): string {
   const line = (event: FeedEvent): string => {
     const quote = (text?: string): string =>
-      text && event.owner.id === viewer.id ? `: ${excerpt(text, MAX_TEXT_LENGTH)}` : "";
+      text && event.author.id === viewer.id ? `: ${excerpt(text, MAX_TEXT_LENGTH)}` : "";
     const fields = [
       `${event.at.slice(0, 19)}Z`,
       event.conversationId.slice(0, 8),
-      event.owner.name,
+      event.author.name,
       describe(event, quote),
     ];
     return `${printable(fields.join("  "))}\n`;

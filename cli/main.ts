@@ -9,6 +9,7 @@ import type { EditOptions } from "./commands/decide.ts";
 import { addKnowledgeCommands } from "./commands/knowledge-menu.ts";
 import { addMcpCommands } from "./commands/mcp-menu.ts";
 import type { CheckOptions } from "./commands/policy.ts";
+import { addRetentionCommands } from "./commands/retention-menu.ts";
 import { addSkillCommands } from "./commands/skills-menu.ts";
 import type { UsageOptions } from "./commands/usage.ts";
 import { CommandError, isExpected } from "./errors.ts";
@@ -176,10 +177,9 @@ program
   );
 
 addMcpCommands(program);
-
 addSkillCommands(program);
-
 addKnowledgeCommands(program);
+addRetentionCommands(program);
 
 const policy = program.command("policy").description("read, replace or try the rules");
 
@@ -200,7 +200,7 @@ policy
   .argument("[command|file]", "a command line in quotes, or a YAML file")
   .option("--file <file>", "use this draft instead of the saved policy")
   .option("--role <role>", "as asked for by an admin, approver or member")
-  .option("--channel <channel>", "as asked for through web, cli or api")
+  .option("--channel <channel>", "as asked for through web, cli, api or slack")
   .option("--access <level>", "with sandbox, network or host access")
   .option("--tool <name>", "try this tool instead of run_command")
   .option("--input <json>", "the tool's arguments")
@@ -224,7 +224,7 @@ audit
   .option("--format <format>", "jsonl (the default) or csv")
   .option("--kind <kind>", "only this kind, such as vote or vote.cast")
   .option("--actor <person>", "only what this email address or id did")
-  .option("--channel <channel>", "only through web, cli or api")
+  .option("--channel <channel>", "only through web, cli, api or slack")
   .option("--call <id>", "only about this call")
   .option("--text <text>", "only entries that hold this text")
   .option("--from <when>", "only from this date or time")

@@ -7,7 +7,7 @@ import {
   TOOL_CHANGED,
 } from "./calls.ts";
 import { JsonObject } from "./json.ts";
-import { Channel, Named, type Person } from "./people.ts";
+import { Channel, isGuest, Named, type Person } from "./people.ts";
 import { countsFor, describeApprovers, isNamedBy, Requirement } from "./policy/requirements.ts";
 import { revealed } from "./text.ts";
 
@@ -40,6 +40,8 @@ export const Approval = z.object({
   digest: z.string(),
   status: ApprovalStatus,
   requester: Named,
+  /** The accounts that a guest who asked may also hold. They too are not "someone else". */
+  aliases: z.array(z.string()).optional(),
   createdAt: z.iso.datetime(),
   expiresAt: z.iso.datetime(),
   /** All must be met. `approvers` includes those whom reminders have called in so far. */
@@ -63,8 +65,9 @@ export type Approval = z.infer<typeof Approval>;
 export function authorIds({
   requester,
   editors,
-}: Pick<Approval, "requester" | "editors">): string[] {
-  return [requester, ...editors].map(({ id }) => id);
+  aliases = [],
+}: Pick<Approval, "requester" | "editors" | "aliases">): string[] {
+  return [...[requester, ...editors].map(({ id }) => id), ...aliases];
 }
 
 /** Why this person may not deny or edit the action, or undefined when they may. */
@@ -78,10 +81,11 @@ export function whyNotDecider(person: Person, { requirements }: Approval): strin
 export function whyNotApprover(person: Person, approval: Approval): string | undefined {
   if (approval.requirements.some((each) => countsFor(each, person, authorIds(approval))))
     return undefined;
-  const did = person.id === approval.requester.id ? "made" : "edited";
-  return (
-    whyNotDecider(person, approval) ?? `You ${did} this request, so someone else must approve it.`
-  );
+  const did = approval.editors.some(({ id }) => id === person.id) ? "edited" : "made";
+  const objection = isGuest(person)
+    ? "This request counts only people who have linked their Rove account."
+    : `You ${did} this request, so someone else must approve it.`;
+  return whyNotDecider(person, approval) ?? objection;
 }
 
 export function hasVoted({ id }: Pick<Person, "id">, { votes }: Approval): boolean {

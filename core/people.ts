@@ -6,8 +6,15 @@ export type Role = z.infer<typeof Role>;
 export const Person = z.object({ id: z.string(), name: z.string(), email: z.string(), role: Role });
 export type Person = z.infer<typeof Person>;
 
-/** Where a person acted from: `web` with a sign-in cookie, `cli` after `rove login`, else `api`. */
-export const Channel = z.enum(["web", "cli", "api"]);
+/** A guest is someone on a channel who has linked no account. No real address begins like their `email`. */
+export const GUEST_PREFIX = "guest:";
+
+export function isGuest({ email }: Pick<Person, "email">): boolean {
+  return email.startsWith(GUEST_PREFIX);
+}
+
+/** Where a person acted from: `web` with a sign-in cookie, `cli` after `rove login`, `api` with any other token. */
+export const Channel = z.enum(["web", "cli", "api", "slack"]);
 export type Channel = z.infer<typeof Channel>;
 
 export type Caller = Person & { channel: Channel };

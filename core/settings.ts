@@ -79,6 +79,9 @@ const Environment = z.object({
   ROVE_SANDBOX_PATHS: z.string().default(""),
   ROVE_HOST_ACCESS: flag.optional(),
   ROVE_ALLOWED_PRIVATE_HOSTS: hosts.default([]),
+  ROVE_SLACK_API_URL: z
+    .url({ protocol: /^https?$/, error: "must be an HTTP address" })
+    .default("https://slack.com/api/"),
   ROVE_LOG_LEVEL: z
     .string()
     .toLowerCase()

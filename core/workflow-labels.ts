@@ -47,9 +47,13 @@ export function reconcileLabel(id: string): Label {
 const JOB_SUMMARIES: Record<Job["kind"], string> = {
   discovery: "Checks an MCP server and lists its tools",
   indexing: "Makes new documents searchable",
+  intake: "Turns a thread's stored messages into turns",
+  delivery: "Posts a conversation's events to its channels",
+  retention: "Erases the content that has expired",
 };
 
 /** The task queue keeps apart the jobs of installations that share a namespace. */
 export function jobLabel({ kind, id }: Job, taskQueue: string): Label {
-  return label(kind, id || taskQueue, JOB_SUMMARIES[kind]);
+  const conversationId = kind === "intake" || kind === "delivery" ? id : undefined;
+  return label(kind, id || taskQueue, JOB_SUMMARIES[kind], conversationId);
 }

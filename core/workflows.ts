@@ -3,6 +3,7 @@ import type { TurnRef } from "./conversations.ts";
 import type { Job } from "./jobs.ts";
 import type { KnowledgeActivities } from "./knowledge.ts";
 import type { McpActivities } from "./mcp.ts";
+import type { RetentionActivities } from "./retention.ts";
 
 // Everything here passes through Temporal's history, so it holds ids and statuses, never text.
 
@@ -10,7 +11,7 @@ import type { McpActivities } from "./mcp.ts";
 export type OpenCall = { callId: string; approvalId: string | null };
 
 /** Each activity begins from the rows, so any of them is safe to repeat. */
-export type Activities = TurnActivities & McpActivities & KnowledgeActivities;
+export type Activities = TurnActivities & McpActivities & KnowledgeActivities & RetentionActivities;
 
 export type TurnActivities = {
   /** Takes the turn's next model step and gives the calls to settle, or "finished". */

@@ -19,12 +19,16 @@ export async function appendEvent(
   await sql`
     with counted as (
       update conversations set last_seq = last_seq + 1, updated_at = now()
-      where id = ${conversationId} returning id, last_seq
+      where id = ${conversationId} returning id, last_seq, followed
     ), added as (
       insert into events (conversation_id, seq, turn_id, data)
-      select id, last_seq, ${event.turnId}, ${JSON.stringify(event)} from counted returning conversation_id, seq
+      select id, last_seq, ${event.turnId}, ${JSON.stringify(event)} from counted
+    ), queued as (
+      insert into undelivered_events select id, last_seq from counted where followed
     )
-    select ${notification("event", sql`conversation_id || ' ' || seq`)} from added
+    select ${notification("event", sql`id || ' ' || last_seq`)},
+      case when followed then ${notification("delivery", sql`id::text`)} end
+    from counted
   `.execute(tx);
 }
 

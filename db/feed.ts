@@ -9,7 +9,7 @@ const BATCH = 100;
 
 export type FeedEvent = StoredEvent & {
   conversationId: string;
-  owner: { id: string; name: string };
+  author: { id: string; name: string };
 };
 
 /** A batch of events, oldest first, of the conversations that this person may watch. */
@@ -23,7 +23,7 @@ export async function readFeed(
     "after" in range
       ? query.where("events.position", ">", range.after).orderBy("events.position")
       : query
-          .where("conversationId", "=", range.conversationId)
+          .where("events.conversationId", "=", range.conversationId)
           .where((eb) => eb.between("seq", range.fromSeq, range.toSeq))
           .orderBy("seq");
   const rows = await query.limit(BATCH).execute();
@@ -31,7 +31,7 @@ export async function readFeed(
     events: rows.map(({ conversationId, id, name, ...row }) => ({
       ...toEvent(row),
       conversationId,
-      owner: { id, name },
+      author: { id, name },
     })),
     lastPosition: rows.at(-1)?.position,
     more: rows.length === BATCH,
@@ -52,10 +52,10 @@ export async function feedStart(db: Db, viewer: Person, count: number): Promise<
 function watchable(
   db: Db,
   viewer: Person,
-): SelectQueryBuilder<Tables, "events" | "conversations" | "people", object> {
+): SelectQueryBuilder<Tables, "events" | "turns" | "people", object> {
   return db
     .selectFrom("events")
-    .innerJoin("conversations", "conversations.id", "events.conversationId")
-    .innerJoin("people", "people.id", "conversations.ownerId")
-    .$if(viewer.role !== "admin", (query) => query.where("ownerId", "=", viewer.id));
+    .innerJoin("turns", "turns.id", "events.turnId")
+    .innerJoin("people", "people.id", "turns.authorId")
+    .$if(viewer.role !== "admin", (query) => query.where("authorId", "=", viewer.id));
 }

@@ -7,6 +7,8 @@ import { tools } from "./migrations/0002-tools.ts";
 import { mcp } from "./migrations/0003-mcp.ts";
 import { skills } from "./migrations/0004-skills.ts";
 import { knowledge } from "./migrations/0005-knowledge.ts";
+import { channels } from "./migrations/0006-channels.ts";
+import { retention } from "./migrations/0007-retention.ts";
 
 /** Applied in order of name. A released migration never changes. */
 const MIGRATIONS: Record<string, string> = {
@@ -15,6 +17,8 @@ const MIGRATIONS: Record<string, string> = {
   "0003-mcp": mcp,
   "0004-skills": skills,
   "0005-knowledge": knowledge,
+  "0006-channels": channels,
+  "0007-retention": retention,
 };
 
 /** Brings the database up to date, in one transaction and under a lock. */

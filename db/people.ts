@@ -3,7 +3,7 @@ import { sql } from "kysely";
 import type { Account } from "../core/api/people.ts";
 import { Refusal } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
-import type { Actor, Person, Role } from "../core/people.ts";
+import { type Actor, GUEST_PREFIX, type Person, type Role } from "../core/people.ts";
 import { accessChanged, type NewEntry } from "./audit/chain.ts";
 import { type Db, now, type Tx } from "./database.ts";
 import { notify } from "./notifications.ts";
@@ -76,6 +76,7 @@ export async function listAccounts(db: Db, id?: string): Promise<Account[]> {
   const rows = await db
     .selectFrom("people")
     .select([...personColumns, "active", "createdAt", methods.as("signsInWith")])
+    .where("email", "not like", `${GUEST_PREFIX}%`)
     .$if(id !== undefined, (query) => query.where("id", "=", id ?? ""))
     .orderBy(sql`lower(name)`)
     .orderBy("email")

@@ -13,7 +13,7 @@ import { judgeCall } from "./verdicts.ts";
 export type NewCall =
   { action: Action; digest: string } | { tool: string; input: JsonObject; outcome: Outcome };
 
-type Step = TurnRef & { step: number; ownerId: string; channel: Channel };
+type Step = TurnRef & { step: number; authorId: string; channel: Channel };
 
 /** Stores a step's calls and has policy judge each: it is denied, waits for people, or may run. */
 export async function requestCalls(
@@ -22,7 +22,7 @@ export async function requestCalls(
   calls: NewCall[],
   defaultSeconds: number,
 ): Promise<void> {
-  const { turnId, conversationId, step, ownerId: requesterId, channel } = from;
+  const { turnId, conversationId, step, authorId: requesterId, channel } = from;
   const gate = await readGate(tx);
   for (const [position, call] of calls.entries()) {
     const id = callId(turnId, step, position);

@@ -18,7 +18,7 @@ export type Attempt = TurnRef & {
   attempt: number;
   step: number;
   faults: number;
-  ownerId: string;
+  authorId: string;
   channel: Channel;
 } & Pick<
     Selectable<Tables["conversations"]>,
@@ -53,7 +53,7 @@ export async function beginStep(
         "steps",
         "faults",
         "stopping",
-        "ownerId",
+        "authorId",
         "channel",
         "turns.model",
         "summary",

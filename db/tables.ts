@@ -14,9 +14,11 @@ import type { Requirement } from "../core/policy/requirements.ts";
 import type { Policy } from "../core/policy/rules.ts";
 import type { SsoSettings } from "../core/sso.ts";
 import type { Budgets, ContextUse } from "../core/usage.ts";
+import type { ChannelTables } from "./channels/tables.ts";
 import type { Big, JsonColumn } from "./columns.ts";
 import type { KnowledgeTables } from "./knowledge/tables.ts";
 import type { McpTables } from "./mcp/tables.ts";
+import type { RetentionTables } from "./retention/tables.ts";
 import type { SkillTables } from "./skills/tables.ts";
 
 /** It stands for every message up to this turn's position and step, except the `question` at that position. */
@@ -25,7 +27,12 @@ export type Summary = { text: string; position: string; step: number; question?:
 /** `inputTokens` is the provider's count for a request with `size` characters of history. */
 export type LastCount = ContextUse & { inputTokens: number; size: number };
 
-export type Tables = BaseTables & McpTables & SkillTables & KnowledgeTables;
+export type Tables = BaseTables &
+  McpTables &
+  SkillTables &
+  KnowledgeTables &
+  ChannelTables &
+  RetentionTables;
 
 type BaseTables = {
   vault: { owner: string; name: string; sealed: string };
@@ -106,7 +113,10 @@ type BaseTables = {
   modelReports: { provider: string; abilities: JsonColumn<Abilities>; dueAt: Date };
   conversations: {
     id: Generated<string>;
-    ownerId: string;
+    /** Null for a channel's thread, which is in nobody's history. */
+    ownerId: string | null;
+    /** Its events go to the delivery workflow. */
+    followed: Generated<boolean>;
     position: Big;
     title: Generated<string>;
     model: string | null;
@@ -127,6 +137,7 @@ type BaseTables = {
     conversationId: string;
     position: Big;
     requestId: string | null;
+    authorId: string;
     channel: Channel;
     status: "queued" | "running" | "finished";
     reason: FinishReason | null;

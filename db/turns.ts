@@ -3,7 +3,7 @@ import type { TurnRef } from "../core/conversations.ts";
 import { Refusal } from "../core/errors.ts";
 import type { FinishReason } from "../core/events.ts";
 import type { Opaque } from "../core/history.ts";
-import type { Channel } from "../core/people.ts";
+import type { Actor } from "../core/people.ts";
 import { excerpt, printable } from "../core/text.ts";
 import { ContextUse } from "../core/usage.ts";
 import type { Followup } from "../core/workflows.ts";
@@ -37,9 +37,9 @@ export async function acceptMessage(
   {
     text,
     requestId,
-    channel,
+    by,
     attachments: ids,
-  }: { text: string; requestId?: string; channel: Channel; attachments: string[] },
+  }: { text: string; requestId?: string; by: Actor; attachments: string[] },
 ): Promise<Followup & { turnId: string }> {
   return underLock(db, conversationId, async (tx) => {
     const turns = await tx
@@ -59,7 +59,7 @@ export async function acceptMessage(
       );
     }
     const status = turns.length > 0 ? "queued" : "running";
-    const turnId = await insertTurn(tx, { conversationId, requestId, channel, status });
+    const turnId = await insertTurn(tx, by, { conversationId, requestId, status });
     await tx.insertInto("messages").values({ turnId, step: 0, role: "user", text }).execute();
     const attachments = await attach(tx, { turnId, conversationId }, ids);
     const title = printable(excerpt(text.trim() || (attachments[0]?.name ?? ""), 80));
@@ -82,11 +82,7 @@ export async function acceptMessage(
 }
 
 /** Starts a turn with no new message. The model sees the results so far, so no tool is repeated. */
-export async function resumeTurn(
-  db: Db,
-  conversationId: string,
-  channel: Channel,
-): Promise<TurnRef> {
+export async function resumeTurn(db: Db, conversationId: string, by: Actor): Promise<TurnRef> {
   return underLock(db, conversationId, async (tx) => {
     const latest = await latestTurn(tx, conversationId);
     if (latest?.reason !== "failed" && latest?.reason !== "limit") {
@@ -95,7 +91,7 @@ export async function resumeTurn(
         "Only a last turn that failed or reached its step budget can be resumed.",
       );
     }
-    const turnId = await insertTurn(tx, { conversationId, channel, status: "running" });
+    const turnId = await insertTurn(tx, by, { conversationId, status: "running" });
     await appendEvent(tx, conversationId, { type: "turn.resumed", turnId });
     return { turnId, conversationId };
   });
@@ -103,9 +99,16 @@ export async function resumeTurn(
 
 async function insertTurn(
   tx: Tx,
-  turn: Pick<Turn, "conversationId" | "channel" | "status"> & { requestId?: string },
+  { id: authorId, channel }: Actor,
+  turn: Pick<Turn, "conversationId" | "status"> & { requestId?: string },
 ): Promise<string> {
-  return (await tx.insertInto("turns").values(turn).returning("id").executeTakeFirstOrThrow()).id;
+  return (
+    await tx
+      .insertInto("turns")
+      .values({ ...turn, authorId, channel })
+      .returning("id")
+      .executeTakeFirstOrThrow()
+  ).id;
 }
 
 /**
@@ -147,32 +150,23 @@ export async function stopTurn(
 }
 
 /** Stops all of a person's turns, those that wait in line too. */
-export async function stopTurnsOf(db: Db, ownerId: string): Promise<Followup> {
-  const busy = await db
+export async function stopTurnsOf(db: Db, authorId: string): Promise<Followup[]> {
+  const unfinished = await db
     .selectFrom("turns")
-    .innerJoin("conversations", "conversations.id", "conversationId")
-    .select("conversationId")
-    .where("ownerId", "=", ownerId)
-    .where("status", "=", "running")
+    .select(["id", "conversationId"])
+    .where("authorId", "=", authorId)
+    .where("status", "in", ["queued", "running"])
+    .orderBy("position")
     .execute();
-  const wake: string[] = [];
-  for (const { conversationId } of busy) {
+  const followups: Followup[] = [];
+  for (const { id, conversationId } of unfinished) {
     await underLock(db, conversationId, async (tx) => {
-      // A turn behind a command that is still being killed ends as soon as it begins.
-      await tx
-        .updateTable("turns")
-        .set({ stopping: true })
-        .where("conversationId", "=", conversationId)
-        .where("status", "=", "queued")
-        .execute();
-      let stopped: Followup;
-      do {
-        stopped = await stopTurn(tx, conversationId);
-        wake.push(...(stopped.wake ?? []));
-      } while (stopped.start);
+      // One that waits behind someone else's turn, or a command still being killed, ends as soon as it begins.
+      await tx.updateTable("turns").set({ stopping: true }).where("id", "=", id).execute();
+      followups.push(await stopTurn(tx, conversationId, id));
     });
   }
-  return { wake };
+  return followups;
 }
 
 /** Ends a turn whose workflow could not go on, leaving no call without a result. */

@@ -23,7 +23,7 @@ const MONTH_START = sql`date_trunc('month', now() at time zone 'utc')::date`;
  */
 export async function recordUsage(
   db: Db,
-  { turnId, ownerId, channel }: Attempt,
+  { turnId, authorId, channel }: Attempt,
   { name, prices }: ModelConnection,
   tokens: TokenCounts & { estimated?: true },
 ): Promise<void> {
@@ -34,7 +34,7 @@ export async function recordUsage(
       where id = ${turnId} and not ${estimated}
     )
     insert into usage (day, person_id, channel, model, requests, input_tokens, output_tokens, cost, unpriced, estimated)
-    values (${TODAY}, ${ownerId}, ${channel}, ${name}, 1, ${inputTokens}, ${outputTokens + extraOutputTokens},
+    values (${TODAY}, ${authorId}, ${channel}, ${name}, 1, ${inputTokens}, ${outputTokens + extraOutputTokens},
       ${prices ? costOf(tokens, prices) : 0}, ${Number(!prices)}, ${Number(estimated)})
     on conflict (day, person_id, channel, model) do update set ${sql.join(
       COUNTERS.map(

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
   Client,
-  ScheduleAlreadyRunning,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from "@temporalio/client";
@@ -11,6 +10,7 @@ import type { Log } from "../core/log.ts";
 import { jobLabel, reconcileLabel, turnLabel, workflowId } from "../core/workflow-labels.ts";
 import type { Workflows } from "../core/workflows.ts";
 import { prepareNamespace } from "./connection.ts";
+import { createSchedules } from "./schedules.ts";
 
 export type Temporal = { connection: NativeConnection; namespace: string; taskQueue: string };
 
@@ -43,26 +43,6 @@ export function createTemporalClient(
         { workflowId: id, error: errorOutline(error) },
         "Temporal was not told; reconcile will make up for it",
       );
-    }
-  }
-
-  async function scheduleReconcile(): Promise<void> {
-    try {
-      await client.schedule.create({
-        scheduleId: `${taskQueue}-reconcile`,
-        spec: { intervals: [{ every: "30s" }] },
-        policies: { overlap: "SKIP", catchupWindow: "30s" },
-        action: {
-          type: "startWorkflow",
-          workflowType: "reconcile",
-          taskQueue,
-          // A run that hangs must not make the schedule skip for ever.
-          workflowExecutionTimeout: "5m",
-          ...reconcileLabel(taskQueue),
-        },
-      });
-    } catch (error) {
-      if (!(error instanceof ScheduleAlreadyRunning)) throw error;
     }
   }
 
@@ -110,7 +90,7 @@ export function createTemporalClient(
 
     async restore() {
       await prepareNamespace(connection, namespace);
-      await scheduleReconcile();
+      await createSchedules(client, taskQueue);
       await client.workflow.start("reconcile", {
         ...reconcileLabel(randomUUID()),
         taskQueue,

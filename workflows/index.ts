@@ -2,4 +2,5 @@ export { approval } from "./approval.ts";
 export { discovery } from "./discovery.ts";
 export { indexing } from "./indexing.ts";
 export { reconcile } from "./reconcile.ts";
+export { retention } from "./retention.ts";
 export { turn } from "./turn.ts";

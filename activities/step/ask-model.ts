@@ -36,7 +36,7 @@ async function takeStep(services: Services, attempt: Attempt): Promise<Progress>
   const [secrets, catalog, overBudget] = await Promise.all([
     readSecrets(db, keys),
     openCatalog(),
-    whyOverBudget(db, attempt.ownerId),
+    whyOverBudget(db, attempt.authorId),
   ]);
   if (overBudget) return failStep(db, attempt, overBudget);
 

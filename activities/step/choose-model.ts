@@ -12,7 +12,7 @@ export async function chooseModel(
   attempt: Attempt,
 ): Promise<ModelConnection> {
   const profiles = await readProfiles(db, keys);
-  const name = attempt.model ?? (await defaultModelFor(db, attempt.ownerId, profiles));
+  const name = attempt.model ?? (await defaultModelFor(db, attempt.authorId, profiles));
   if (name === undefined) {
     const fix =
       profiles.length > 0

@@ -35,17 +35,15 @@ export function conversationHandlers(
     params: { id: string };
   }): Promise<Conversation> => requireConversation(db, caller.id, params.id);
 
-  /** The named profile, which must exist, or else the person's default. */
-  async function modelFor(person: Person, model: string | undefined): Promise<string | undefined> {
-    const profiles = await readConnections(db, keys);
-    if (model === undefined) return defaultModelFor(db, person.id, profiles);
-    return requireProfile(profiles, model);
-  }
-
   // Once its row is committed, work is accepted. No answer waits for Temporal.
   return {
-    createConversation: async ({ caller, body }) =>
-      createConversation(db, caller.id, await modelFor(caller, body.model)),
+    async createConversation({ caller, body }) {
+      const profiles = await readConnections(db, keys);
+      const model = body.model
+        ? requireProfile(profiles, body.model)
+        : await defaultModelFor(db, caller.id, profiles);
+      return createConversation(db, caller.id, model);
+    },
 
     switchModel: async (input) =>
       switchModel(
@@ -71,7 +69,7 @@ export function conversationHandlers(
       const accepted = await acceptMessage(db, id, {
         ...body,
         text: scrub(body.text, secrets),
-        channel: caller.channel,
+        by: caller,
       });
       void followUp(workflows, accepted);
       return accepted;
@@ -84,7 +82,7 @@ export function conversationHandlers(
     },
 
     async resumeTurn(input) {
-      const turn = await resumeTurn(db, (await own(input)).id, input.caller.channel);
+      const turn = await resumeTurn(db, (await own(input)).id, input.caller);
       void workflows.startTurn(turn);
       return turn;
     },

@@ -76,7 +76,7 @@ export function peopleHandlers(services: Services): Handlers<typeof peopleRoutes
 
     async deactivate({ caller, params }) {
       const account = await setActive(db, caller, params.id, false);
-      void followUp(workflows, await stopTurnsOf(db, params.id));
+      for (const stopped of await stopTurnsOf(db, params.id)) void followUp(workflows, stopped);
       await refreshApprovals(services);
       return account;
     },

@@ -5,6 +5,7 @@ import { createActivities } from "../../activities/index.ts";
 import { createKnowledge } from "../../activities/knowledge/index.ts";
 import { createMcp } from "../../activities/mcp/index.ts";
 import { describeModel, testModel } from "../../activities/models/index.ts";
+import { createRetention } from "../../activities/retention/index.ts";
 import { openShell } from "../../activities/shell/shell.ts";
 import { skillSource } from "../../activities/skills/index.ts";
 import { describeCall } from "../../activities/tools/admit.ts";
@@ -116,12 +117,13 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const draining = new AbortController();
   const halting = new AbortController();
   const basics = {
-    ...{ db, keys, settings, workflows, log, dataDir: options.dataDir },
+    ...{ db, keys, settings, workflows, notifications, log, dataDir: options.dataDir },
     ...{ ownPorts: ownPortsOf(options), draining: draining.signal, halting: halting.signal },
   };
   const mcp = createMcp(basics);
   const knowledge = createKnowledge(basics);
-  const features = [mcp, knowledge];
+  const retention = createRetention(basics, async () => {});
+  const features = [mcp, knowledge, retention];
   for (const { close } of features) if (close) parts.defer(close);
   const openCatalog = createCatalogOpener(db, [
     builtInSource(shell, db),
@@ -134,6 +136,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...{ db, keys, notifications, workflows, log },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
     mcp: mcp.adapter,
+    retention: retention.adapter,
     knowledge: knowledge.adapter,
     listTools: async () => (await openCatalog()).specs,
     describeCall: async (tool, input) =>
@@ -151,6 +154,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     {
       ...createActivities({ ...basics, openCatalog }, features),
       ...mcp.activities,
+      ...retention.activities,
       ...knowledge.activities,
     },
     log,

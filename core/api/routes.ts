@@ -8,6 +8,7 @@ import { modelRoutes } from "./models.ts";
 import { operationRoutes } from "./operations.ts";
 import { peopleRoutes, ssoRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
+import { retentionRoutes } from "./retention.ts";
 import { skillRoutes } from "./skills.ts";
 import { usageRoutes } from "./usage.ts";
 
@@ -20,6 +21,7 @@ export const routes = {
   ...mcpRoutes,
   ...skillRoutes,
   ...knowledgeRoutes,
+  ...retentionRoutes,
   ...modelRoutes,
   ...operationRoutes,
   ...peopleRoutes,

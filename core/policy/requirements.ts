@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Person } from "../people.ts";
+import { isGuest, type Person } from "../people.ts";
 import { plural } from "../text.ts";
 import { durationSeconds, type Rule, ruleName } from "./rules.ts";
 
@@ -70,9 +70,10 @@ export function isNamedBy(
 
 /** `authorIds` are the requester and anyone who edited the action. */
 export function countsFor(requirement: Requirement, person: Person, authorIds: string[]): boolean {
-  return (
-    isNamedBy(requirement, person) && (requirement.selfApproval || !authorIds.includes(person.id))
-  );
+  if (!isNamedBy(requirement, person)) return false;
+  // A guest may be the requester, or another voter, under a second name.
+  if (isGuest(person)) return requirement.approvals === 1 && requirement.selfApproval;
+  return requirement.selfApproval || !authorIds.includes(person.id);
 }
 
 export function describeApprovers(approvers: string[]): string {

@@ -108,7 +108,7 @@ export const Rule = z
     exact: z.boolean().optional(),
     input: z.record(line(200), list(Value)).optional(),
     roles: list(word(Role.options)).optional(),
-    channels: list(word([...Channel.options, "slack"])).optional(),
+    channels: list(word(Channel.options)).optional(),
     decision: word(["allow", "ask", "deny"]),
     reason: line(500).optional(),
     approvals: z.number().int().min(1).max(20).optional(),

@@ -215,6 +215,12 @@ export async function advance(
 async function remind(tx: Tx, row: ApprovalRow, remindedSeconds: number): Promise<void> {
   const columns = requirementColumns(row.requirements, remindedSeconds);
   await updateApproval(tx, row.id, { ...columns, remindedSeconds });
+  // Wherever the request was made, a channel may want to pass the reminder on.
+  await tx
+    .updateTable("conversations")
+    .set({ followed: true })
+    .where("id", "=", row.conversationId)
+    .execute();
   tx.audit({
     kind: "approval.reminded",
     ...about(row),

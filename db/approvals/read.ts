@@ -22,6 +22,7 @@ export type ApprovalRow = Selectable<Tables["approvals"]> &
     requesterRole: Person["role"];
     deciderName: string | null;
     votes: StoredVote[];
+    aliases: string[];
     /** Postgres's clock, which is the one that deadlines use. */
     now: Date;
   };
@@ -44,6 +45,9 @@ const votes = sql<StoredVote[]>`coalesce((
       not active or coalesce(deactivated_at > votes.created_at, false) as lapsed
     from votes join people on people.id = votes.person_id where approval_id = approvals.id
   ) vote), '[]')`;
+
+const aliases = sql<string[]>`array(
+  select people.id from guests join people on email = any(known_emails) where guests.id = calls.requester_id)`;
 
 export async function readRows(
   db: Db,
@@ -68,7 +72,7 @@ export async function readRows(
     ])
     .select(["calls.status as callStatus", "decider.name as deciderName"])
     .select(["requester.name as requesterName", "requester.role as requesterRole"])
-    .select([votes.as("votes"), now.as("now")])
+    .select([votes.as("votes"), aliases.as("aliases"), now.as("now")])
     .$narrowType<{ subject: Subject }>()
     .where(visibleTo(viewer));
   if (id) query = query.where("approvals.id", "=", id);
@@ -96,7 +100,8 @@ export function toApproval(row: ApprovalRow): Approval {
   const { decidedBy, deciderName, decidedThrough, settledAt, callStatus, remindedSeconds } = row;
   const requester = { id: row.requesterId, name: row.requesterName };
   const counts = (requirement: Requirement, vote: StoredVote): boolean =>
-    !vote.lapsed && countsFor(requirement, vote, authorIds({ requester, editors }));
+    !vote.lapsed &&
+    countsFor(requirement, vote, authorIds({ requester, editors, aliases: row.aliases }));
   const requirements = row.requirements.map((each) => escalate(each, remindedSeconds));
   const isOpen = callStatus === "waiting";
   const counted = row.votes.filter(
@@ -116,6 +121,7 @@ export function toApproval(row: ApprovalRow): Approval {
       requester,
       editors,
     },
+    ...(row.aliases.length > 0 && { aliases: row.aliases }),
     warning: row.warning ?? undefined,
     staleBecause: row.staleBecause ?? undefined,
     createdAt: row.createdAt.toISOString(),

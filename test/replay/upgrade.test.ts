@@ -129,7 +129,7 @@ test("a stuck turn shows in health and metrics, and Stop ends it without losing 
   });
   cleanups.push(() => stuck.terminate());
   await rove.sql(
-    "insert into turns (id, conversation_id, channel, status, moved_at) values ($1, $2, 'api', 'running', now() - interval '3 minutes')",
+    "insert into turns (id, conversation_id, author_id, channel, status, moved_at) select $1, $2, id, 'api', 'running', now() - interval '3 minutes' from people",
     [turnId, chat.id],
   );
   expect(await api.call("getHealth")).toMatchObject({ ok: true, stuckTurns: 1 });

@@ -158,6 +158,19 @@ const routeTree = root.addChildren([
         adminSettings.addChildren([
           createRoute({
             getParentRoute: () => adminSettings,
+            path: "slack",
+            validateSearch: anySearch,
+            component: lazy(() => import("../slack/slack.tsx"), "Slack"),
+          }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "retention",
+            validateSearch: anySearch,
+            component: lazy(() => import("../retention/retention.tsx"), "Retention"),
+          }),
+
+          createRoute({
+            getParentRoute: () => adminSettings,
             path: "mcp",
             validateSearch: anySearch,
             component: lazy(() => import("../mcp/servers.tsx"), "McpServers"),

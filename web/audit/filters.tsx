@@ -20,7 +20,12 @@ const GROUPS = {
   audit: "Exports",
 };
 
-export const CHANNELS: Record<Channel, string> = { web: "Web", cli: "Terminal", api: "API" };
+export const CHANNELS: Record<Channel, string> = {
+  web: "Web",
+  cli: "Terminal",
+  api: "API",
+  slack: "Slack",
+};
 
 type Bound = {
   name: string;

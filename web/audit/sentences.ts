@@ -157,6 +157,10 @@ export const KINDS: Record<AuditKind, [label: string, say: (words: Words) => str
   "settings.mcp": ["MCP servers", changeOfNamed],
   "settings.skill": ["Skills", changeOfNamed],
   "settings.knowledge": ["Knowledge", changeOfNamed],
+  "settings.slack": ["Slack", changeOfNamed],
+  "settings.retention": ["Retention", changeOfNamed],
+  "conversation.erased": ["Conversations erased", changeOfNamed],
+  "person.channel-linked": ["Slack links", changeOfNamed],
   "settings.budgets": ["Budgets", ({ who }) => `${who} changed the budgets`],
   "settings.instructions": ["Instructions", ({ who }) => `${who} changed the system instructions`],
   "settings.sso": [

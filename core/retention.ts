@@ -1,0 +1,3 @@
+export type RetentionActivities = Record<never, never>;
+
+export type RetentionAdapter = Record<never, never>;
