@@ -8,6 +8,7 @@ import type { ChatOptions } from "./commands/chat.ts";
 import type { EditOptions } from "./commands/decide.ts";
 import { addKnowledgeCommands } from "./commands/knowledge-menu.ts";
 import { addMcpCommands } from "./commands/mcp-menu.ts";
+import { addPluginCommands } from "./commands/plugin-menu.ts";
 import type { CheckOptions } from "./commands/policy.ts";
 import { addRetentionCommands } from "./commands/retention-menu.ts";
 import { addSkillCommands } from "./commands/skills-menu.ts";
@@ -180,6 +181,7 @@ addMcpCommands(program);
 addSkillCommands(program);
 addKnowledgeCommands(program);
 addRetentionCommands(program);
+addPluginCommands(program);
 
 const policy = program.command("policy").description("read, replace or try the rules");
 

@@ -40,6 +40,7 @@ function whole(min: number, max: number): z.ZodType<number, string> {
     .pipe(z.number().min(min, error).max(max, error));
 }
 
+const address = z.url({ protocol: /^https?$/, error: "must be an HTTP address" });
 const flag = z.stringbool({ error: "must be true or false" });
 const secret = z.string().min(32, "must have 32 or more characters");
 
@@ -63,6 +64,8 @@ const hosts = z
     ),
   );
 
+export const PLUGIN_SECRET_NAME = /^ROVE_PLUGIN_SECRET_[A-Z0-9_]{1,80}$/;
+
 const Environment = z.object({
   PORT: whole(1, 65_535).default(3000),
   ROVE_HOST: z.string().default("127.0.0.1"),
@@ -79,9 +82,8 @@ const Environment = z.object({
   ROVE_SANDBOX_PATHS: z.string().default(""),
   ROVE_HOST_ACCESS: flag.optional(),
   ROVE_ALLOWED_PRIVATE_HOSTS: hosts.default([]),
-  ROVE_SLACK_API_URL: z
-    .url({ protocol: /^https?$/, error: "must be an HTTP address" })
-    .default("https://slack.com/api/"),
+  ROVE_SLACK_API_URL: address.default("https://slack.com/api/"),
+  ROVE_GITHUB_API_URL: address.default("https://api.github.com"),
   ROVE_LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -102,14 +104,19 @@ const Environment = z.object({
   TEMPORAL_TLS_SERVER_CA_CERT_PATH: z.string().optional(),
   TEMPORAL_TLS_CLIENT_CERT_PATH: z.string().optional(),
   TEMPORAL_TLS_CLIENT_KEY_PATH: z.string().optional(),
-  TEMPORAL_UI_URL: z.url({ protocol: /^https?$/, error: "must be an HTTP address" }).optional(),
+  TEMPORAL_UI_URL: address.optional(),
   OPENAI_API_KEY: ApiKey.optional(),
   OPENAI_MODEL: z.string().optional(),
   OPENAI_BASE_URL: PastedUrl.default("https://api.openai.com/v1"),
 });
 
 /** The server's settings under their documented names, checked and with defaults applied. */
-export type Settings = z.infer<typeof Environment> & { ROVE_URL: string; ROVE_PROXY_HOPS: number };
+export type Settings = z.infer<typeof Environment> & {
+  ROVE_URL: string;
+  ROVE_PROXY_HOPS: number;
+  /** The `ROVE_PLUGIN_SECRET_…` variables, by name. */
+  pluginSecrets: Record<string, string>;
+};
 
 /** Reads settings from environment variables. A blank value counts as unset. */
 export function parseSettings(variables: Record<string, string | undefined>): Settings {
@@ -135,7 +142,10 @@ export function parseSettings(variables: Record<string, string | undefined>): Se
   const url = data.ROVE_URL ?? new URL(`http://localhost:${data.PORT}`).origin;
   // Rove speaks plain HTTP, so an HTTPS origin means that a proxy stands in front.
   const hops = data.ROVE_PROXY_HOPS ?? (url.startsWith("https:") ? 1 : 0);
-  return { ...data, ROVE_URL: url, ROVE_PROXY_HOPS: hops };
+  const pluginSecrets = Object.fromEntries(
+    given.filter(([name = ""]) => PLUGIN_SECRET_NAME.test(name)),
+  );
+  return { ...data, ROVE_URL: url, ROVE_PROXY_HOPS: hops, pluginSecrets };
 }
 
 type HostList = Pick<Settings, "ROVE_ALLOWED_PRIVATE_HOSTS">;

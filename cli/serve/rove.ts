@@ -56,6 +56,7 @@ function keysOf({ settings, secret, setupSecret, databaseUrl }: RoveOptions): Ke
     searchParams?.get("password"),
     settings.TEMPORAL_API_KEY,
     settings.OPENAI_API_KEY,
+    ...Object.values(settings.pluginSecrets),
   ];
   return {
     secret,
