@@ -5,6 +5,7 @@ import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Chat } from "./chat.ts";
 import { listModels, parseCommand, showHelp, switchModel, typedPath } from "./commands.ts";
 import { Conversation } from "./conversation.ts";
+import { showSources } from "./sources.ts";
 import { contextAfter, type Ending, runTurn, type Turn, whyNoAnswer } from "./turn.ts";
 
 /** Takes messages and slash commands until the person leaves or the input ends. */
@@ -17,6 +18,7 @@ export async function chatLoop(chat: Chat): Promise<void> {
   async function take(start: Turn["start"]): Promise<boolean> {
     const ending = await runTurn(chat, conversation, { start });
     hasFailed = ending.reason === "failed";
+    showSources(chat, ending);
     const context = contextAfter(ending);
     if (context) transcript.notice("dim", context);
     const problem = whyNoAnswer(ending);

@@ -5,6 +5,7 @@ import { stdout } from "../terminal/screen.ts";
 import { paragraph } from "../terminal/wrap.ts";
 import type { Chat } from "./chat.ts";
 import { Conversation } from "./conversation.ts";
+import { showSources } from "./sources.ts";
 import { contextAfter, runTurn, whyNoAnswer } from "./turn.ts";
 
 /** Sends one message. The answer alone goes to stdout, and everything else to the chat's screen. */
@@ -37,6 +38,7 @@ export async function chatOnce(chat: Chat, text: string): Promise<void> {
   process.exitCode = 0;
   stdout.write(reply?.message.text ?? "");
   stdout.endLine();
+  showSources(chat, ending);
   if (chat.screen.stream.isTTY) paragraph(chat.screen, "dim", contextAfter(ending) ?? "");
 }
 

@@ -1,5 +1,6 @@
 import type { Approval } from "../../core/approvals.ts";
 import type { ConversationEvent } from "../../core/events.ts";
+import { describeReading } from "../../core/readings.ts";
 import { excerpt } from "../../core/text.ts";
 import { answered, Card, type Request } from "../terminal/card.ts";
 import type { Screen, Span, Style } from "../terminal/screen.ts";
@@ -20,9 +21,6 @@ type Call = {
   /** What was last said on why it waits. */
   waiting?: string;
 };
-
-/** It only reads what the conversation holds, so it gets a card only if a rule makes it ask. */
-const READ_OUTPUT = "read_output";
 
 /** Prints a conversation's events from top to bottom, as paragraphs and cards. */
 export class Transcript {
@@ -170,15 +168,15 @@ export class Transcript {
     this.#fold = undefined;
   }
 
-  #isQuiet({ tool, callId }: { tool: string; callId: string }): boolean {
-    return tool === READ_OUTPUT && !this.#calls.has(callId);
+  /** A call that only reads gets a card only if a rule makes it ask. */
+  #isQuiet({ tool, input, callId }: Event<"tool.started" | "tool.finished">): boolean {
+    return describeReading(tool, input, "running") !== undefined && !this.#calls.has(callId);
   }
 
-  #showRead({ input: { search }, status, output }: Event<"tool.finished">): void {
+  #showRead({ tool, input, status, output }: Event<"tool.finished">): void {
     this.#endReply("");
-    if (status !== "succeeded") this.#aside(`Could not read a long text (${status}): ${output}`);
-    else if (typeof search === "string") this.#aside(`Searched a long text for "${search}".`);
-    else this.#aside("Read more of a long text.");
+    const reading = describeReading(tool, input, status);
+    this.#aside(status === "succeeded" ? `${reading}.` : `${reading}: ${excerpt(output, 300)}`);
   }
 
   #showReply({ text, isRestart }: Progress): void {

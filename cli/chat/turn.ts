@@ -1,4 +1,6 @@
+import type { Citation } from "../../core/calls.ts";
 import type { ConversationEvent } from "../../core/events.ts";
+import { chooseSources } from "../../core/sources.ts";
 import { tail } from "../../core/text.ts";
 import { describeContext } from "../../core/usage.ts";
 import { spin } from "../terminal/spinner.ts";
@@ -9,7 +11,9 @@ import { Questions } from "./questions.ts";
 type Finished = Extract<ConversationEvent, { type: "turn.finished" }>;
 
 /** How the server ended a turn, or that this terminal gave up on sending it or left it running. */
-export type Ending = Pick<Finished, "reason" | "error" | "context"> | { reason: "unsent" | "left" };
+export type Ending =
+  | (Pick<Finished, "reason" | "error" | "context" | "unavailable"> & { sources: Citation[] })
+  | { reason: "unsent" | "left" };
 
 export type Turn = {
   /** Gives the turn's id, or undefined if `signal` ended the attempts to start it. */
@@ -38,6 +42,8 @@ export async function runTurn(
     conversation.cancel(turnId, watch.signal).catch(leave);
   };
 
+  const citations: Citation[] = [];
+  let answer = "";
   const activity = new Activity();
   using _spinner = spin(chat.screen, () => {
     if (stop.signal.aborted) return "Stopping · Ctrl+C again leaves";
@@ -58,7 +64,11 @@ export async function runTurn(
       // The person's own message is on the screen already.
       if (isOurs && event.type === "message.added" && event.message.role === "user") continue;
       for (const each of select(event)) questions.show(each);
-      if (isOurs && event.type === "turn.finished") return event;
+      if (!isOurs) continue;
+      if (event.type === "tool.finished") citations.push(...(event.citations ?? []));
+      if (event.type === "message.added") answer = event.message.text;
+      if (event.type === "turn.finished")
+        return { ...event, sources: chooseSources(citations, answer) };
     }
     if (errors.length > 0) throw errors[0];
     return { reason: "left" };

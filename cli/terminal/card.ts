@@ -1,4 +1,5 @@
 import { showInput } from "../../core/approvals.ts";
+import { showArguments } from "../../core/arguments.ts";
 import type { OutcomeStatus } from "../../core/calls.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { excerpt, revealed } from "../../core/text.ts";
@@ -36,7 +37,7 @@ export class Card {
   /** Shows the request whole, and says how many rows that took. */
   open({ tool, input, summary, warning }: Request, label = "", notes: Note[] = []): number {
     const { columns } = this.#screen;
-    const { command, fields } = showInput(input);
+    const { command, fields } = showArguments(input);
     const argument = (first: string, text: string): Span[] => {
       const marks: Marks = {
         first: ["cyan", `┃ ${first}`],
@@ -87,7 +88,7 @@ export class Card {
 
   #heading(tool: string, label: string): void {
     this.#endOutput();
-    const name = excerpt(revealed(tool), 64);
+    const name = excerpt(revealed(tool), 200);
     this.#screen.line(["dim", "┌ "], ["cyan", name], ["dim", label && `  ${label}`]);
   }
 

@@ -26,7 +26,7 @@ export function shortDigest({ digest }: Approval): string {
 
 /** Its rules, editors, votes and reminder. A request that no rule speaks of starts with none. */
 export function standing(approval: Approval): Note[] {
-  const { editors, votes, remindedAt, status, decision } = approval;
+  const { editors, votes, remindedAt, status, decision, staleBecause } = approval;
   const notes = rules(approval);
   if (editors.length > 0) {
     const names = editors.map(({ name }) => name).join(", ");
@@ -34,6 +34,7 @@ export function standing(approval: Approval): Note[] {
   }
   notes.push(...votes.map((vote) => voted("Approved", vote)));
   if (status === "denied" && decision) notes.push(voted("Denied", decision));
+  if (staleBecause) notes.push(["yellow", `Void, because ${staleBecause}`]);
   if (status === "pending" && remindedAt) notes.push(reminded(remindedAt));
   return notes;
 }

@@ -143,7 +143,7 @@ test("a chat switches models, folds reasoning, and keeps a message whose image i
   await chat.see("Your message is kept");
   await chat.send("/model eyes");
   await chat.send("/retry");
-  await chat.see('Searched a long text for "line".\n\nFound.\n\n80% of context used');
+  await chat.see("Searched a long text for “line”.\n\nFound.\n\n80% of context used");
   expect(chat.text()).not.toContain("┌");
   expect(rove.model.requests[1].messages.at(-1)).toMatchObject({
     content: expect.stringContaining("What is this?"),

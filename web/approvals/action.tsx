@@ -1,6 +1,6 @@
 import { SquareTerminal, Wrench } from "lucide-react";
 import type { ReactNode, Ref } from "react";
-import { showInput } from "../../core/approvals.ts";
+import { showArguments } from "../../core/arguments.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { excerpt, printable } from "../../core/text.ts";
 import { isStatedReason } from "./edits.ts";
@@ -49,7 +49,7 @@ type ArgumentsProps = { tool: string; input: JsonObject; edited?: boolean };
 
 /** Every argument in full. Nothing here scrolls, folds or is cut. */
 export function Arguments({ tool, input, edited }: ArgumentsProps): ReactNode {
-  const { command, fields: all } = showInput(input);
+  const { command, fields: all } = showArguments(input);
   const fields = all.filter(([name]) => !isStatedReason(tool, name));
   const reason = all.find(([name]) => isStatedReason(tool, name))?.[1];
   return (

@@ -56,8 +56,9 @@ export function listNames(people: { name: string }[]): string {
 }
 
 /** Who ended an approval, or what did. */
-export function Settlement({ status, decision, votes }: Approval): ReactNode {
-  const { label, note } = APPROVALS[status];
+export function Settlement({ status, decision, votes, staleBecause }: Approval): ReactNode {
+  const { label, note: usual } = APPROVALS[status];
+  const note = staleBecause ? `Not run, because ${printable(staleBecause)}.` : usual;
   const voters = status === "approved" && votes.length > 0 ? votes : [decision ?? []].flat();
   return (
     <p className="wrap-anywhere text-[13px] text-muted">

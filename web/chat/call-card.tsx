@@ -1,5 +1,6 @@
 import { memo, type ReactNode } from "react";
-import { excerpt, printable } from "../../core/text.ts";
+import { describeReading } from "../../core/readings.ts";
+import { printable } from "../../core/text.ts";
 import { ActionCard, Arguments } from "../approvals/action.tsx";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
 import { CallBadge } from "../approvals/status.tsx";
@@ -23,7 +24,15 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
     const run = ran ? { badge, result, alarming } : undefined;
     return <ApprovalCard approval={approval} behind={behind} run={run} />;
   }
-  if (tool === "read_output" && status !== "unknown") return <Reading call={call} />;
+  const reading = status !== "unknown" && describeReading(tool, input, status);
+  if (reading) {
+    return (
+      <Fold label={printable(reading)}>
+        <Arguments tool={tool} input={input} />
+        {result}
+      </Fold>
+    );
+  }
   return (
     <ActionCard label="Call" tool={tool} badge={badge} border={alarming ? "warn" : "plain"}>
       <Arguments tool={tool} input={input} />
@@ -37,23 +46,7 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
   );
 });
 
-/** The model paging through text that it was already given, which changes nothing. */
-function Reading({ call }: { call: Call }): ReactNode {
-  const { tool, input, status } = call;
-  const [doing, done] =
-    typeof input.search === "string"
-      ? ["Searching", `Searched a long text for “${printable(excerpt(input.search, 60))}”`]
-      : ["Reading", "Read more of a long text"];
-  const ended = status === "succeeded" ? done : `${doing} a long text did not succeed`;
-  return (
-    <Fold label={status === "waiting" || status === "running" ? `${doing} a long text…` : ended}>
-      <Arguments tool={tool} input={input} />
-      <Result call={call} />
-    </Fold>
-  );
-}
-
-function Result({ call: { id, status, output, rule, answer } }: { call: Call }): ReactNode {
+function Result({ call: { id, tool, status, output, rule, answer } }: { call: Call }): ReactNode {
   const prose = <p className="wrap-anywhere whitespace-pre-wrap">{printable(output)}</p>;
   if (answer) {
     return (
@@ -74,20 +67,27 @@ function Result({ call: { id, status, output, rule, answer } }: { call: Call }):
     );
   }
   // A call that never started has no output, only Rove's sentence on why.
-  return output && (rule === undefined ? prose : <Output text={output} />);
+  return (
+    output && (rule === undefined ? prose : <Output text={output} wraps={tool !== "run_command"} />)
+  );
 }
 
-function Output({ text }: { text: string }): ReactNode {
+/** A command's output is columns whose end matters most. Another tool's is read from its start. */
+function Output({ text, wraps }: { text: string; wraps: boolean }): ReactNode {
   const { ref } = useFollowEnd<HTMLElement>();
   return (
     <figure
-      ref={ref}
+      ref={wraps ? undefined : ref}
       aria-label="Output"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard has to reach it
       tabIndex={0}
       className="max-h-72 overflow-auto rounded-lg border"
     >
-      <pre className="w-max px-3 py-2.5 text-[12.5px]/5">{printable(text)}</pre>
+      <pre
+        className={`px-3 py-2.5 text-[12.5px]/5 ${wraps ? "wrap-anywhere whitespace-pre-wrap" : "w-max"}`}
+      >
+        {printable(text)}
+      </pre>
     </figure>
   );
 }

@@ -1,5 +1,6 @@
 import { type ComponentProps, isValidElement, type ReactNode } from "react";
 import { type Components, Streamdown } from "streamdown/core";
+import { knowledgeUrl } from "../../core/sources.ts";
 import { CopyButton } from "../ui/button.tsx";
 
 // Streamdown's own components are replaced by bare elements, which markdown.css styles.
@@ -41,7 +42,7 @@ export function Markdown({ text, arriving }: { text: string; arriving: boolean }
 }
 
 function Anchor({ href = "", children }: ComponentProps<"a">): ReactNode {
-  const url = URL.parse(href);
+  const url = URL.parse(href) ?? knowledgeUrl(href, location.origin);
   if (!url || !["http:", "https:", "mailto:"].includes(url.protocol)) return children;
   return (
     <a href={url.href} title={url.href} target="_blank" rel="noreferrer" className="link">

@@ -1,7 +1,7 @@
 import type { Output } from "../../core/api/client.ts";
 import type { Approval } from "../../core/approvals.ts";
 import type { Attachment } from "../../core/attachments.ts";
-import type { CallStatus } from "../../core/calls.ts";
+import type { CallStatus, Citation } from "../../core/calls.ts";
 import type {
   ConversationEvent,
   Delta,
@@ -25,6 +25,7 @@ export type Call = {
   input: JsonObject;
   status: CallStatus;
   output: string;
+  citations?: Citation[] | undefined;
   approval?: Approval;
   /** The rule under which it ran. */
   rule?: string;
@@ -43,7 +44,12 @@ export type Turn = {
   parts: (Reply | Call | Summary)[];
   /** The reply that is still arriving. */
   partial: Reply;
-  finish?: { reason: FinishReason; usage: Usage; error?: string | undefined };
+  finish?: {
+    reason: FinishReason;
+    usage: Usage;
+    error?: string | undefined;
+    unavailable?: string[] | undefined;
+  };
 };
 
 /** A conversation as it is shown. Turns are in the order that they run. */
@@ -136,16 +142,16 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
       if (findCall(turn, event.callId)?.status !== "running") return turn;
       return updateCall(turn, event.callId, ({ output }) => ({ output: extend(output, event) }));
     case "tool.finished": {
-      const { tool, input, status, output } = event;
-      return updateCall(turn, event.callId, () => ({ tool, input, status, output }));
+      const { tool, input, status, output, citations } = event;
+      return updateCall(turn, event.callId, () => ({ tool, input, status, output, citations }));
     }
     case "tool.resolved": {
       const { tool, status, output, answer } = event;
       return updateCall(turn, event.callId, () => ({ tool, status, output, answer }));
     }
     case "turn.finished": {
-      const { reason, usage, error } = event;
-      return { ...turn, partial: NO_REPLY, finish: { reason, usage, error } };
+      const { reason, usage, error, unavailable } = event;
+      return { ...turn, partial: NO_REPLY, finish: { reason, usage, error, unavailable } };
     }
     default:
       // `turn.resumed` only opens its turn, and a newer server may send types that this page lacks.

@@ -10,6 +10,7 @@ import { Notice } from "../ui/notice.tsx";
 import { CallCard } from "./call-card.tsx";
 import { SentFiles } from "./files.tsx";
 import { ReplyView } from "./reply.tsx";
+import { Sources } from "./sources.tsx";
 import { isOpen, type Turn } from "./transcript.ts";
 import type { Earlier } from "./use-transcript.ts";
 
@@ -101,6 +102,7 @@ const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
           Working…
         </p>
       )}
+      <Sources turn={turn} />
       {author && turn.finish?.reason !== "answered" && (
         <p className="wrap-anywhere text-muted text-xs">{author}</p>
       )}

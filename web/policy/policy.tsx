@@ -9,7 +9,7 @@ import { Loaded } from "../ui/states.tsx";
 import { hasComments, policyQuery, type Saved, useChecked, usePolicyDraft } from "./draft.ts";
 import { Rules } from "./rules.tsx";
 import { SaveBar } from "./save-bar.tsx";
-import { TryCommand } from "./try-command.tsx";
+import { TryCall } from "./try-call.tsx";
 import { YamlEditor } from "./yaml-editor.tsx";
 
 const VIEWS = { rules: "Rules", yaml: "YAML" };
@@ -88,7 +88,7 @@ function Editor({ saved }: { saved: Saved }): ReactNode {
           />
         </Section>
       </div>
-      <TryCommand draft={source} version={saved.version} />
+      <TryCall draft={source} version={saved.version} />
     </div>
   );
 }

@@ -8,6 +8,7 @@ import { Button } from "../ui/button.tsx";
 import { Modal } from "../ui/dialog.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { List } from "../ui/page.tsx";
+import { Switch } from "../ui/switch.tsx";
 import { Decision, describeReminders } from "./decision.tsx";
 import { ruleKey } from "./draft.ts";
 import { joinWords, SHELL_TOOL } from "./rule-fields.ts";
@@ -160,18 +161,11 @@ function StatusPreset({ policy, onChange }: Omit<Props, "saved">): ReactNode {
             arguments.
           </p>
         </div>
-        <button
+        <Switch
           id={id}
-          type="button"
-          role="switch"
-          aria-checked={on}
+          on={on}
           onClick={() => onChange({ ...policy, presets: on ? others : [...others, "status"] })}
-          className="h-6 w-10 shrink-0 rounded-full bg-muted/70 p-0.5 aria-checked:bg-accent"
-        >
-          <span
-            className={`block size-5 rounded-full bg-card motion-safe:transition-transform ${on ? "translate-x-4" : ""}`}
-          />
-        </button>
+        />
       </div>
       <ul aria-label="Status commands" className="flex flex-wrap gap-1.5">
         {PRESETS.status.map(({ name, command = [], exact }) => (

@@ -1,35 +1,52 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
+import { isJsonObject, parseJson } from "../../core/json.ts";
 import { Channel, Role } from "../../core/people.ts";
 import type { Verdict } from "../../core/policy/judge.ts";
 import { describeRequirement } from "../../core/policy/requirements.ts";
 import { api, explain } from "../app/api.ts";
+import { serversQuery } from "../mcp/queries.ts";
 import { Choice } from "../ui/choice.tsx";
-import { TextArea } from "../ui/form.tsx";
+import { Field, TextArea } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { Segments } from "../ui/segments.tsx";
 import { Decision, describeReminders, duration } from "./decision.tsx";
 import { pause, type Source } from "./draft.ts";
 import { SHELL_TOOL } from "./rule-fields.ts";
 
 const ACCESS = ["sandbox", "network", "host"];
+const KINDS = { command: "A command", tool: "Any tool" };
+const CODE = { spellCheck: false, autoCapitalize: "off", className: "font-mono sm:text-[13px]" };
 
-/** `version` is the saved policy's, so that a save judges the command again. */
-export function TryCommand({
+/** `version` is the saved policy's, so that a save judges the call again. */
+export function TryCall({
   draft,
   version,
 }: {
   draft: Source | undefined;
   version: number;
 }): ReactNode {
+  const [kind, setKind] = useState<keyof typeof KINDS>("command");
+  const [tool, setTool] = useState("");
+  const [json, setJson] = useState("");
   const [command, setCommand] = useState("");
   const [access, setAccess] = useState("sandbox");
   const [role, setRole] = useState<Role>("member");
   const [channel, setChannel] = useState<Channel>("web");
-  const body = { tool: SHELL_TOOL, input: { command, access }, role, channel, draft };
-  const typed = command.trim() !== "";
+  const isCommand = kind === "command";
+  const given = isCommand ? { command, access } : parseJson(json.trim() || "{}");
+  const input = isJsonObject(given) ? given : undefined;
+  const body = {
+    tool: isCommand ? SHELL_TOOL : tool.trim(),
+    input: input ?? {},
+    role,
+    channel,
+    draft,
+  };
+  const typed = (isCommand ? command : tool).trim() !== "";
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["policy-try", version, body],
-    enabled: typed,
+    enabled: typed && input !== undefined,
     gcTime: 0,
     placeholderData: keepPreviousData,
     queryFn: async ({ signal }) => {
@@ -37,30 +54,56 @@ export function TryCommand({
       return api.call("checkPolicy", { body, signal });
     },
   });
+  const problem = input ? error && explain(error) : "the arguments must be one JSON object.";
   return (
     <section
-      aria-label="Try a command"
+      aria-label="Try a call"
       className="space-y-4 rounded-xl border bg-panel p-4 xl:sticky xl:top-6"
     >
       <div>
-        <h2 className="font-semibold text-base">Try a command</h2>
+        <h2 className="font-semibold text-base">Try a call</h2>
         <p className="mt-0.5 text-[13px] text-muted">
           Uses {draft ? "your unsaved changes" : "the saved policy"}. Nothing runs.
         </p>
       </div>
-      <TextArea
-        name="command"
-        label="Command"
-        rows={2}
-        placeholder="df -h"
-        spellCheck={false}
-        autoCapitalize="off"
-        className="font-mono sm:text-[13px]"
-        value={command}
-        onChange={(event) => setCommand(event.target.value)}
-      />
-      <div className="grid grid-cols-[4fr_4fr_3fr] gap-1.5 text-[13px] [&_select]:px-1">
-        <OneOf label="Access" options={ACCESS} value={access} onChange={setAccess} />
+      <Segments name="kind" label="What to try" options={KINDS} value={kind} onChange={setKind} />
+      {isCommand ? (
+        <TextArea
+          name="command"
+          label="Command"
+          rows={2}
+          placeholder="df -h"
+          {...CODE}
+          value={command}
+          onChange={(event) => setCommand(event.target.value)}
+        />
+      ) : (
+        <>
+          <Field
+            name="tool"
+            label="Tool name"
+            placeholder="github/create_issue"
+            list="known-tools"
+            {...CODE}
+            value={tool}
+            onChange={(event) => setTool(event.target.value)}
+          />
+          <KnownTools id="known-tools" />
+          <TextArea
+            name="input"
+            label="Arguments, as JSON"
+            rows={3}
+            placeholder='{"repo": "acme/site"}'
+            {...CODE}
+            value={json}
+            onChange={(event) => setJson(event.target.value)}
+          />
+        </>
+      )}
+      <div
+        className={`grid gap-1.5 text-[13px] [&_select]:px-1 ${isCommand ? "grid-cols-[4fr_4fr_3fr]" : "grid-cols-2"}`}
+      >
+        {isCommand && <OneOf label="Access" options={ACCESS} value={access} onChange={setAccess} />}
         <OneOf label="Role" options={Role.options} value={role} onChange={setRole} />
         <OneOf label="Channel" options={Channel.options} value={channel} onChange={setChannel} />
       </div>
@@ -71,13 +114,28 @@ export function TryCommand({
         className="empty:-mt-4 aria-busy:opacity-60"
       >
         {typed &&
-          (error ? (
-            <Notice tone="warn">No verdict: {explain(error)}</Notice>
+          (problem ? (
+            <Notice tone="warn">No verdict: {problem}</Notice>
           ) : (
             data && <Result verdict={data} />
           ))}
       </div>
     </section>
+  );
+}
+
+/** Only suggestions: a rule can be tried before its tool is connected. */
+function KnownTools({ id }: { id: string }): ReactNode {
+  const { data } = useQuery(serversQuery);
+  const names = data?.items.flatMap((server) =>
+    server.tools.filter(({ enabled }) => enabled).map(({ name }) => `${server.name}/${name}`),
+  );
+  return (
+    <datalist id={id}>
+      {names?.map((name) => (
+        <option key={name} value={name} />
+      ))}
+    </datalist>
   );
 }
 

@@ -1,0 +1,47 @@
+import type { CallStatus } from "./calls.ts";
+import type { Json, JsonObject } from "./json.ts";
+import { excerpt } from "./text.ts";
+
+type Reading = [verb: keyof typeof VERBS, object: string];
+
+const VERBS = { Searching: "Searched", Reading: "Read", Listing: "Listed", Loading: "Loaded" };
+
+function quoted(value: Json | undefined): string {
+  return `“${excerpt(String(value ?? ""), 60)}”`;
+}
+
+/** Rove's own tools that change nothing. Every other tool's name has a slash, so none can pass for these. */
+function readingOf(tool: string, { search, query, name, file }: JsonObject): Reading | undefined {
+  switch (tool) {
+    case "read_output":
+      return search
+        ? ["Searching", `a long text for ${quoted(search)}`]
+        : ["Reading", "more of a long text"];
+    case "list_tools":
+      return query ? ["Searching", `the tools for ${quoted(query)}`] : ["Listing", "the tools"];
+    case "search_skills":
+      return query ? ["Searching", `the skills for ${quoted(query)}`] : ["Listing", "the skills"];
+    case "load_skill":
+      return file
+        ? ["Reading", `${quoted(file)} of the skill ${quoted(name)}`]
+        : ["Loading", `the skill ${quoted(name)}`];
+    case "search_knowledge":
+      return ["Searching", `the documents for ${quoted(query)}`];
+    default:
+      return undefined;
+  }
+}
+
+/** The one line that stands in a chat for a call that only reads. Undefined for any other call. */
+export function describeReading(
+  tool: string,
+  input: JsonObject,
+  status: CallStatus,
+): string | undefined {
+  const reading = readingOf(tool, input);
+  if (!reading) return undefined;
+  const [verb, object] = reading;
+  if (status === "succeeded") return `${VERBS[verb]} ${object}`;
+  const isOpen = status === "waiting" || status === "running";
+  return `${verb} ${object}${isOpen ? "…" : " did not succeed"}`;
+}
