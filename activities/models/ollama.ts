@@ -1,6 +1,7 @@
 /** Ollama's own protocol, local and Cloud. Unlike its `/v1`, it lets Rove set the window. */
 import { type ChatRequest, type Message, Ollama } from "ollama";
 import { z } from "zod";
+import type { Json } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { createAdjuster } from "./adjust.ts";
 import { forOllama } from "./dialects.ts";

@@ -35,6 +35,19 @@ async function openTab(page, path) {
   return tab;
 }
 
+test("a link shows its one request, live, and says when there is none", async () => {
+  const { chat, turnId, approvals } = await request(mark("a"), mark("b"));
+  const page = await openPage(rove, `/approvals?id=${approvals[1].id}`, { expected: [/404/] });
+  await shows(cards(page), /Needs approval.*echo b/s);
+  for (const approval of approvals) await deny(rove.api, approval);
+  await shows(cards(page), "Denied by Admin");
+  await chat.finished(turnId);
+  await page.goto(`/approvals?id=${crypto.randomUUID()}`);
+  await page.getByText("It has been deleted, or it is not yours to see.").waitFor();
+  await page.getByRole("link", { name: "See all waiting requests" }).click();
+  await page.getByText("Nothing is waiting").waitFor();
+});
+
 test("the inbox is live, and each call is approved or denied on its own", async () => {
   const page = await openPage(rove, "/approvals");
   await page.getByText("Nothing is waiting").waitFor();

@@ -56,6 +56,12 @@ test("rules are written in the form, tried before they are saved, and outlast le
   const page = await openPage(rove, "/settings/policy");
   const form = page.getByRole("dialog");
   const verdict = field(page, "Verdict");
+  await field(page, "Any tool").check();
+  await fill(page, { "Tool name": "github/create_issue", "Arguments, as JSON": '{"repo":' });
+  await shows(verdict, "the arguments must be one JSON object");
+  await fill(page, { "Arguments, as JSON": '{"repo": "acme/site"}' });
+  await shows(verdict, /^Ask.*No rule covers/s);
+  await field(page, "A command").check();
   await fill(page, { Command: "df -h" });
   await shows(verdict, /^Ask.*No rule covers.*1 approval from admins or approvers/s);
   await page.getByRole("switch", { name: "Allow status commands", checked: false }).click();

@@ -7,6 +7,7 @@ import { Page } from "../ui/page.tsx";
 import { FreezeDialog } from "./freeze-dialogs.tsx";
 import { History } from "./history.tsx";
 import { useListKeys } from "./keys.tsx";
+import { Linked } from "./linked.tsx";
 import { useFrozen } from "./live.ts";
 import { Waiting } from "./waiting.tsx";
 
@@ -16,7 +17,7 @@ const TABS = [
 ];
 
 export function Inbox(): ReactNode {
-  const { view } = useSearch({ from: "/signed-in/shell/approvals" });
+  const { view, id } = useSearch({ from: "/signed-in/shell/approvals" });
   const { role } = useMe();
   const frozen = useFrozen();
   const [freezing, setFreezing] = useState(false);
@@ -44,7 +45,9 @@ export function Inbox(): ReactNode {
           </Button>
         )}
       </div>
-      <div data-keys>{view === "history" ? <History /> : <Waiting />}</div>
+      <div data-keys>
+        {id ? <Linked key={id} id={id} /> : view === "history" ? <History /> : <Waiting />}
+      </div>
       {freezing && <FreezeDialog onClose={() => setFreezing(false)} />}
     </Page>
   );

@@ -56,7 +56,8 @@ export function McpServers(): ReactNode {
 
 /** How the sign-in went from which the browser has just come back. A reload does not say it again. */
 function SignInResult({ servers }: { servers: McpServer[] }): ReactNode {
-  const [{ signIn, server }] = useState(useSearch({ strict: false }));
+  const search = useSearch({ strict: false });
+  const [{ signIn, server }] = useState(search);
   const navigate = useNavigate();
   useEffect(() => {
     if (signIn) void navigate({ to: "/settings/mcp", search: {}, replace: true });
