@@ -5,20 +5,28 @@ import { Worker } from "node:worker_threads";
 type Limits = {
   /** For one question. It counts the thread's own work, so a busy machine fails nothing. */
   cpuMs: number;
+  /** For its objects, and as much again for its buffers. */
   heapMb?: number;
 };
 
 const WATCH_EVERY_MS = 100;
 
-/** Calls `onOverrun` once the thread has worked for `cpuMs` more. */
-function watch(thread: Worker, cpuMs: number, onOverrun: () => void): NodeJS.Timeout {
+/** Calls `onOverrun` once the thread has worked for `cpuMs` more, or holds too many buffers. */
+function watch(
+  thread: Worker,
+  { cpuMs, heapMb = Infinity }: Limits,
+  onOverrun: () => void,
+): NodeJS.Timeout {
   let startMs: number | undefined;
   return setInterval(async () => {
-    const usage = await thread.cpuUsage().catch(() => undefined);
-    if (!usage) return;
+    const [usage, memory] = await Promise.all([
+      thread.cpuUsage(),
+      thread.getHeapStatistics(),
+    ]).catch(() => []);
+    if (!usage || !memory) return;
     const usedMs = (usage.user + usage.system) / 1000;
     startMs ??= usedMs;
-    if (usedMs - startMs > cpuMs) onOverrun();
+    if (usedMs - startMs > cpuMs || memory.external_memory > heapMb * 2 ** 20) onOverrun();
   }, WATCH_EVERY_MS);
 }
 
@@ -30,7 +38,7 @@ function watch(thread: Worker, cpuMs: number, onOverrun: () => void): NodeJS.Tim
 export function createThread<Question, Answer>(
   name: string,
   importer: string,
-  { cpuMs, heapMb }: Limits,
+  limits: Limits,
 ): (question: Question) => Promise<Answer | undefined> {
   let thread: Worker | undefined;
   let queue: Promise<unknown> = Promise.resolve();
@@ -38,7 +46,7 @@ export function createThread<Question, Answer>(
   async function ask(question: Question): Promise<Answer | undefined> {
     thread ??= new Worker(new URL(name + extname(importer), importer), {
       execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: heapMb },
+      resourceLimits: { maxOldGenerationSizeMb: limits.heapMb },
     });
     const current = thread;
     current.postMessage(question);
@@ -46,7 +54,7 @@ export function createThread<Question, Answer>(
     const over = new AbortController();
     const giveUp = (): void => over.abort();
     current.once("exit", giveUp);
-    const watcher = watch(current, cpuMs, giveUp);
+    const watcher = watch(current, limits, giveUp);
     try {
       const [answer] = await once(current, "message", { signal: over.signal });
       return answer;

@@ -27,6 +27,8 @@ function readingOf(tool: string, { search, query, name, file }: JsonObject): Rea
         : ["Loading", `the skill ${quoted(name)}`];
     case "search_knowledge":
       return ["Searching", `the documents for ${quoted(query)}`];
+    case "read_knowledge":
+      return ["Reading", "more of a document"];
     default:
       return undefined;
   }
