@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { Next } from "./jobs.ts";
 import type { JsonObject } from "./json.ts";
+import type { Actor } from "./people.ts";
 
 /** Policy rules name a tool as `server/tool`, with `*` for any text. */
 export const McpName = z
@@ -111,5 +113,31 @@ export type Findings =
   | { status: "down"; message: string; isAddressRefused: boolean }
   | { status: "needs-sign-in"; message: string; challenge: Challenge };
 
-export type McpActivities = Record<never, never>;
-export type McpAdapter = Record<never, never>;
+export type McpActivities = {
+  /** Checks the server's health and lists its tools, if that is due. */
+  checkMcpServer(serverId: string): Promise<Next>;
+};
+
+/** What an OAuth provider sends back with the browser. */
+export type SignInAnswer = { state?: string; code?: string; iss?: string; error?: string };
+
+/** What the API is given for talking to MCP servers. */
+export type McpAdapter = {
+  /** Lists the tools of a connection that need not be saved, and stores nothing. */
+  discover(connection: McpConnection): Promise<Findings>;
+  /** Lists an enabled server's tools, and stores them with its health. */
+  check(serverId: string): Promise<void>;
+  /** Ends this process's connections that a committed change has outdated. Others notice by themselves. */
+  closeOutdated(): Promise<void>;
+  removeFolder(serverId: string): Promise<void>;
+  /** Gives the address for the admin's browser. */
+  beginSignIn(by: Actor, serverId: string, redirectUri: string): Promise<string>;
+  finishSignIn(
+    by: Actor,
+    answer: SignInAnswer,
+  ): Promise<{ result: McpSignInResult; serverId?: string }>;
+};
+
+export function toolNameOf(server: string, tool: string): string {
+  return `${server}/${tool}`;
+}
