@@ -66,12 +66,14 @@ export function createSessions(
   }
 
   function open(connection: McpConnection): Entry {
-    let settling: NodeJS.Timeout | undefined;
+    let isSettling = false;
     const session = openSession(wireFor(connection), patienceSeconds(connection), {
       closed: () => void end(entry),
       toolsChanged() {
-        settling ??= setTimeout(() => {
-          settling = undefined;
+        if (isSettling) return;
+        isSettling = true;
+        setTimeout(() => {
+          isSettling = false;
           if (!entry.isRetired) onToolsChanged(connection).catch(note);
         }, SETTLE_MS).unref();
       },

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { workflowId } from "../../core/workflow-labels.ts";
 import { approve, startChat } from "../support/chat.ts";
 import { mcpDriver } from "../support/mcp.ts";
 import {
@@ -27,7 +28,7 @@ const catalogVersion = async () => (await rove.sql("select version from catalog"
 const everythingStored = async () =>
   JSON.stringify(
     await rove.sql(
-      "select (select json_agg(a) from audit_entries a) a, (select json_agg(s) from mcp_servers s) s, (select json_agg(c) from calls c) c",
+      "select (select json_agg(a) from audit a) a, (select json_agg(s) from mcp_servers s) s, (select json_agg(c) from calls c) c",
     ),
   );
 
@@ -273,7 +274,9 @@ test("a result of 3 MB finishes, and none of it reaches Temporal", async () => {
   mock.answer = () => textResult("CANARY-7 ".repeat(350_000));
   const { turnId, approved } = await request("desk/note", { text: "CANARY-7" });
   expect((await approved())?.status).toBe("succeeded");
-  const history = decoded(await temporal.workflow.getHandle(`turn-${turnId}`).fetchHistory());
+  const history = decoded(
+    await temporal.workflow.getHandle(workflowId("turn", turnId)).fetchHistory(),
+  );
   expect(history).toContain("runNextCall");
   expect(history).not.toContain("CANARY");
 });
@@ -292,7 +295,7 @@ test("a dead server and a silent one are saved with the cause, and turns go on a
   });
   expect(silent.health).toMatchObject({ status: "down", message: "It gave no answer within 8 s." });
   expect(await (await startChat(rove)).ask("Hello")).toMatchObject({
-    reason: "completed",
+    reason: "answered",
     unavailable: ["dead", "mute"],
   });
   expect(offered().join()).toContain("note");
