@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { isJsonObject, parseJson } from "../../core/json.ts";
@@ -15,6 +16,8 @@ export type Bearer = (refused?: string) => Promise<string | undefined>;
 const BRIEF_MS = 10_000;
 /** The SDK has long parsed a stream's last piece by then. */
 const PARSED_MS = 50;
+/** Some servers end the stream of announcements at once, and the SDK would ask again every second. */
+const LISTEN_EVERY_MS = 30_000;
 
 // The SDK does not say which request a fetch is for, and lets one whose stream broke wait for its timeout.
 const exchanges = new AsyncLocalStorage<Exchange & { isPosted?: boolean }>();
@@ -97,13 +100,22 @@ export function httpWire(target: HttpTarget, guarded: GuardedFetch, bearer: Bear
     return new Response(null, { status: 405 });
   }
 
+  let listenAt = 0;
+  async function listen(
+    url: string | URL,
+    init: RequestInit,
+    signal: AbortSignal,
+  ): Promise<Response> {
+    await sleep(Math.max(0, listenAt - performance.now()), undefined, { signal });
+    listenAt = performance.now() + LISTEN_EVERY_MS;
+    return watched(await authorized(url, init, signal));
+  }
+
   const fetch: GuardedFetch = async (url, init = {}) => {
     const exchange = exchanges.getStore();
     const closing = init.signal ? [init.signal] : [];
-    if (init.method === "GET") {
-      if (exchange) return resume(exchange, url, init);
-      return watched(await authorized(url, init, AbortSignal.any(closing)));
-    }
+    if (init.method === "GET")
+      return exchange ? resume(exchange, url, init) : listen(url, init, AbortSignal.any(closing));
     // Later posts on its behalf are its cancellation, or replies to the server's own requests.
     const own =
       exchange && !exchange.isPosted ? Object.assign(exchange, { isPosted: true }) : undefined;

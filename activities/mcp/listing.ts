@@ -40,6 +40,8 @@ export async function listDefinitions(
   session: Session,
   signal: AbortSignal,
 ): Promise<Definition[]> {
+  // If this listing fails, no call may rely on an earlier one.
+  session.listed = undefined;
   const definitions: Definition[] = [];
   let length = 0;
   let cursor: string | null | undefined;

@@ -19,7 +19,7 @@ import {
   takePendingSignIn,
 } from "../../db/mcp/grants.ts";
 import { readServer, type Server } from "../../db/mcp/servers.ts";
-import type { GuardedFetch } from "../guarded-fetch.ts";
+import { type GuardedFetch, whyRefused } from "../guarded-fetch.ts";
 import type { Basics } from "../services.ts";
 import { providerFetch, toGrant, tokenOptions, whyProviderFailed } from "./tokens.ts";
 
@@ -45,10 +45,12 @@ function isFromIssuer({ iss, registration }: PendingSignIn, given: string | unde
   return given === iss.value && URL.parse(given)?.origin === new URL(registration.issuer).origin;
 }
 
-export function createSignIns(
-  { db, keys: { secret }, settings }: Basics,
-  guarded: GuardedFetch,
-): SignIns {
+export function createSignIns(basics: Basics, guarded: GuardedFetch): SignIns {
+  const {
+    db,
+    keys: { secret },
+    settings,
+  } = basics;
   const fetchFn = providerFetch(guarded);
 
   async function clientAt(
@@ -106,8 +108,8 @@ export function createSignIns(
       !checkResourceAllowed({ requestedResource: address, configuredResource: resource })
     )
       throw new Refusal(400, "The server asks for a token that is meant for another address.");
-    if (!/^https?:\/\//i.test(metadata?.authorization_endpoint ?? issuer))
-      throw new Refusal(400, "The OAuth provider's sign-in page is not a web address.");
+    const refusal = whyRefused(metadata?.authorization_endpoint ?? issuer, basics);
+    if (refusal) throw new Refusal(400, `The OAuth provider's sign-in page is refused. ${refusal}`);
 
     const earlier = await readGrant(db, secret, server);
     const scope = scopeFor(server, provider, earlier?.issuer === issuer ? earlier.scope : "");

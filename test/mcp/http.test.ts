@@ -187,6 +187,37 @@ test("a server that comes back with another definition is not sent the approved 
   expect(mock.calls).toEqual([]);
 });
 
+test("a call is not sent while its definition cannot be confirmed", async () => {
+  const { mock } = await connect();
+  const { approved } = await request("desk/note");
+  mock.intercept = (_request, response, method) => {
+    if (method === "tools/list") sendJson(response, 429, {});
+    return method === "tools/list";
+  };
+  expect(await approved()).toEqual({
+    status: "failed",
+    output: expect.stringMatching(/^Not run.*429/),
+  });
+  expect(mock.calls).toEqual([]);
+});
+
+test("a server that was down is found again by the discovery workflow", async () => {
+  const mock = await startMcpServer();
+  mock.intercept = (_request, response) => Boolean(response.writeHead(503).end());
+  const added = await api.call("addMcpServer", { body: { name: "desk", url: mock.url } });
+  expect(added.health).toMatchObject({ status: "down", message: "It answered HTTP 503." });
+  mock.intercept = () => false;
+  await rove.sql("update mcp_servers set check_at = check_at - interval '30 seconds'");
+  await rove.stop();
+  await rove.start();
+  await eventually(async () =>
+    expect(await server("desk")).toMatchObject({
+      health: { status: "ok" },
+      tools: [{ name: "note" }],
+    }),
+  );
+});
+
 const stream = ({ response }: MockCall) =>
   response.writeHead(200, { "content-type": "text/event-stream" });
 test.each<[string, (call: MockCall) => unknown]>([

@@ -61,7 +61,7 @@ test("a provider's endpoints pass the guard, and its sign-in page must be a web 
   provider.metadata = { registration_endpoint: `${rove.url}/api/health` };
   await expect(authorize()).rejects.toThrow(/could not begin.*Rove's own/);
   provider.metadata = { authorization_endpoint: "app:open" };
-  await expect(authorize()).rejects.toThrow("not a web address");
+  await expect(authorize()).rejects.toThrow("sign-in page is refused");
 });
 
 test("an entered client is used in place of registering, and with one issuer only", async () => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderResult } from "../../activities/mcp/render.ts";
 import { hideKeys, secretsOf, targetFrom } from "../../db/mcp/target.ts";
