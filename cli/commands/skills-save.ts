@@ -47,19 +47,22 @@ async function readParts(paths: string[], leftOut: Uploaded["leftOut"]): Promise
     checkUpload(parts.push({ kind, path, content }), bytes);
   }
 
-  for (const given of paths) {
+  for (const [index, given] of paths.entries()) {
     const whole = resolve(given);
     const name = basename(whole);
     if (given === "-") await take("file", "SKILL.md", given);
     else if ((await stat(whole).catch(() => undefined))?.isDirectory()) {
+      // Two folders of one name must not merge.
+      const isTaken = parts.some(({ path }) => path.startsWith(`${name}/`));
+      const top = isTaken ? `${index + 1}/${name}` : name;
       const files = await listFiles(given, (path, reason) =>
-        leftOut.push({ path: `${name}/${path}`, reason }),
+        leftOut.push({ path: `${top}/${path}`, reason }),
       );
       if (files.length === 0)
         throw new CommandError(
           `${given}: This folder holds no files, besides hidden ones and links that lead out of it.`,
         );
-      for (const path of files) await take("folder", `${name}/${path}`, join(given, path));
+      for (const path of files) await take("folder", `${top}/${path}`, join(given, path));
     } else {
       // Its folder may be all that names a SKILL.md.
       const folder = /^skill\.md$/i.test(name) && basename(dirname(whole));

@@ -43,6 +43,12 @@ function folderOf(path: string): string {
   return path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
 }
 
+function commonFolder(sorted: SourceFile[]): string {
+  let folder = folderOf(sorted[0]?.path ?? "");
+  while (folder && !sorted.at(-1)?.path.startsWith(folder)) folder = folderOf(folder);
+  return folder;
+}
+
 function nearestRoot(roots: Set<string>, path: string): string | undefined {
   let folder = folderOf(path);
   while (folder && !roots.has(folder)) folder = folderOf(folder);
@@ -114,16 +120,17 @@ export function findSkills(
     const twice = files.find(({ path }, index) => path === files[index + 1]?.path);
     if (twice) throw new Refusal(400, `${mask(twice.path)} is given twice.`);
     const roots = new Set(files.flatMap(({ path }) => (isSkillFile(path) ? folderOf(path) : [])));
+    const top = commonFolder(files);
     for (const [root, group] of Map.groupBy(files, ({ path }) => nearestRoot(roots, path))) {
       if (root !== undefined) addFolder(root, group);
-      else for (const file of group) addLoose(file, roots.size > 0);
+      else for (const file of group) addLoose(top, file, roots.size > 0);
     }
   }
 
-  function addLoose(file: SourceFile, hasSkillFolders: boolean): void {
+  function addLoose(top: string, file: SourceFile, hasSkillFolders: boolean): void {
     if (hasSkillFolders) leaveOut(file.path, "It is in no folder with a SKILL.md.");
     else if (!MARKDOWN.test(file.path)) leaveOut(file.path, "It is not Markdown.");
-    else if (ABOUT_THE_FOLDER.test(file.path) || /(^|\/)\.[^/]*$/.test(file.path))
+    else if (ABOUT_THE_FOLDER.test(file.path) || isClutter(file.path.slice(top.length)))
       leaveOut(file.path, "By its name, it is not a skill.");
     else add(file);
   }

@@ -65,8 +65,9 @@ export function readFrontmatter(file: string, text: string): Frontmatter | undef
     const open = error.code === "MISSING_CHAR" && /quote/.test(error.message);
     const entries = [...yaml.matchAll(ENTRY)].filter(({ index }) => index < error.pos[0]);
     const culprit = open ? entries.findLast(([entry]) => parse(entry).errors[0]) : undefined;
-    const line = lineOf(culprit?.index ?? error.pos[0]);
-    throw faultAt(file, line, `The frontmatter is not valid YAML. ${error.message}.`);
+    if (culprit) throw faultAt(file, lineOf(culprit.index), "This value's quote never closes.");
+    const problem = `The frontmatter is not valid YAML. ${error.message}.`;
+    throw faultAt(file, lineOf(error.pos[0]), problem);
   }
   if (contents && !isMap(contents))
     throw faultAt(

@@ -66,7 +66,7 @@ async function writeSkill(
     description,
     header,
     body,
-    bodyLength: body.length,
+    bodyLength: body.trimEnd().length,
     revision: crypto.randomUUID(),
   };
   await tx

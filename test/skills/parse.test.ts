@@ -80,7 +80,7 @@ test.each([
   [described(""), "3: The description needs at least one word"],
   [described("\n  - a\n  - b"), "3: The description must be text"],
   [described(` ${"a".repeat(2001)}`), "3: The description is over the limit of 2,000 characters"],
-  [described(' "Open\nlicense: MIT'), "3: The frontmatter is not valid YAML"],
+  [described(' "Open\nlicense: MIT'), "3: This value's quote never closes"],
   [described(" a: b\n  c\nstray words"), "5: The frontmatter is not valid YAML"],
   [described(" a\nname: again"), "4: The frontmatter is not valid YAML"],
   [described(" a\nNAME: again"), "4: This key is given twice"],
@@ -157,10 +157,11 @@ test("without a SKILL.md each Markdown file is a skill, and two cannot share a n
     "a.md": "A",
     "x/b.markdown": "B",
     "README.md": "R",
+    ".github/bug.md": "G",
     "c.sh": "C",
   });
   expect(skills.map(({ name }) => name)).toEqual(["a", "b"]);
-  expect(leftOut.map(({ path }) => path)).toEqual(["README.md", "c.sh"]);
+  expect(leftOut.map(({ path }) => path)).toEqual([".github/bug.md", "README.md", "c.sh"]);
   expect(() => find({ "a.md": "A", "x/A.md": "B" })).toThrow("a.md and x/A.md are both named a");
   expect(() => find({ "a.md": Buffer.from("A\n\ncafé", "latin1") })).toThrow(
     "a.md, line 3, is not UTF-8",

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { WholeSkill } from "../../core/api/skills.ts";
+import { MASK } from "../../core/masking.ts";
 import { TEMPLATE } from "../../core/skills/skill.ts";
 import { printable } from "../../core/text.ts";
 import { api, queryClient } from "../app/api.ts";
@@ -66,8 +67,8 @@ export function Editor({
           </Notice>
         )}
         {(!isBehind || wrongLine) && <Failure error={save.error} />}
-        {!draft && Boolean(save.data?.masked.length) && (
-          <Notice tone="warn">It held one of Rove's own secrets, which was masked.</Notice>
+        {!draft && text.includes(MASK) && (
+          <Notice tone="warn">Rove masks its own secrets in a skill as {MASK}.</Notice>
         )}
         <div className="flex flex-wrap items-center gap-3">
           <Button

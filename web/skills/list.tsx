@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useMemo, useState } from "react";
 import type { ListedSkill } from "../../core/api/skills.ts";
@@ -79,48 +78,38 @@ export function SkillList({ skills, bundles, filter, onFilter }: Props): ReactNo
 /** The count, and what can be done to all that were found. */
 function Summary({ skills, found }: { skills: ListedSkill[]; found: ListedSkill[] }): ReactNode {
   const names = found.map(({ name }) => name);
-  const switchAll = useMutation({
-    mutationFn: (enabled: boolean) =>
-      changing(api.call("switchSkills", { body: { names, enabled } })),
-  });
+  const subject = plural(found.length, "skill");
+  const switchAll = (enabled: boolean): Promise<unknown> =>
+    changing(api.call("switchSkills", { body: { names, enabled } }));
   const alwaysOn = skills.reduce((sum, skill) => sum + (skill.alwaysOn ? skill.bodyLength : 0), 0);
   const total = plural(skills.length, "skill");
   const isNarrowed = found.length < skills.length;
   return (
-    <>
-      <div className="flex min-h-8 flex-wrap items-center justify-between gap-x-4 text-[13px] text-muted">
-        <p role="status">
-          {isNarrowed ? `${exact(found.length)} of ${total}` : total}
-          {alwaysOn > 0 &&
-            ` · Always-on text: ${exact(alwaysOn)} of ${exact(MAX_ALWAYS_ON_LENGTH)} characters`}
-        </p>
-        {found.length > 1 && (
-          <div className="-mx-2.5 flex flex-wrap items-center">
-            <span className="px-2.5">These {exact(found.length)}:</span>
-            {[true, false].map((enabled) => (
-              <Button
-                key={String(enabled)}
-                look="quiet"
-                size="small"
-                aria-label={`${enabled ? "Enable" : "Disable"} ${plural(found.length, "skill")}`}
-                busy={switchAll.isPending && switchAll.variables === enabled}
-                onClick={() => switchAll.mutate(enabled)}
-              >
-                {enabled ? "Enable" : "Disable"}
-              </Button>
-            ))}
-            <Confirm
-              verb="Remove"
-              subject={plural(found.length, "skill")}
-              onConfirm={() => changing(api.call("removeSkills", { body: { names } }))}
-            >
-              Their text and reference files are deleted for good.
-            </Confirm>
-          </div>
-        )}
-      </div>
-      <Failure error={switchAll.error} />
-    </>
+    <div className="flex min-h-8 flex-wrap items-center justify-between gap-x-4 text-[13px] text-muted">
+      <p role="status">
+        {isNarrowed ? `${exact(found.length)} of ${total}` : total}
+        {alwaysOn > 0 &&
+          ` · Always-on text: ${exact(alwaysOn)} of ${exact(MAX_ALWAYS_ON_LENGTH)} characters`}
+      </p>
+      {found.length > 1 && (
+        <div className="-mx-2.5 flex flex-wrap items-center">
+          <span className="px-2.5">These {exact(found.length)}:</span>
+          <Confirm verb="Enable" subject={subject} onConfirm={() => switchAll(true)}>
+            The model gets all of them, apart from any that a bundle keeps off.
+          </Confirm>
+          <Confirm verb="Disable" subject={subject} onConfirm={() => switchAll(false)}>
+            The model loses all of them. To switch a group and back again, use a bundle.
+          </Confirm>
+          <Confirm
+            verb="Remove"
+            subject={subject}
+            onConfirm={() => changing(api.call("removeSkills", { body: { names } }))}
+          >
+            Their text and reference files are deleted for good.
+          </Confirm>
+        </div>
+      )}
+    </div>
   );
 }
 
