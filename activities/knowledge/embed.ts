@@ -1,0 +1,81 @@
+import { z } from "zod";
+import type { Embedding, EmbeddingChoice } from "../../core/knowledge.ts";
+import type { ModelConnection } from "../../core/models.ts";
+import type { Db } from "../../db/database.ts";
+import { type Keys, readConnections } from "../../db/models.ts";
+import { bearer, fetchJson } from "../models/exchange.ts";
+import { ModelError } from "../models/model.ts";
+
+/** Text that every working model takes. */
+export const PROBE = "This is a connection test.";
+
+/** The limits are pgvector's. */
+const Vector = z.array(z.number().min(-1e15).max(1e15).transform(Math.fround)).min(1).max(16_000);
+
+const Answer = z.union([
+  z.object({ embeddings: z.array(Vector) }).transform(({ embeddings }) => embeddings),
+  z
+    .object({ data: z.array(z.object({ index: z.number().default(0), embedding: Vector })) })
+    .transform(({ data }) => data.sort((a, b) => a.index - b.index).map((each) => each.embedding)),
+]);
+
+/** The profile's address and key, with the embedding model's name. Throws a `ModelError`. */
+export async function connectionFor(
+  db: Db,
+  keys: Keys,
+  { profile, model, baseUrl }: EmbeddingChoice & Partial<Embedding>,
+): Promise<ModelConnection> {
+  const found = (await readConnections(db, keys)).find(({ name }) => name === profile);
+  if (!found) throw new ModelError("lasting", `There is no model profile named "${profile}".`);
+  if (found.kind === "anthropic")
+    throw new ModelError(
+      "lasting",
+      "Anthropic has no embedding models. Choose an OpenAI-compatible or Ollama profile.",
+    );
+  // The same name may be another model there, and nobody has agreed to send it the documents.
+  if (baseUrl !== undefined && baseUrl !== found.baseUrl)
+    throw new ModelError(
+      "lasting",
+      `The address of the profile "${profile}" has changed. Choose the embedding model again.`,
+    );
+  return { ...found, model };
+}
+
+function headersFor(connection: ModelConnection): Record<string, string> {
+  const { baseUrl, apiKey } = connection;
+  const isAzure = new URL(baseUrl).searchParams.has("api-version");
+  return isAzure && apiKey ? { "api-key": apiKey } : bearer(connection);
+}
+
+/** One vector for each text. A fault of the provider, slowness included, is a `ModelError`. */
+export async function embed(
+  connection: ModelConnection,
+  input: string[],
+  limits: { timeoutMs: number; dimensions?: number; signal?: AbortSignal },
+): Promise<number[][]> {
+  const { model, kind } = connection;
+  const late = AbortSignal.timeout(limits.timeoutMs);
+  const answer = await fetchJson(connection, AbortSignal.any([late, limits.signal ?? late]), {
+    headers: headersFor(connection),
+    // No SDK: OpenAI's always names an encoding, which not every compatible server takes.
+    send: ({ baseURL, fetch }) =>
+      fetch(baseURL.replace(/\/$/, "") + (kind === "ollama" ? "/api/embed" : "/embeddings"), {
+        method: "POST",
+        body: JSON.stringify({ model, input }),
+      }),
+  }).catch((error: unknown) => {
+    if (!late.aborted) throw error;
+    const seconds = limits.timeoutMs / 1000;
+    throw new ModelError("passing", `"${model}" did not answer within ${seconds} seconds.`);
+  });
+  const vectors = Answer.safeParse(answer).data;
+  if (vectors?.length !== input.length)
+    throw new ModelError("lasting", `"${model}" did not answer with a vector for each text.`);
+  const dimensions = limits.dimensions ?? vectors[0]?.length;
+  if (vectors.some(({ length }) => length !== dimensions))
+    throw new ModelError(
+      "lasting",
+      `The vectors of "${model}" have changed in length. Choose the embedding model again.`,
+    );
+  return vectors;
+}
