@@ -1,3 +1,4 @@
+import { slackHandlers } from "./routes/slack.ts";
 import helmet from "@fastify/helmet";
 import swagger from "@fastify/swagger";
 import fastify, { type FastifyInstance, type RouteOptions } from "fastify";
@@ -73,7 +74,8 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...operationHandlers(services),
     ...peopleHandlers(services),
     ...policyHandlers(services),
-    ...ssoHandlers(services, signIns),
+    ...slackHandlers(services),
+...ssoHandlers(services, signIns),
     ...usageHandlers(services),
   });
   await serveTemporalUi(app, services.temporalUiUrl);

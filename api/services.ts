@@ -1,3 +1,4 @@
+import type { SlackAdapter } from "../core/slack.ts";
 import type { Output } from "../core/api/client.ts";
 import type { Action, ToolSpec } from "../core/calls.ts";
 import type { JsonObject } from "../core/json.ts";
@@ -25,6 +26,7 @@ export type Services = {
   /** The built web app's folder. */
   webRoot: string;
   mcp: McpAdapter;
+slack: SlackAdapter;
   retention: RetentionAdapter;
   knowledge: KnowledgeAdapter;
   listTools(): Promise<ToolSpec[]>;

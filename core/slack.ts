@@ -29,6 +29,14 @@ export const SlackSettings = z.object({
 });
 export type SlackSettings = z.infer<typeof SlackSettings>;
 
+export function isDirect(channel: string): boolean {
+  return channel.startsWith("D");
+}
+
+export function isAllowedChannel({ allowDM, allowedChannels }: SlackSettings, channel: string): boolean {
+  return isDirect(channel) ? allowDM : allowedChannels.includes(channel);
+}
+
 const secret = z
   .string()
   .trim()
@@ -104,7 +112,9 @@ export type Whisper = { channel: string; thread?: string; user: string; text: st
 export type SlackAdapter = {
   /** Throws a `Refusal` that names the field, if Slack turns a token down. */
   check(secrets: SlackSecrets): Promise<Workspace>;
-  /** Tells one person something that nobody else sees. It is tried once, and never rejects. */
+  /** Learns a guest's name and address, if it can. It never rejects. */
+meet(setup: SlackSetup, guestId: string): Promise<void>;
+/** Tells one person something that nobody else sees. It is tried once, and never rejects. */
   whisper(setup: SlackSetup, whisper: Whisper): Promise<void>;
   /** Keeps a socket open whenever Socket Mode is set up, until the signal fires. */
   listen(receive: Receive, signal: AbortSignal): Promise<void>;

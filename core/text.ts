@@ -50,6 +50,11 @@ export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, codePoint);
 }
 
+/** A name that someone outside has chosen, fit to be stored and shown. */
+export function oneLine(name: string): string {
+  return excerpt(printable(storable(name)), 80);
+}
+
 const INVISIBLE = /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800⟨⟩]/gu;
 
 /**

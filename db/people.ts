@@ -134,7 +134,7 @@ export async function replacePassword(
 /** Ends a person's sign-ins and tokens, and with them their open streams. */
 export async function endAccess(tx: Tx, id: string): Promise<void> {
   await tx.deleteFrom("signIns").where("userId", "=", id).execute();
-  for (const table of ["tokens", "deviceSignIns", "invitations"] as const) {
+  for (const table of ["tokens", "deviceSignIns", "invitations", "linkCodes"] as const) {
     await tx.deleteFrom(table).where("personId", "=", id).execute();
   }
   await notify(tx, "access");

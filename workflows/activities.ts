@@ -28,3 +28,5 @@ export const {
   wakeDueJobs,
   clearLapsed,
 } = proxyActivities<Activities>({ startToCloseTimeout: "5m", heartbeatTimeout: "5s", retry });
+
+export const { takeArrival, deliver } = proxyActivities<Activities>({ startToCloseTimeout: "10m", heartbeatTimeout: "10s", retry });

@@ -4,3 +4,4 @@ export { indexing } from "./indexing.ts";
 export { reconcile } from "./reconcile.ts";
 export { retention } from "./retention.ts";
 export { turn } from "./turn.ts";
+export { delivery, intake } from "./channels.ts";

@@ -1,3 +1,4 @@
+import { isSocketConnected } from "../../db/channels/slack.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { operationRoutes } from "../../core/api/operations.ts";
 import { type Gauges, readGauges } from "../../db/upkeep.ts";
@@ -19,9 +20,9 @@ export function operationHandlers({
 }: Services): Handlers<typeof operationRoutes> {
   return {
     async getHealth({ reply }) {
-      const [gauges, temporal] = await Promise.all([
+      const [[gauges, slack] = [], temporal] = await Promise.all([
         Promise.race([
-          readGauges(db).catch(() => undefined),
+          Promise.all([readGauges(db), isSocketConnected(db)]).catch(() => undefined),
           sleep(HEALTH_TIMEOUT_MS, undefined, { ref: false }),
         ]),
         isTemporalReachable(),
@@ -29,7 +30,7 @@ export function operationHandlers({
       const parts = { postgres: gauges !== undefined, temporal, worker: isWorkerRunning() };
       const ok = Object.values(parts).every(Boolean);
       reply.code(ok ? 200 : 503);
-      return { ok, ...parts, stuckTurns: gauges?.stuckTurns ?? 0 };
+      return { ok, ...parts, stuckTurns: gauges?.stuckTurns ?? 0, slack };
     },
 
     async getMetrics({ reply }) {

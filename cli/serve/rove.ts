@@ -1,3 +1,6 @@
+import { createChannels } from "../../activities/channels/index.ts";
+import { listenToSlack } from "../../api/routes/slack.ts";
+import type { Services } from "../../api/services.ts";
 import { unescape as unescapeUrl } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { pino } from "pino";
@@ -123,8 +126,9 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   };
   const mcp = createMcp(basics);
   const knowledge = createKnowledge(basics);
-  const retention = createRetention(basics, async () => {});
-  const features = [mcp, knowledge, retention];
+  const channels = createChannels(basics);
+const retention = createRetention(basics, channels.refreshDestination);
+  const features = [mcp, knowledge, channels, retention];
   for (const { close } of features) if (close) parts.defer(close);
   const openCatalog = createCatalogOpener(db, [
     builtInSource(shell, db),
@@ -132,11 +136,12 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...features.flatMap(({ source }) => source ?? []),
   ]);
 
-  const app = await buildApp({
+  const services: Services = {
     ...options,
     ...{ db, keys, notifications, workflows, log },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
     mcp: mcp.adapter,
+slack: channels.adapter,
     retention: retention.adapter,
     knowledge: knowledge.adapter,
     listTools: async () => (await openCatalog()).specs,
@@ -145,8 +150,8 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     describeModel,
     isTemporalReachable: workflows.isReachable,
     isWorkerRunning: () => worker.getState() === "RUNNING",
-    testModel: async (model) => testModel(model, (await openCatalog()).offer([], 0)),
-  });
+    testModel: async (model) => testModel(model, (await openCatalog()).offer([], 0)), };
+const app = await buildApp(services);
   // Closed after the worker, so that people can watch their commands finish during the drain.
   parts.defer(() => app.close());
 
@@ -154,7 +159,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     temporal,
     {
       ...createActivities({ ...basics, openCatalog }, features),
-      ...mcp.activities,
+      ...mcp.activities, ...channels.activities,
       ...retention.activities,
       ...knowledge.activities,
     },
@@ -184,7 +189,9 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
         `Rove cannot listen on ${settings.ROVE_HOST}:${settings.PORT} (${error.code}); change PORT or ROVE_HOST.`,
       );
     });
-  const setupRequired = await isSetupRequired(db);
+  const listening = listenToSlack(services, draining.signal);
+parts.defer(async () => { draining.abort(); await listening; });
+const setupRequired = await isSetupRequired(db);
 
   const running = parts.move();
   return {

@@ -1,3 +1,4 @@
+import { deliveryRoutes, slackRoutes } from "./slack.ts";
 import { accountRoutes } from "./accounts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
@@ -26,7 +27,8 @@ export const routes = {
   ...operationRoutes,
   ...peopleRoutes,
   ...policyRoutes,
-  ...ssoRoutes,
+  ...slackRoutes, ...deliveryRoutes,
+...ssoRoutes,
   ...usageRoutes,
 };
 

@@ -54,6 +54,13 @@ const TABLE: Record<string, [input: object, statuses: number[]]> = {
   startSso: [{}, ANYONE(302)],
   finishSso: [{}, ANYONE(302)],
 
+  receiveSlackEvent: [{ body: {} }, ANYONE(401)],
+  receiveSlackClick: [{ body: {} }, ANYONE(401)],
+
+  getSlackLink: [{}, SIGNED_IN()],
+  startSlackLink: [{ body: {} }, SIGNED_IN(409)],
+  confirmSlackLink: [{ body: { userId: "U1" } }, SIGNED_IN()],
+  removeSlackLink: [{}, SIGNED_IN()],
   getMe: [{}, SIGNED_IN()],
   getOpenApi: [{}, SIGNED_IN()],
   createToken: [{ body: { name: "a" } }, SIGNED_IN()],

@@ -1,0 +1,121 @@
+/** What Slack is told of a conversation's events. */
+import type * as types from "@slack/types";
+import type { Approval } from "../../../core/approvals.ts";
+import type { Thread } from "../../../core/channels.ts";
+import type { StoredEvent } from "../../../core/events.ts";
+import type { JsonObject } from "../../../core/json.ts";
+import { BUTTONS } from "../../../core/slack.ts";
+import { excerpt, printable } from "../../../core/text.ts";
+import type { Post } from "../../../db/channels/deliveries.ts";
+import type { News, TurnState } from "../../../db/channels/news.ts";
+import { bold, button, code, lines, link, type Payload, smallPrint } from "./blocks.ts";
+import { renderCard } from "./card.ts";
+import type { Slack } from "./client.ts";
+import { renderMarkdown } from "./markdown.ts";
+import { describeCall, progressSlot, renderProgress } from "./progress.ts";
+import { escapeText } from "./rich-text.ts";
+
+type Surroundings = Pick<Slack, "settings" | "roveUrl">;
+type Draft = Omit<Post, "payload"> & { payload: Payload };
+type Card = Pick<Post, "destination" | "thread"> & { slot: string };
+
+const MAX_SOURCES = 5;
+
+export function plan(slack: Surroundings, news: News, thread: Thread | undefined): Post[] {
+  const cards: Card[] = [...news.slots];
+  const drafts = news.turns.flatMap((turn): Draft[] => {
+    const events = news.events.filter(({ turnId }) => turnId === turn.id);
+    const requests = (event: StoredEvent): Draft[] =>
+      event.type === "approval.changed" ? planCards(slack, event.approval, thread, cards) : [];
+    if (!thread) return events.flatMap(requests);
+
+    const to = { destination: thread.destination, thread: thread.thread };
+    const progress = { kind: "progress", slot: progressSlot(turn.id) } as const;
+    return [
+      { ...to, ...progress, payload: renderProgress(turn) },
+      ...events.flatMap((event) => [
+        ...requests(event),
+        ...replies(slack, event, turn, { thread, expiresAt: news.expiresAt }).map(
+          (payload) => ({ ...to, kind: "reply", payload }) as const,
+        ),
+        ...notices(slack, event, turn).map((payload) => ({ ...to, kind: "notice", payload }) as const),
+      ]),
+    ];
+  });
+  return drafts.map((draft) => ({ ...draft, payload: draft.payload as unknown as JsonObject }));
+}
+
+/** Rewrites every card that the request has, and adds to `cards` any that it now needs. */
+function planCards(
+  { settings: { approvalsChannel }, roveUrl }: Surroundings,
+  approval: Approval,
+  thread: Thread | undefined,
+  cards: Card[],
+): Draft[] {
+  const { id, status, remindedAt } = approval;
+  const first = `card ${id}`;
+  const wanted: Card[] = thread ? [{ ...thread, slot: first }] : [];
+  // A rewrite alerts nobody, so each reminder is a card of its own.
+  if (approvalsChannel && (remindedAt || thread?.direct)) {
+    const slot = remindedAt ? `${first} ${remindedAt}` : first;
+    wanted.push({ destination: approvalsChannel, thread: null, slot });
+  }
+  const isNew = (card: Card): boolean =>
+    !cards.some(({ destination, slot }) => destination === card.destination && slot === card.slot);
+  if (status === "pending") cards.push(...wanted.filter(isNew));
+  return cards
+    .filter(({ slot }) => slot.startsWith(first))
+    .map(({ destination, thread, slot }) => ({
+      ...{ kind: "approval", destination, thread, slot },
+      payload: renderCard(approval, roveUrl, slot !== first),
+    }));
+}
+
+function replies(
+  { roveUrl }: Surroundings,
+  event: StoredEvent,
+  { events }: TurnState,
+  { thread, expiresAt }: { thread: Thread; expiresAt: Date | null },
+): Payload[] {
+  if (event.type !== "message.added" || event.message.role === "user") return [];
+  const parts: Payload[] = event.message.text.trim() ? renderMarkdown(event.message.text) : [];
+  const last = parts.at(-1);
+  const next = events.find(({ seq }) => seq > event.seq);
+  if (!last || next?.type !== "turn.finished") return parts;
+
+  const cited = events.flatMap((each) => (each.type === "tool.finished" && each.citations) || []);
+  const sources = [...new Map(cited.map((each) => [each.title, each])).values()]
+    .slice(0, MAX_SOURCES)
+    .flatMap(({ title, path }, index) => [
+      index === 0 ? "Sources: " : " · ",
+      link(excerpt(printable(title), 80).replaceAll("<", "‹"), roveUrl + path),
+    ]);
+  const notes = [
+    next.unavailable && `Could not reach ${excerpt(next.unavailable.join(", "), 200)}.`,
+    expiresAt
+      ? `Rove forgets this thread on ${expiresAt.toISOString().slice(0, 10)} if it stays idle.`
+      : "Rove keeps this thread under a legal hold.",
+    !thread.direct && "Say “mute” and it will answer only when mentioned.",
+  ];
+  if (sources.length > 0) last.blocks.push(lines(sources));
+  last.blocks.push(smallPrint(notes.filter(Boolean).join(" ")));
+  return parts;
+}
+
+function notices({ roveUrl }: Surroundings, event: StoredEvent, turn: TurnState): Payload[] {
+  if (event.type === "tool.finished" && event.status === "unknown") {
+    const doubt = " may or may not have happened, and was not run again. Check, then ";
+    const row = [bold("Outcome unknown. "), code(describeCall(event.tool, event.input)), doubt];
+    const text = "Outcome unknown: a call may or may not have happened.";
+    return [{ text, blocks: [lines([...row, link("answer in Rove", `${roveUrl}/approvals`), "."])] }];
+  }
+  if (event.type !== "turn.finished" || (event.reason !== "failed" && event.reason !== "limit"))
+    return [];
+  const isLimit = event.reason === "limit";
+  const text = isLimit
+    ? "Rove has taken as many steps as one turn may."
+    : excerpt(printable(event.error ?? "The turn failed."), 600);
+  const resume = button(BUTTONS.resume, isLimit ? "Continue" : "Retry", `${turn.conversationId} ${turn.id}`);
+  const actions: types.ActionsBlock = { type: "actions", elements: [resume] };
+  return [{ text: escapeText(text), blocks: [lines([text]), actions] }];
+}

@@ -1,0 +1,117 @@
+/** A button says only what was pressed. Who may press it is checked here, at that moment. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { Refusal } from "../../core/errors.ts";
+import type { Caller } from "../../core/people.ts";
+import { BUTTONS, REASON_FIELD, type SlackSetup } from "../../core/slack.ts";
+import { head, plural } from "../../core/text.ts";
+import { followUp } from "../../core/workflows.ts";
+import { findApproval } from "../../db/approvals/read.ts";
+import { findActingPerson, meetGuest } from "../../db/channels/guests.ts";
+import { holdSlack, noteEvent, rosterOf } from "../../db/channels/slack.ts";
+import { findThread } from "../../db/channels/threads.ts";
+import { resumeTurn, stopTurn } from "../../db/turns.ts";
+import { decide } from "../decide.ts";
+import type { Services } from "../services.ts";
+
+const id = z.string().regex(/^[\w.-]{1,40}$/);
+const Field = z.object({ value: z.string().nullish() });
+
+const Click = z.object({
+  type: z.literal("block_actions"),
+  team: z.object({ id }),
+  user: z.object({ id, team_id: id.optional() }),
+  channel: z.object({ id }).optional(),
+  container: z.object({ channel_id: id.optional() }).optional(),
+  message: z.object({ thread_ts: id.optional() }).optional(),
+  state: z.object({ values: z.record(z.string(), z.record(z.string(), Field)) }).optional(),
+  actions: z.tuple([
+    z.object({
+      action_id: z.enum(BUTTONS),
+      // An approval and its digest, or a conversation and its turn.
+      value: z
+        .string()
+        .transform((value) => value.split(" "))
+        .pipe(z.tuple([z.uuid(), z.string().regex(/^[0-9a-f-]{1,64}$/)])),
+    }),
+  ]),
+});
+type Click = z.infer<typeof Click>;
+
+/** Slack shows an error unless it hears back within three seconds. */
+const PROFILE_WAIT_MS = 1000;
+
+export async function receiveClick(
+  services: Services,
+  setup: SlackSetup,
+  payload: unknown,
+): Promise<void> {
+  const click = Click.safeParse(payload).data;
+  if (click?.team.id !== setup.workspace.teamId || !setup.settings.enabled) return;
+  const channel = click.channel?.id ?? click.container?.channel_id ?? "";
+  const to = { channel, thread: click.message?.thread_ts, user: click.user.id };
+  const whisper = (text: string): void => void services.slack.whisper(setup, { ...to, text });
+  try {
+    await noteEvent(services.db);
+    const note = await act(services, await identify(services, setup, click), click);
+    if (note) whisper(note);
+  } catch (error) {
+    if (error instanceof Refusal) return whisper(error.message);
+    whisper("Rove could not store that. Try again.");
+    throw error;
+  }
+}
+
+async function identify({ db, slack }: Services, setup: SlackSetup, click: Click): Promise<Caller> {
+  const { user, team, actions } = click;
+  const guestId = await db.transact(async (tx) => {
+    const saved = await holdSlack(tx, "rely");
+    const isListed = saved?.settings.allowedUsers.includes(user.id);
+    if (!saved || !isListed || (user.team_id ?? team.id) !== team.id) return undefined;
+    return meetGuest(tx, rosterOf(saved), user.id);
+  });
+  // So that the record has their name, if this is the first that Rove sees of them.
+  if (guestId) await Promise.race([slack.meet(setup, guestId), sleep(PROFILE_WAIT_MS)]);
+  const person = guestId && (await findActingPerson(db, guestId));
+  if (person) return { ...person, channel: "slack" };
+
+  const cause = guestId ? "Your Rove account is deactivated." : "You are not among Rove's allowed users.";
+  const [{ action_id: action, value }] = actions;
+  const approval = await findApproval(db, value[0]);
+  if (approval) {
+    const { conversationId, callId } = approval;
+    const details = { decision: action === BUTTONS.deny ? "deny" : "approve", slackUser: user.id };
+    await db.transact(async (tx) =>
+      tx.audit({
+        ...{ kind: "vote.refused", by: { channel: "slack" }, conversationId, callId, details },
+        content: { cause },
+      }),
+    );
+  }
+  throw new Refusal(403, cause);
+}
+
+/** Gives a note for the person, where the card alone would leave them wondering. */
+async function act(services: Services, caller: Caller, click: Click): Promise<string | undefined> {
+  const { db, workflows } = services;
+  const [{ action_id: action, value: [subject, detail] }] = click.actions;
+  if (action === BUTTONS.approve || action === BUTTONS.deny) {
+    const reason = click.state?.values[REASON_FIELD]?.[REASON_FIELD]?.value ?? "";
+    const { status, votes } = await decide(services, caller, subject, {
+      decision: action === BUTTONS.approve ? "approve" : "deny",
+      digest: detail,
+      reason: head(reason.trim(), 2000),
+    });
+    if (status !== "pending") return undefined;
+    return `Your approval is stored. The request has ${plural(votes.length, "approval")} and needs more.`;
+  }
+  if (!z.uuid().safeParse(detail).success || !(await findThread(db, { conversationId: subject })))
+    throw new Refusal(404, "That conversation is gone.");
+  if (action === BUTTONS.resume) {
+    void workflows.startTurn(await resumeTurn(db, subject, caller));
+    return undefined;
+  }
+  const stopped = await stopTurn(db, subject, detail);
+  void followUp(workflows, stopped);
+  return stopped.turnId ? undefined : "That turn has already ended.";
+}
