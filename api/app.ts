@@ -1,4 +1,3 @@
-import { slackHandlers } from "./routes/slack.ts";
 import helmet from "@fastify/helmet";
 import swagger from "@fastify/swagger";
 import fastify, { type FastifyInstance, type RouteOptions } from "fastify";
@@ -27,6 +26,7 @@ import { peopleHandlers } from "./routes/people.ts";
 import { policyHandlers } from "./routes/policy.ts";
 import { retentionHandlers } from "./routes/retention.ts";
 import { skillHandlers } from "./routes/skills.ts";
+import { slackHandlers } from "./routes/slack.ts";
 import { ssoHandlers } from "./routes/sso.ts";
 import { usageHandlers } from "./routes/usage.ts";
 import type { Services } from "./services.ts";
@@ -75,7 +75,7 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...peopleHandlers(services),
     ...policyHandlers(services),
     ...slackHandlers(services),
-...ssoHandlers(services, signIns),
+    ...ssoHandlers(services, signIns),
     ...usageHandlers(services),
   });
   await serveTemporalUi(app, services.temporalUiUrl);

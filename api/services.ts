@@ -1,4 +1,3 @@
-import type { SlackAdapter } from "../core/slack.ts";
 import type { Output } from "../core/api/client.ts";
 import type { Action, ToolSpec } from "../core/calls.ts";
 import type { JsonObject } from "../core/json.ts";
@@ -8,6 +7,7 @@ import type { McpAdapter } from "../core/mcp.ts";
 import type { Abilities, ModelConnection } from "../core/models.ts";
 import type { RetentionAdapter } from "../core/retention.ts";
 import type { Settings } from "../core/settings.ts";
+import type { SlackAdapter } from "../core/slack.ts";
 import type { Workflows } from "../core/workflows.ts";
 import type { Db } from "../db/database.ts";
 import type { Keys } from "../db/models.ts";
@@ -26,7 +26,7 @@ export type Services = {
   /** The built web app's folder. */
   webRoot: string;
   mcp: McpAdapter;
-slack: SlackAdapter;
+  slack: SlackAdapter;
   retention: RetentionAdapter;
   knowledge: KnowledgeAdapter;
   listTools(): Promise<ToolSpec[]>;

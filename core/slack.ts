@@ -33,7 +33,10 @@ export function isDirect(channel: string): boolean {
   return channel.startsWith("D");
 }
 
-export function isAllowedChannel({ allowDM, allowedChannels }: SlackSettings, channel: string): boolean {
+export function isAllowedChannel(
+  { allowDM, allowedChannels }: SlackSettings,
+  channel: string,
+): boolean {
   return isDirect(channel) ? allowDM : allowedChannels.includes(channel);
 }
 
@@ -113,8 +116,8 @@ export type SlackAdapter = {
   /** Throws a `Refusal` that names the field, if Slack turns a token down. */
   check(secrets: SlackSecrets): Promise<Workspace>;
   /** Learns a guest's name and address, if it can. It never rejects. */
-meet(setup: SlackSetup, guestId: string): Promise<void>;
-/** Tells one person something that nobody else sees. It is tried once, and never rejects. */
+  meet(setup: SlackSetup, guestId: string): Promise<void>;
+  /** Tells one person something that nobody else sees. It is tried once, and never rejects. */
   whisper(setup: SlackSetup, whisper: Whisper): Promise<void>;
   /** Keeps a socket open whenever Socket Mode is set up, until the signal fires. */
   listen(receive: Receive, signal: AbortSignal): Promise<void>;

@@ -1,5 +1,5 @@
-import type { ChannelActivities } from "./channels.ts";
 import type { ApprovalStatus } from "./approvals.ts";
+import type { ChannelActivities } from "./channels.ts";
 import type { TurnRef } from "./conversations.ts";
 import type { Job } from "./jobs.ts";
 import type { KnowledgeActivities } from "./knowledge.ts";
@@ -12,7 +12,11 @@ import type { RetentionActivities } from "./retention.ts";
 export type OpenCall = { callId: string; approvalId: string | null };
 
 /** Each activity begins from the rows, so any of them is safe to repeat. */
-export type Activities = TurnActivities & McpActivities & KnowledgeActivities & RetentionActivities & ChannelActivities;
+export type Activities = TurnActivities &
+  McpActivities &
+  KnowledgeActivities &
+  RetentionActivities &
+  ChannelActivities;
 
 export type TurnActivities = {
   /** Takes the turn's next model step and gives the calls to settle, or "finished". */

@@ -35,13 +35,22 @@ export async function clearLapsed(db: Db): Promise<void> {
     .deleteFrom("modelReports")
     .where("dueAt", "<", secondsFromNow(-90 * 86_400))
     .execute();
-  await db.deleteFrom("deliveries").where("finishedAt", "<", secondsFromNow(-7 * 86_400)).execute();
-await db.deleteFrom("attempts").where("resetsAt", "<", now).execute();
+  await db
+    .deleteFrom("deliveries")
+    .where("finishedAt", "<", secondsFromNow(-7 * 86_400))
+    .execute();
+  await db.deleteFrom("attempts").where("resetsAt", "<", now).execute();
   await db
     .deleteFrom("knownAddresses")
     .where("seenAt", "<", secondsFromNow(-90 * 86_400))
     .execute();
-  for (const table of ["signIns", "deviceSignIns", "invitations", "verifications", "linkCodes"] as const) {
+  for (const table of [
+    "signIns",
+    "deviceSignIns",
+    "invitations",
+    "verifications",
+    "linkCodes",
+  ] as const) {
     await db.deleteFrom(table).where("expiresAt", "<", now).execute();
   }
 }

@@ -29,4 +29,8 @@ export const {
   clearLapsed,
 } = proxyActivities<Activities>({ startToCloseTimeout: "5m", heartbeatTimeout: "5s", retry });
 
-export const { takeArrival, deliver } = proxyActivities<Activities>({ startToCloseTimeout: "10m", heartbeatTimeout: "10s", retry });
+export const { takeArrival, deliver } = proxyActivities<Activities>({
+  startToCloseTimeout: "10m",
+  heartbeatTimeout: "10s",
+  retry,
+});

@@ -119,7 +119,11 @@ async function advance(
   }
   if (kind === "passing") return postpone(db, claimed, { status: "waiting", waitMs, problem });
   if (!messenger.find) return finishDelivery(db, claimed, { status: "unknown", problem });
-  return postpone(db, claimed, { status: "doubtful", waitMs: Math.max(waitMs, SETTLE_MS), problem });
+  return postpone(db, claimed, {
+    status: "doubtful",
+    waitMs: Math.max(waitMs, SETTLE_MS),
+    problem,
+  });
 }
 
 /** A post that may have arrived is sent again only if the channel shows that it did not. */
@@ -139,5 +143,10 @@ async function settleDoubt(
   if (found.kind === "lasting" || delivery.checks >= MAX_CHECKS)
     return finishDelivery(db, delivery, { status: "unknown", problem });
   const waitMs = found.waitMs(delivery.checks);
-  return postpone(db, delivery, { status: "doubtful", waitMs, problem, checks: delivery.checks + 1 });
+  return postpone(db, delivery, {
+    status: "doubtful",
+    waitMs,
+    problem,
+    checks: delivery.checks + 1,
+  });
 }

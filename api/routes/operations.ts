@@ -1,6 +1,6 @@
-import { isSocketConnected } from "../../db/channels/slack.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { operationRoutes } from "../../core/api/operations.ts";
+import { isSocketConnected } from "../../db/channels/slack.ts";
 import { type Gauges, readGauges } from "../../db/upkeep.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";

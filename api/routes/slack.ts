@@ -6,8 +6,21 @@ import { SlackSecrets, SlackSettings } from "../../core/slack.ts";
 import { dismissUndelivered, listUndelivered } from "../../db/channels/deliveries.ts";
 import { listDestinationNames } from "../../db/channels/destinations.ts";
 import { listGuests, type Roster } from "../../db/channels/guests.ts";
-import { confirmLink, createLinkCode, dropLinkCode, findCodeSender, unlink } from "../../db/channels/links.ts";
-import { holdSlack, readSlack, readSlackStatus, removeSlack, rosterOf, saveSlack } from "../../db/channels/slack.ts";
+import {
+  confirmLink,
+  createLinkCode,
+  dropLinkCode,
+  findCodeSender,
+  unlink,
+} from "../../db/channels/links.ts";
+import {
+  holdSlack,
+  readSlack,
+  readSlackStatus,
+  removeSlack,
+  rosterOf,
+  saveSlack,
+} from "../../db/channels/slack.ts";
 import type { Tx } from "../../db/database.ts";
 import { refreshApprovals } from "../decide.ts";
 import type { Handlers } from "../handlers.ts";
@@ -31,10 +44,15 @@ function requireComplete({ allowedUsers, adminUsers }: SlackSettings, secrets: S
   if (stranger) throw new Refusal(400, `adminUsers: ${stranger} must also be in allowedUsers.`);
   if (!secrets.botToken) throw new Refusal(400, "botToken: Enter the app's Bot User OAuth Token.");
   if (!secrets.signingSecret && !secrets.appToken)
-    throw new Refusal(400, "signingSecret: Enter the signing secret, or an appToken for Socket Mode.");
+    throw new Refusal(
+      400,
+      "signingSecret: Enter the signing secret, or an appToken for Socket Mode.",
+    );
 }
 
-export function slackHandlers(services: Services): Handlers<typeof slackRoutes & typeof deliveryRoutes> {
+export function slackHandlers(
+  services: Services,
+): Handlers<typeof slackRoutes & typeof deliveryRoutes> {
   const { db, keys, settings, slack } = services;
   const read = (): ReturnType<typeof readSlack> => readSlack(db, keys.secret);
 
@@ -74,11 +92,15 @@ export function slackHandlers(services: Services): Handlers<typeof slackRoutes &
     async saveSlack({ caller, body }) {
       const saved = await read();
       const given = SlackSecrets.parse(body);
-      const setup = { settings: SlackSettings.parse(body), secrets: { ...saved?.secrets, ...given } };
+      const setup = {
+        settings: SlackSettings.parse(body),
+        secrets: { ...saved?.secrets, ...given },
+      };
       requireComplete(setup.settings, setup.secrets);
       // Taking access away must work while Slack is down, so only what could newly fail is checked.
       const { botToken, appToken } = setup.secrets;
-      const isSame = botToken === saved?.secrets.botToken && (!appToken || appToken === saved?.secrets.appToken);
+      const isSame =
+        botToken === saved?.secrets.botToken && (!appToken || appToken === saved?.secrets.appToken);
       const workspace = await slack.check(setup.secrets).catch((error: unknown) => {
         const isTurningOn = body.enabled && !saved?.settings.enabled;
         if (!saved || !isSame || isTurningOn || (body.enabled && given.botToken)) throw error;
@@ -127,7 +149,8 @@ export function slackHandlers(services: Services): Handlers<typeof slackRoutes &
     async receiveSlackEvent({ request, reply }) {
       const setup = await read();
       const payload = parseJson(readSigned(request, setup?.secrets.signingSecret));
-      if (!setup || !isJsonObject(payload)) throw new Refusal(400, "The body is not a JSON object.");
+      if (!setup || !isJsonObject(payload))
+        throw new Refusal(400, "The body is not a JSON object.");
       if (payload.type === "url_verification") return reply.send({ challenge: payload.challenge });
       await receiveEvent(services, setup, payload);
       return reply.send();

@@ -75,7 +75,9 @@ async function identify({ db, slack }: Services, setup: SlackSetup, click: Click
   const person = guestId && (await findActingPerson(db, guestId));
   if (person) return { ...person, channel: "slack" };
 
-  const cause = guestId ? "Your Rove account is deactivated." : "You are not among Rove's allowed users.";
+  const cause = guestId
+    ? "Your Rove account is deactivated."
+    : "You are not among Rove's allowed users.";
   const [{ action_id: action, value }] = actions;
   const approval = await findApproval(db, value[0]);
   if (approval) {
@@ -94,7 +96,12 @@ async function identify({ db, slack }: Services, setup: SlackSetup, click: Click
 /** Gives a note for the person, where the card alone would leave them wondering. */
 async function act(services: Services, caller: Caller, click: Click): Promise<string | undefined> {
   const { db, workflows } = services;
-  const [{ action_id: action, value: [subject, detail] }] = click.actions;
+  const [
+    {
+      action_id: action,
+      value: [subject, detail],
+    },
+  ] = click.actions;
   if (action === BUTTONS.approve || action === BUTTONS.deny) {
     const reason = click.state?.values[REASON_FIELD]?.[REASON_FIELD]?.value ?? "";
     const { status, votes } = await decide(services, caller, subject, {

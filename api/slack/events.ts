@@ -78,7 +78,8 @@ export async function receiveEvent(
   if (!isAddressed && !(known && (!known.muted || command === "unmute"))) return;
 
   const names = files.map(({ name }) => name).join(", ");
-  const text = files.length > 0 ? `${said}\n[Attached in Slack, where you cannot open them: ${names}]` : said;
+  const text =
+    files.length > 0 ? `${said}\n[Attached in Slack, where you cannot open them: ${names}]` : said;
   await store(services, setup, message, {
     thread,
     text: scrub(text, await readSecrets(db, services.keys)),
@@ -111,7 +112,8 @@ async function store(
     if (linking) {
       if (!linking.code) return () => whisper(`To link your account, get a code at ${account}`);
       if (!(await redeemLinkCode(tx, linking.code, guestId)))
-        return () => whisper(`That code is wrong, used or out of date. Get a new one at ${account}`);
+        return () =>
+          whisper(`That code is wrong, used or out of date. Get a new one at ${account}`);
       return async () => {
         await slack.meet(setup, guestId);
         await whisper(`Now confirm that this was you, at ${account}`);
@@ -119,7 +121,11 @@ async function store(
     }
     const conversationId = await openThread(tx, thread, guestId);
     if (muting) {
-      await addNotice(tx, { ...thread, conversationId }, { text: MUTINGS[muting] ?? "", blocks: [] });
+      await addNotice(
+        tx,
+        { ...thread, conversationId },
+        { text: MUTINGS[muting] ?? "", blocks: [] },
+      );
       await setMuted(tx, conversationId, muting === "mute");
       return undefined;
     }

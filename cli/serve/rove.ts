@@ -1,9 +1,7 @@
-import { createChannels } from "../../activities/channels/index.ts";
-import { listenToSlack } from "../../api/routes/slack.ts";
-import type { Services } from "../../api/services.ts";
 import { unescape as unescapeUrl } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import { pino } from "pino";
+import { createChannels } from "../../activities/channels/index.ts";
 import { createActivities } from "../../activities/index.ts";
 import { createKnowledge } from "../../activities/knowledge/index.ts";
 import { createMcp } from "../../activities/mcp/index.ts";
@@ -15,6 +13,8 @@ import { describeCall } from "../../activities/tools/admit.ts";
 import { createCatalogOpener } from "../../activities/tools/catalog.ts";
 import { builtInSource } from "../../activities/tools/index.ts";
 import { buildApp } from "../../api/app.ts";
+import { listenToSlack } from "../../api/routes/slack.ts";
+import type { Services } from "../../api/services.ts";
 import { errorOutline, StartError } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
 import { environmentModel, type Settings } from "../../core/settings.ts";
@@ -127,7 +127,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const mcp = createMcp(basics);
   const knowledge = createKnowledge(basics);
   const channels = createChannels(basics);
-const retention = createRetention(basics, channels.refreshDestination);
+  const retention = createRetention(basics, channels.refreshDestination);
   const features = [mcp, knowledge, channels, retention];
   for (const { close } of features) if (close) parts.defer(close);
   const openCatalog = createCatalogOpener(db, [
@@ -141,7 +141,7 @@ const retention = createRetention(basics, channels.refreshDestination);
     ...{ db, keys, notifications, workflows, log },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
     mcp: mcp.adapter,
-slack: channels.adapter,
+    slack: channels.adapter,
     retention: retention.adapter,
     knowledge: knowledge.adapter,
     listTools: async () => (await openCatalog()).specs,
@@ -150,8 +150,9 @@ slack: channels.adapter,
     describeModel,
     isTemporalReachable: workflows.isReachable,
     isWorkerRunning: () => worker.getState() === "RUNNING",
-    testModel: async (model) => testModel(model, (await openCatalog()).offer([], 0)), };
-const app = await buildApp(services);
+    testModel: async (model) => testModel(model, (await openCatalog()).offer([], 0)),
+  };
+  const app = await buildApp(services);
   // Closed after the worker, so that people can watch their commands finish during the drain.
   parts.defer(() => app.close());
 
@@ -159,7 +160,8 @@ const app = await buildApp(services);
     temporal,
     {
       ...createActivities({ ...basics, openCatalog }, features),
-      ...mcp.activities, ...channels.activities,
+      ...mcp.activities,
+      ...channels.activities,
       ...retention.activities,
       ...knowledge.activities,
     },
@@ -190,8 +192,11 @@ const app = await buildApp(services);
       );
     });
   const listening = listenToSlack(services, draining.signal);
-parts.defer(async () => { draining.abort(); await listening; });
-const setupRequired = await isSetupRequired(db);
+  parts.defer(async () => {
+    draining.abort();
+    await listening;
+  });
+  const setupRequired = await isSetupRequired(db);
 
   const running = parts.move();
   return {

@@ -8,8 +8,8 @@ export const Health = z.object({
   worker: z.boolean(),
   /** Turns that have stopped moving and wait for no person. They do not make `ok` false. */
   stuckTurns: z.number(),
-/** With Socket Mode, whether Slack can be heard. It does not make `ok` false either. */
-slack: z.boolean().optional(),
+  /** With Socket Mode, whether Slack can be heard. It does not make `ok` false either. */
+  slack: z.boolean().optional(),
 });
 export type Health = z.infer<typeof Health>;
 

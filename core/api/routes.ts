@@ -1,4 +1,3 @@
-import { deliveryRoutes, slackRoutes } from "./slack.ts";
 import { accountRoutes } from "./accounts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
@@ -11,6 +10,7 @@ import { peopleRoutes, ssoRoutes } from "./people.ts";
 import { policyRoutes } from "./policy.ts";
 import { retentionRoutes } from "./retention.ts";
 import { skillRoutes } from "./skills.ts";
+import { deliveryRoutes, slackRoutes } from "./slack.ts";
 import { usageRoutes } from "./usage.ts";
 
 export const routes = {
@@ -27,8 +27,9 @@ export const routes = {
   ...operationRoutes,
   ...peopleRoutes,
   ...policyRoutes,
-  ...slackRoutes, ...deliveryRoutes,
-...ssoRoutes,
+  ...slackRoutes,
+  ...deliveryRoutes,
+  ...ssoRoutes,
   ...usageRoutes,
 };
 

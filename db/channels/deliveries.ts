@@ -126,7 +126,8 @@ export async function finishDelivery(
   db: Db,
   delivery: Delivery,
   outcome:
-    { status: "delivered"; ref: string | null } | { status: "failed" | "unknown"; problem: string },
+    | { status: "delivered"; ref: string | null }
+    | { status: "failed" | "unknown"; problem: string },
 ): Promise<void> {
   const { conversationId, connection, destination, slot } = delivery;
   const problem = outcome.status === "delivered" ? null : outcome.problem;

@@ -62,7 +62,8 @@ export async function takeNews(tx: Tx, conversationId: string): Promise<News> {
   // A conversation with no thread is followed only for its requests' sake.
   await sql`
     update conversations set followed = false
-    where id = ${conversationId} and owner_id is not null and not exists (
+    where id = ${conversationId} and not exists (select from threads where conversation_id = ${conversationId})
+      and not exists (
       select from turns where conversation_id = ${conversationId} and status = 'running')
   `.execute(tx);
   const events = rows.map(toEvent);
@@ -73,7 +74,10 @@ export async function takeNews(tx: Tx, conversationId: string): Promise<News> {
 }
 
 /** The turn whose model is at work. One that waits for a call has nothing new to show until its next event. */
-export async function findThinkingTurn(db: Db, conversationId: string): Promise<string | undefined> {
+export async function findThinkingTurn(
+  db: Db,
+  conversationId: string,
+): Promise<string | undefined> {
   const turn = await db
     .selectFrom("turns")
     .select("id")

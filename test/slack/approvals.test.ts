@@ -14,20 +14,25 @@ const wire = { isCut: false, sockets: new Set<Socket>() };
 const proxy = createServer((client) => {
   if (wire.isCut) return client.destroy();
   const server = connect(Number(inject("services").temporalAddress.split(":")[1]), "127.0.0.1");
-  for (const socket of [client, server]) wire.sockets.add(socket.setNoDelay().on("error", () => {}));
+  for (const socket of [client, server])
+    wire.sockets.add(socket.setNoDelay().on("error", () => {}));
   client.pipe(server).pipe(client);
 }).listen(0, "127.0.0.1");
 await once(proxy, "listening");
 cleanups.push(async () => proxy.close());
 
-const workspace = await startWorkspace("socket", { TEMPORAL_ADDRESS: `127.0.0.1:${proxy.address().port}` });
+const workspace = await startWorkspace("socket", {
+  TEMPORAL_ADDRESS: `127.0.0.1:${proxy.address().port}`,
+});
 const { slack, rove, bot, shown, mention, card, configure, labels, whispered, settled } = workspace;
 const { api, model } = rove;
 const status = async () => (await api.call("getSlack")).status;
-const connected = () => eventually(async () => expect((await status()).socket.connected).toBe(true));
+const connected = () =>
+  eventually(async () => expect((await status()).socket.connected).toBe(true));
 await connected();
 
-const pending = async () => (await api.call("listApprovals", { query: { status: "pending" } })).items;
+const pending = async () =>
+  (await api.call("listApprovals", { query: { status: "pending" } })).items;
 const reads = (message, text) => eventually(() => expect(textOf(message)).toMatch(text));
 
 async function request(call = mark("a"), more = {}) {
@@ -82,7 +87,9 @@ describe("a card", () => {
     await whispered("U_ADMIN", /already approved by Admin.* at \d{4}/);
     await settled();
     expect(await marks()).toEqual(["a"]);
-    const { items } = await api.call("listAudit", { query: { callId: approval.callId, kind: "vote.cast" } });
+    const { items } = await api.call("listAudit", {
+      query: { callId: approval.callId, kind: "vote.cast" },
+    });
     expect(items).toHaveLength(1);
   });
 
@@ -95,8 +102,12 @@ describe("a card", () => {
     await slack.click(posted, "rove_approve", { user: "U_ADMIN" });
     for (const user of ["U_VIEWER", "U_ADMIN"]) await whispered(user, /Only admins or approvers/);
     await whispered("U_STRANGER", /not among Rove's allowed users/);
-    const { items } = await api.call("listAudit", { query: { callId: approval.callId, kind: "vote" } });
-    expect(items.map(({ kind, channel }) => `${kind} ${channel}`)).toEqual(Array(4).fill("vote.refused slack"));
+    const { items } = await api.call("listAudit", {
+      query: { callId: approval.callId, kind: "vote" },
+    });
+    expect(items.map(({ kind, channel }) => `${kind} ${channel}`)).toEqual(
+      Array(4).fill("vote.refused slack"),
+    );
     expect(await pending()).toHaveLength(1);
   });
 
@@ -104,7 +115,9 @@ describe("a card", () => {
     const { message, posted, marks } = await request();
     await slack.click(posted, "rove_deny", { user: "U_ADMIN", reason: "Not on <!here> Friday\0" });
     await shown(message, "Finished");
-    expect(model.requests[1].messages.at(-1).content).toMatch(/denied by Admin.*Not on <!here> Friday␀/);
+    expect(model.requests[1].messages.at(-1).content).toMatch(
+      /denied by Admin.*Not on <!here> Friday␀/,
+    );
     await reads(posted, /^Denied.*Reason: Not on/s);
     expect(await marks()).toEqual([]);
   });
@@ -128,7 +141,12 @@ describe("a card", () => {
   });
 
   test("shows hidden characters, and offers Approve only for what it shows whole", async () => {
-    const lines = ["touch m #\r\u001b[2Kuptime", "echo \u202e```", `uptime${"\n".repeat(200)}touch m`, `echo '${"&".repeat(1000)}'`];
+    const lines = [
+      "touch m #\r\u001b[2Kuptime",
+      "echo \u202e```",
+      `uptime${"\n".repeat(200)}touch m`,
+      `echo '${"&".repeat(1000)}'`,
+    ];
     model.script({ calls: lines.map((line) => command(line)) });
     const message = await mention("Go");
     const long = await shown(message, "Cut short: it has 1,007 characters");
@@ -145,7 +163,10 @@ describe("a card", () => {
   test("follows an edit, after which its old button approves nothing", async () => {
     const { posted, approval } = await request();
     const stale = structuredClone(posted);
-    await api.call("editApproval", { params: approval, body: { digest: approval.digest, input: { command: "uptime" } } });
+    await api.call("editApproval", {
+      params: approval,
+      body: { digest: approval.digest, input: { command: "uptime" } },
+    });
     await reads(posted, /edited by Admin\nuptime/);
     await slack.click(stale, "rove_approve", { user: "U_ADMIN" });
     await whispered("U_ADMIN", /has changed/);
@@ -159,7 +180,11 @@ describe("the approvals channel", () => {
     await configure({ allowDM: true, approvalsChannel: "C_APPROVALS" });
     await setRules(rove, { decision: "ask", remind: "1s" });
     const { posted, approval, marks } = await request(mark("a"), { channel: "D_ASKER" });
-    await eventually(() => expect(copies().map(textOf)).toMatchObject([/^Approval needed/, /^Reminder/].map((each) => expect.stringMatching(each))));
+    await eventually(() =>
+      expect(copies().map(textOf)).toMatchObject(
+        [/^Approval needed/, /^Reminder/].map((each) => expect.stringMatching(each)),
+      ),
+    );
     const stale = structuredClone(copies()[0]);
     await deny(api, approval, "No");
     await slack.click(stale, "rove_approve", { user: "U_ADMIN" });
@@ -194,7 +219,10 @@ describe("linking", () => {
     await mention(`link ${code}`, { user: "U_VIEWER" });
     await whispered("U_VIEWER", /wrong, used or out of date/);
     await expect(confirm("U_VIEWER")).rejects.toThrow("has not sent your code");
-    expect(await confirm("U_ASKER")).toMatchObject({ linked: { name: "Asker (Slack)" }, sentBy: null });
+    expect(await confirm("U_ASKER")).toMatchObject({
+      linked: { name: "Asker (Slack)" },
+      sentBy: null,
+    });
 
     const { posted, approval } = await request();
     expect(approval.requester.id).toBe(person.id);
@@ -240,12 +268,15 @@ describe("linking", () => {
 });
 
 test("a socket that goes deaf is replaced and reported, and a quiet one is left alone", async () => {
-  const opened = () => slack.calls.filter(({ method }) => method === "apps.connections.open").length;
+  const opened = () =>
+    slack.calls.filter(({ method }) => method === "apps.connections.open").length;
   await shown(await mention("Hello"), "OK");
   expect((await status()).socket).toEqual({ connected: true, lostAt: null, problem: null });
   const before = opened();
   slack.sockets.goDeaf();
-  await eventually(async () => expect((await status()).socket.problem).toMatch(/stopped answering pings/));
+  await eventually(async () =>
+    expect((await status()).socket.problem).toMatch(/stopped answering pings/),
+  );
   await connected();
   expect(await api.call("getHealth")).toMatchObject({ slack: true });
   await shown(await mention("Hello again"), "OK");

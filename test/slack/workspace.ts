@@ -42,7 +42,8 @@ export async function startWorkspace(mode: "http" | "socket", env = {}) {
     shown,
     configure: (changes = {}) => rove.api.call("saveSlack", { body: { ...SETTINGS, ...changes } }),
     mention: async (text: string, more = {}) =>
-      (await slack.say({ user: "U_ASKER", channel: "C_OPS", text: `${bot} ${text}`, ...more })).message,
+      (await slack.say({ user: "U_ASKER", channel: "C_OPS", text: `${bot} ${text}`, ...more }))
+        .message,
     card: (message: SlackMessage) => shown(message, /^Approval needed/),
     labels: (message: SlackMessage) => buttonsOf(message).map(({ label }) => label),
     whispered: (user: string, text: RegExp) =>
@@ -52,8 +53,9 @@ export async function startWorkspace(mode: "http" | "socket", env = {}) {
         ),
       ),
     conversationOf: async ({ ts, thread_ts }: SlackMessage): Promise<string | undefined> =>
-      (await rove.sql("select conversation_id from threads where thread = $1", [thread_ts ?? ts]))[0]
-        ?.conversation_id,
+      (
+        await rove.sql("select conversation_id from threads where thread = $1", [thread_ts ?? ts])
+      )[0]?.conversation_id,
     /** Waits until every stored message has had its turn and everything has been posted. */
     settled: () =>
       eventually(async () =>

@@ -36,11 +36,17 @@ export function time(iso: string): Piece {
 
 export function lines(...rows: Piece[][]): types.RichTextBlock {
   const pieces = rows.flatMap((row, index) => (index === 0 ? row : ["\n", ...row]));
-  return { type: "rich_text", elements: [{ type: "rich_text_section", elements: elementsOf(pieces) }] };
+  return {
+    type: "rich_text",
+    elements: [{ type: "rich_text_section", elements: elementsOf(pieces) }],
+  };
 }
 
 export function codeBlock(text: string): types.RichTextBlock {
-  return { type: "rich_text", elements: [{ type: "rich_text_preformatted", elements: literal(text) }] };
+  return {
+    type: "rich_text",
+    elements: [{ type: "rich_text_preformatted", elements: literal(text) }],
+  };
 }
 
 export function label(text: string): types.PlainTextElement {
@@ -58,4 +64,8 @@ export function button(
   style?: "primary" | "danger",
 ): types.Button {
   return { type: "button", action_id: actionId, text: label(text), value, style };
+}
+
+export function buttons(...elements: types.Button[]): types.ActionsBlock {
+  return { type: "actions", elements };
 }

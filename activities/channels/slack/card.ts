@@ -1,9 +1,22 @@
 import type * as types from "@slack/types";
-import { type Approval, describeStatus, showInput } from "../../../core/approvals.ts";
+import { type Approval, describeStatus } from "../../../core/approvals.ts";
+import { showArguments } from "../../../core/arguments.ts";
 import { describeRequirement } from "../../../core/policy/requirements.ts";
 import { BUTTONS, REASON_FIELD } from "../../../core/slack.ts";
 import { excerpt, head, plural, printable } from "../../../core/text.ts";
-import { bold, button, code, codeBlock, label, lines, link, type Payload, type Piece, time } from "./blocks.ts";
+import {
+  bold,
+  button,
+  buttons,
+  code,
+  codeBlock,
+  label,
+  lines,
+  link,
+  type Payload,
+  type Piece,
+  time,
+} from "./blocks.ts";
 import { escapeText } from "./rich-text.ts";
 
 /** Both are measured as sent: the first once escaped, the second as JSON. */
@@ -12,7 +25,12 @@ const MAX_BLOCK_LENGTH = 6000;
 const CUT_LENGTH = 300;
 const MAX_LISTED = 4;
 
-const WHERE = { web: "on the web", cli: "in a terminal", api: "through the API", slack: "in Slack" };
+const WHERE = {
+  web: "on the web",
+  cli: "in a terminal",
+  api: "through the API",
+  slack: "in Slack",
+};
 
 const TITLES: Record<Approval["status"], string> = {
   pending: "Approval needed",
@@ -35,7 +53,11 @@ function standing(approval: Approval): Piece[][] {
       return [`Needs ${brief(describeRequirement(each))}.${reason}`];
     });
     const voters = brief(votes.map(({ by }) => by.name).join(", "));
-    return [...needs, ...(voters ? [[`Approved so far by ${voters}.`]] : []), ["Expires ", time(expiresAt), "."]];
+    return [
+      ...needs,
+      ...(voters ? [[`Approved so far by ${voters}.`]] : []),
+      ["Expires ", time(expiresAt), "."],
+    ];
   }
   if (status === "expired") return [["Nobody approved it by ", time(expiresAt), "."]];
   if (!decision || status === "stale") return [[brief(describeStatus(approval), 400)]];
@@ -64,17 +86,14 @@ function choices({ id, digest }: Approval, isWhole: boolean): types.AnyBlock[] {
         placeholder: label("If you deny it, tell Rove why"),
       },
     },
-    {
-      type: "actions",
-      elements: isWhole ? [button(BUTTONS.approve, "Approve", value, "primary"), deny] : [deny],
-    },
+    isWhole ? buttons(button(BUTTONS.approve, "Approve", value, "primary"), deny) : buttons(deny),
   ];
 }
 
 /** Approve is offered only where the whole request can be read. */
 export function renderCard(approval: Approval, roveUrl: string, isReminder: boolean): Payload {
   const { id, status, tool, input, summary, warning, requester, editors } = approval;
-  const { command, fields } = showInput(input);
+  const { command, fields } = showArguments(input);
   const whole = [command ?? [], fields.map(([name, value]) => `${name}: ${value}`)].flat();
   const [first = "(no arguments)", ...others] = command ? whole : [whole.join("\n") || undefined];
   // The other arguments have a block of their own, so that no command can pass for one.
@@ -85,7 +104,8 @@ export function renderCard(approval: Approval, roveUrl: string, isReminder: bool
 
   const url = `${roveUrl}/approvals?id=${id}`;
   const title = isReminder && status === "pending" ? "Reminder: approval needed" : TITLES[status];
-  const edited = editors.length > 0 ? `, edited by ${editors.map(({ name }) => name).join(", ")}` : "";
+  const edited =
+    editors.length > 0 ? `, edited by ${editors.map(({ name }) => name).join(", ")}` : "";
   const origin = brief(`asked by ${requester.name}${edited}`);
   const cut = `Cut short: it has ${plural(texts.join("").length, "character")}. `;
   return {
@@ -94,7 +114,9 @@ export function renderCard(approval: Approval, roveUrl: string, isReminder: bool
       lines([bold(title), " · ", code(brief(tool)), ` · ${origin}`]),
       ...(isWhole ? texts : [`${head(first, CUT_LENGTH)}…`]).map(codeBlock),
       lines(
-        ...(isWhole ? [] : [[bold(cut), link("Read all of it in Rove", url), ", where it can be approved."]]),
+        ...(isWhole
+          ? []
+          : [[bold(cut), link("Read all of it in Rove", url), ", where it can be approved."]]),
         [brief(summary, 400)],
         ...(warning ? [[bold(`⚠ ${brief(warning, 400)}`)]] : []),
         ...standing(approval),

@@ -1,9 +1,10 @@
 /** Slack's libraries load only once Slack is set up. */
+
+import { errorOutline } from "../../../core/errors.ts";
 import { SLACK, type SlackAdapter, type SlackSetup } from "../../../core/slack.ts";
 import { readSlack } from "../../../db/channels/slack.ts";
 import type { Basics } from "../../services.ts";
 import type { OpenMessenger } from "../messenger.ts";
-import { errorOutline } from "../../../core/errors.ts";
 import type { Slack } from "./client.ts";
 import { keepListening } from "./socket.ts";
 

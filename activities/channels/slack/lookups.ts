@@ -73,12 +73,17 @@ export async function readMessages(
     const query = { ...rest, cursor, limit: 200, include_all_metadata: true };
     const page = await ask<{ messages?: Posted[]; response_metadata?: { next_cursor?: string } }>(
       (web) =>
-        thread ? web.conversations.replies({ ...query, ts: thread }) : web.conversations.history(query),
+        thread
+          ? web.conversations.replies({ ...query, ts: thread })
+          : web.conversations.history(query),
     );
     messages.push(...(page.messages ?? []));
     cursor = page.response_metadata?.next_cursor;
     if (!cursor) break;
   }
   // Every page of a thread begins with its parent.
-  return { messages: [...new Map(messages.map((each) => [each.ts, each])).values()], isWhole: !cursor };
+  return {
+    messages: [...new Map(messages.map((each) => [each.ts, each])).values()],
+    isWhole: !cursor,
+  };
 }

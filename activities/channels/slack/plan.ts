@@ -1,5 +1,6 @@
+import { chooseSources, describeUnavailable } from "../../../core/sources.ts";
 /** What Slack is told of a conversation's events. */
-import type * as types from "@slack/types";
+
 import type { Approval } from "../../../core/approvals.ts";
 import type { Thread } from "../../../core/channels.ts";
 import type { StoredEvent } from "../../../core/events.ts";
@@ -8,7 +9,7 @@ import { BUTTONS } from "../../../core/slack.ts";
 import { excerpt, printable } from "../../../core/text.ts";
 import type { Post } from "../../../db/channels/deliveries.ts";
 import type { News, TurnState } from "../../../db/channels/news.ts";
-import { bold, button, code, lines, link, type Payload, smallPrint } from "./blocks.ts";
+import { bold, button, buttons, code, lines, link, type Payload, smallPrint } from "./blocks.ts";
 import { renderCard } from "./card.ts";
 import type { Slack } from "./client.ts";
 import { renderMarkdown } from "./markdown.ts";
@@ -19,7 +20,7 @@ type Surroundings = Pick<Slack, "settings" | "roveUrl">;
 type Draft = Omit<Post, "payload"> & { payload: Payload };
 type Card = Pick<Post, "destination" | "thread"> & { slot: string };
 
-const MAX_SOURCES = 5;
+const MAX_SOURCES = 8;
 
 export function plan(slack: Surroundings, news: News, thread: Thread | undefined): Post[] {
   const cards: Card[] = [...news.slots];
@@ -38,7 +39,9 @@ export function plan(slack: Surroundings, news: News, thread: Thread | undefined
         ...replies(slack, event, turn, { thread, expiresAt: news.expiresAt }).map(
           (payload) => ({ ...to, kind: "reply", payload }) as const,
         ),
-        ...notices(slack, event, turn).map((payload) => ({ ...to, kind: "notice", payload }) as const),
+        ...notices(slack, event, turn).map(
+          (payload) => ({ ...to, kind: "notice", payload }) as const,
+        ),
       ]),
     ];
   });
@@ -84,14 +87,14 @@ function replies(
   if (!last || next?.type !== "turn.finished") return parts;
 
   const cited = events.flatMap((each) => (each.type === "tool.finished" && each.citations) || []);
-  const sources = [...new Map(cited.map((each) => [each.title, each])).values()]
+  const sources = chooseSources(cited, event.message.text)
     .slice(0, MAX_SOURCES)
     .flatMap(({ title, path }, index) => [
       index === 0 ? "Sources: " : " · ",
       link(excerpt(printable(title), 80).replaceAll("<", "‹"), roveUrl + path),
     ]);
   const notes = [
-    next.unavailable && `Could not reach ${excerpt(next.unavailable.join(", "), 200)}.`,
+    next.unavailable && excerpt(describeUnavailable(next.unavailable), 300),
     expiresAt
       ? `Rove forgets this thread on ${expiresAt.toISOString().slice(0, 10)} if it stays idle.`
       : "Rove keeps this thread under a legal hold.",
@@ -107,7 +110,9 @@ function notices({ roveUrl }: Surroundings, event: StoredEvent, turn: TurnState)
     const doubt = " may or may not have happened, and was not run again. Check, then ";
     const row = [bold("Outcome unknown. "), code(describeCall(event.tool, event.input)), doubt];
     const text = "Outcome unknown: a call may or may not have happened.";
-    return [{ text, blocks: [lines([...row, link("answer in Rove", `${roveUrl}/approvals`), "."])] }];
+    return [
+      { text, blocks: [lines([...row, link("answer in Rove", `${roveUrl}/approvals`), "."])] },
+    ];
   }
   if (event.type !== "turn.finished" || (event.reason !== "failed" && event.reason !== "limit"))
     return [];
@@ -115,7 +120,11 @@ function notices({ roveUrl }: Surroundings, event: StoredEvent, turn: TurnState)
   const text = isLimit
     ? "Rove has taken as many steps as one turn may."
     : excerpt(printable(event.error ?? "The turn failed."), 600);
-  const resume = button(BUTTONS.resume, isLimit ? "Continue" : "Retry", `${turn.conversationId} ${turn.id}`);
-  const actions: types.ActionsBlock = { type: "actions", elements: [resume] };
-  return [{ text: escapeText(text), blocks: [lines([text]), actions] }];
+  const resume = button(
+    BUTTONS.resume,
+    isLimit ? "Continue" : "Retry",
+    `${turn.conversationId} ${turn.id}`,
+  );
+
+  return [{ text: escapeText(text), blocks: [lines([text]), buttons(resume)] }];
 }

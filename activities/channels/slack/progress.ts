@@ -5,7 +5,7 @@ import type { JsonObject } from "../../../core/json.ts";
 import { BUTTONS } from "../../../core/slack.ts";
 import { excerpt, plural, printable, revealed, tail } from "../../../core/text.ts";
 import type { TurnState } from "../../../db/channels/news.ts";
-import { button, code, lines, type Payload, type Piece, smallPrint } from "./blocks.ts";
+import { button, buttons, code, lines, type Payload, type Piece, smallPrint } from "./blocks.ts";
 
 const MAX_CALLS = 6;
 const MAX_TEXT_LENGTH = 500;
@@ -71,13 +71,13 @@ export function renderProgress(turn: TurnState, written = ""): Payload {
     ...calls.slice(-MAX_CALLS).map((call) => [`${STATES[call.state]} `, code(call.text)]),
     ...(shown ? [[written.length > MAX_TEXT_LENGTH ? `…${shown}` : shown]] : []),
   ];
-  const stop = button(BUTTONS.stop, "Stop", `${turn.conversationId} ${turn.id}`);
+  const stop = buttons(button(BUTTONS.stop, "Stop", `${turn.conversationId} ${turn.id}`));
   return {
     text,
     blocks: [
       ...(rows.length > 0 ? [lines(...rows)] : []),
       smallPrint(text),
-      ...(turn.status === "running" ? [{ type: "actions", elements: [stop] }] : []),
+      ...(turn.status === "running" ? [stop] : []),
     ],
     ...(reason && reason !== "cancelled" && calls.length === 0 && { remove: true }),
   };

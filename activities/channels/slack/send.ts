@@ -100,7 +100,10 @@ export async function showProgress(slack: Slack, { turn, text, slots }: Progress
     });
 }
 
-export async function whisper(slack: Slack, { channel, thread, user, text }: Whisper): Promise<void> {
+export async function whisper(
+  slack: Slack,
+  { channel, thread, user, text }: Whisper,
+): Promise<void> {
   const message = { channel, user, thread_ts: thread, text: escapeText(text), ...AS_WRITTEN };
   await slack.ask((web) => web.chat.postEphemeral(message));
 }

@@ -53,9 +53,11 @@ async function readThread(slack: Slack, arrival: Arrival, names: Names): Promise
   const lines = read.messages.filter(isNew).map((message) => {
     const { user = "", username, bot_profile: bot, ts } = message;
     const at = new Date(Number(ts) * 1000).toJSON()?.slice(0, 16);
-    return `[${at}Z] ${bot?.name ?? username ?? names[user] ?? user}: ${messageText(message)}`;
+    return `[${at}Z] ${bot?.name ?? username ?? names[user] ?? user}: ${messageText(message, names)}`;
   });
   if (lines.length === 0) return "";
-  const rest = read.isWhole ? "" : "\n[The thread is too long, and its later messages are left out.]";
+  const rest = read.isWhole
+    ? ""
+    : "\n[The thread is too long, and its later messages are left out.]";
   return markUntrusted(lines.join("\n\n")) + rest;
 }
