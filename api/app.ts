@@ -23,7 +23,9 @@ import { mcpHandlers } from "./routes/mcp.ts";
 import { modelHandlers } from "./routes/models.ts";
 import { operationHandlers } from "./routes/operations.ts";
 import { peopleHandlers } from "./routes/people.ts";
+import { pluginHandlers } from "./routes/plugins.ts";
 import { policyHandlers } from "./routes/policy.ts";
+import { proposalHandlers } from "./routes/proposals.ts";
 import { retentionHandlers } from "./routes/retention.ts";
 import { skillHandlers } from "./routes/skills.ts";
 import { slackHandlers } from "./routes/slack.ts";
@@ -73,6 +75,8 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...modelHandlers(services),
     ...operationHandlers(services),
     ...peopleHandlers(services),
+    ...pluginHandlers(services),
+    ...proposalHandlers(services),
     ...policyHandlers(services),
     ...slackHandlers(services),
     ...ssoHandlers(services, signIns),

@@ -5,6 +5,8 @@ import type { KnowledgeAdapter } from "../core/knowledge.ts";
 import type { Log } from "../core/log.ts";
 import type { McpAdapter } from "../core/mcp.ts";
 import type { Abilities, ModelConnection } from "../core/models.ts";
+import type { Installer } from "../core/plugins/installer.ts";
+import type { ProposalAdapter } from "../core/proposals.ts";
 import type { RetentionAdapter } from "../core/retention.ts";
 import type { Settings } from "../core/settings.ts";
 import type { SlackAdapter } from "../core/slack.ts";
@@ -26,6 +28,8 @@ export type Services = {
   /** The built web app's folder. */
   webRoot: string;
   mcp: McpAdapter;
+  installer: Installer;
+  proposals: ProposalAdapter;
   slack: SlackAdapter;
   retention: RetentionAdapter;
   knowledge: KnowledgeAdapter;

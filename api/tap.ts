@@ -21,6 +21,8 @@ function describe(event: FeedEvent, quote: (text?: string) => string): string {
       return `${event.message.role === "user" ? "message" : "answer"}${quote(event.message.text)}`;
     case "summary.added":
       return `summary${quote(event.text)}`;
+    case "notice.added":
+      return `notice${quote(event.text)}`;
     case "turn.resumed":
       return "turn resumed";
     case "approval.changed": {

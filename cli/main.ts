@@ -10,6 +10,7 @@ import { addKnowledgeCommands } from "./commands/knowledge-menu.ts";
 import { addMcpCommands } from "./commands/mcp-menu.ts";
 import { addPluginCommands } from "./commands/plugin-menu.ts";
 import type { CheckOptions } from "./commands/policy.ts";
+import { addProposalCommands } from "./commands/proposals-menu.ts";
 import { addRetentionCommands } from "./commands/retention-menu.ts";
 import { addSkillCommands } from "./commands/skills-menu.ts";
 import type { UsageOptions } from "./commands/usage.ts";
@@ -182,6 +183,7 @@ addSkillCommands(program);
 addKnowledgeCommands(program);
 addRetentionCommands(program);
 addPluginCommands(program);
+addProposalCommands(program);
 
 const policy = program.command("policy").description("read, replace or try the rules");
 

@@ -40,6 +40,8 @@ export const Approval = z.object({
   digest: z.string(),
   status: ApprovalStatus,
   requester: Named,
+  /** Set if its conversation is not in the requester's list, as a Slack thread is not. */
+  unlisted: z.literal(true).optional(),
   /** The accounts that a guest who asked may also hold. They too are not "someone else". */
   aliases: z.array(z.string()).optional(),
   createdAt: z.iso.datetime(),

@@ -70,9 +70,9 @@ export function staleOutcome(because = TOOL_CHANGED): Outcome {
   };
 }
 
-/** A call that only reads leaves nothing to wonder about, so no person is asked. */
+/** A call that only reads, or may be repeated, leaves nothing to wonder about, so no person is asked. */
 export function interruptedOutcome(subject: Subject | null): Outcome {
-  return subject?.readOnly
+  return subject?.readOnly || subject?.repeatable
     ? { status: "failed", output: "Rove was interrupted. Make the call again." }
     : UNKNOWN_OUTCOME;
 }

@@ -36,6 +36,13 @@ export const LoggedEvent = z.discriminatedUnion("type", [
   }),
   // The turn was resumed with no new message, after a failure or at the step budget.
   z.object({ type: z.literal("turn.resumed"), turnId }),
+  // Rove's own news. It begins a turn that runs beside the chat: one with a single call, or with no further event.
+  z.object({
+    type: z.literal("notice.added"),
+    turnId,
+    text: z.string(),
+    path: z.string().optional(),
+  }),
   // From here on the model is told this in place of older messages. They stay in the log.
   z.object({ type: z.literal("summary.added"), turnId, text: z.string() }),
   z.object({ type: z.literal("approval.changed"), turnId, approval: Approval }),

@@ -49,6 +49,7 @@ const JOB_SUMMARIES: Record<Job["kind"], string> = {
   indexing: "Makes new documents searchable",
   intake: "Turns a thread's stored messages into turns",
   delivery: "Posts a conversation's events to its channels",
+  proposal: "Carries a proposal from its draft to its activation",
   retention: "Erases the content that has expired",
 };
 

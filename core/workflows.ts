@@ -4,6 +4,7 @@ import type { TurnRef } from "./conversations.ts";
 import type { Job } from "./jobs.ts";
 import type { KnowledgeActivities } from "./knowledge.ts";
 import type { McpActivities } from "./mcp.ts";
+import type { ProposalActivities } from "./proposals.ts";
 import type { RetentionActivities } from "./retention.ts";
 
 // Everything here passes through Temporal's history, so it holds ids and statuses, never text.
@@ -16,7 +17,8 @@ export type Activities = TurnActivities &
   McpActivities &
   KnowledgeActivities &
   RetentionActivities &
-  ChannelActivities;
+  ChannelActivities &
+  ProposalActivities;
 
 export type TurnActivities = {
   /** Takes the turn's next model step and gives the calls to settle, or "finished". */
@@ -55,11 +57,15 @@ export class RetryLater extends Error {
 }
 
 /** What Temporal must be told once a change is committed. */
-export type Followup = { start?: TurnRef; wake?: string[] };
+export type Followup = { start?: TurnRef; wake?: string[]; job?: Job };
 
 export async function followUp(
   workflows: Workflows,
-  { start, wake = [] }: Followup,
+  { start, wake = [], job }: Followup,
 ): Promise<void> {
-  await Promise.all([start && workflows.startTurn(start), ...wake.map(workflows.wakeApproval)]);
+  await Promise.all([
+    start && workflows.startTurn(start),
+    job && workflows.wakeJob(job),
+    ...wake.map(workflows.wakeApproval),
+  ]);
 }

@@ -48,7 +48,10 @@ export type Past = { summary: string | null; messages: Message[] };
 const MAX_TURNS = 1000;
 
 /** Reads up to and including the running turn, in a time that does not grow with what was summarised. */
-export async function readPast(db: Db, { conversationId, summary }: Attempt): Promise<Past> {
+export async function readPast(
+  db: Db,
+  { conversationId, summary, position: own }: Attempt,
+): Promise<Past> {
   const { text = null, position = "0", step = 0, question = position } = summary ?? {};
   const keepsQuestion = summary?.question !== undefined;
   const stored = (match: string): RawBuilder<unknown> =>
@@ -57,7 +60,7 @@ export async function readPast(db: Db, { conversationId, summary }: Attempt): Pr
     select turn.position, message.*
     from (
       select id, position from turns
-      where conversation_id = ${conversationId} and position >= ${question} and status <> 'queued'
+      where conversation_id = ${conversationId} and position between ${question} and ${own}
       order by position desc limit ${MAX_TURNS}
     ) turn, lateral (
       select step, role, text, opaque, refused_by as refuser,

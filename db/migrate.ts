@@ -9,6 +9,9 @@ import { skills } from "./migrations/0004-skills.ts";
 import { knowledge } from "./migrations/0005-knowledge.ts";
 import { channels } from "./migrations/0006-channels.ts";
 import { retention } from "./migrations/0007-retention.ts";
+import { errands } from "./migrations/0008-errands.ts";
+import { plugins } from "./migrations/0009-plugins.ts";
+import { proposals } from "./migrations/0010-proposals.ts";
 
 /** Applied in order of name. A released migration never changes. */
 const MIGRATIONS: Record<string, string> = {
@@ -19,6 +22,9 @@ const MIGRATIONS: Record<string, string> = {
   "0005-knowledge": knowledge,
   "0006-channels": channels,
   "0007-retention": retention,
+  "0008-errands": errands,
+  "0009-plugins": plugins,
+  "0010-proposals": proposals,
 };
 
 /** Brings the database up to date, in one transaction and under a lock. */

@@ -16,6 +16,8 @@ import { addReply, findTurn, finishTurn } from "./turns.ts";
 /** One try at a model step. A later try or a Stop takes away its right to write. */
 export type Attempt = TurnRef & {
   attempt: number;
+  /** Its turn's place in the conversation. */
+  position: string;
   step: number;
   faults: number;
   authorId: string;
@@ -53,6 +55,8 @@ export async function beginStep(
         "steps",
         "faults",
         "stopping",
+        "errand",
+        "turns.position",
         "authorId",
         "channel",
         "turns.model",
@@ -63,11 +67,12 @@ export async function beginStep(
       ])
       .executeTakeFirst();
     if (!turn) return { next: "finished" };
-    const { steps, stopping, ...rest } = turn;
+    const { steps, stopping, errand, ...rest } = turn;
     const calls = steps > 0 ? await listOpenCalls(tx, turnId) : [];
     if (calls.length > 0) return { next: calls };
-    if (stopping || steps >= stepBudget) {
-      return { next: "finished", ...(await finishTurn(tx, ref, stopping ? "cancelled" : "limit")) };
+    if (stopping || errand || steps >= stepBudget) {
+      const reason = stopping ? "cancelled" : errand ? "answered" : "limit";
+      return { next: "finished", ...(await finishTurn(tx, ref, reason)) };
     }
     const attempt = { ...ref, ...rest, step: steps + 1 };
     await discardText(tx, attempt);

@@ -6,6 +6,7 @@ import type { AuditEntry } from "../core/audit.ts";
 import type { CallStatus } from "../core/calls.ts";
 import type { Delta, FinishReason, LoggedEvent } from "../core/events.ts";
 import type { Image, Opaque } from "../core/history.ts";
+import type { Job } from "../core/jobs.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Abilities, ModelKind, ModelOptions } from "../core/models.ts";
 import type { Channel, Named, Role } from "../core/people.ts";
@@ -18,6 +19,8 @@ import type { ChannelTables } from "./channels/tables.ts";
 import type { Big, JsonColumn } from "./columns.ts";
 import type { KnowledgeTables } from "./knowledge/tables.ts";
 import type { McpTables } from "./mcp/tables.ts";
+import type { PluginTables } from "./plugins/tables.ts";
+import type { ProposalTables } from "./proposals/tables.ts";
 import type { RetentionTables } from "./retention/tables.ts";
 import type { SkillTables } from "./skills/tables.ts";
 
@@ -32,7 +35,9 @@ export type Tables = BaseTables &
   SkillTables &
   KnowledgeTables &
   ChannelTables &
-  RetentionTables;
+  RetentionTables &
+  ProposalTables &
+  PluginTables;
 
 type BaseTables = {
   vault: { owner: string; name: string; sealed: string };
@@ -138,6 +143,9 @@ type BaseTables = {
     position: Big;
     requestId: string | null;
     authorId: string;
+    /** See `errands.ts`. Its `job` is woken when it ends. */
+    errand: Generated<boolean>;
+    job: ColumnType<Job | null, string | undefined, never>;
     channel: Channel;
     status: "queued" | "running" | "finished";
     reason: FinishReason | null;

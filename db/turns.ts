@@ -25,6 +25,7 @@ function latestTurn(tx: Tx, conversationId: string): Promise<Turn | undefined> {
     .selectFrom("turns")
     .selectAll()
     .where("conversationId", "=", conversationId)
+    .where("errand", "=", false)
     .orderBy("position", "desc")
     .limit(1)
     .executeTakeFirst();
@@ -45,6 +46,7 @@ export async function acceptMessage(
     const turns = await tx
       .selectFrom("turns")
       .select(["id", "requestId"])
+      .where("errand", "=", false)
       .where("conversationId", "=", conversationId)
       .where((eb) =>
         eb("status", "in", ["queued", "running"]).or("requestId", "=", requestId ?? ""),
@@ -112,7 +114,7 @@ async function insertTurn(
 }
 
 /**
- * Stops the running turn and keeps its text so far. It needs no worker and no Temporal, except that
+ * Stops the chat's running turn, or the named one, and keeps its text so far. It needs no worker and no Temporal, except that
  * a turn with a command still running ends only once that command has been killed.
  */
 export async function stopTurn(
@@ -126,7 +128,7 @@ export async function stopTurn(
       .set({ stopping: true, attempt: sql`attempt + 1` })
       .where("conversationId", "=", conversationId)
       .where("status", "=", "running")
-      .$if(turnId !== undefined, (query) => query.where("id", "=", turnId ?? ""))
+      .where((eb) => (turnId ? eb("id", "=", turnId) : eb("errand", "=", false)))
       .returningAll()
       .executeTakeFirst();
     if (!turn) return { turnId: null };
@@ -225,6 +227,8 @@ export async function finishTurn(
       "outputTokens",
       "model",
       "unavailable",
+      "errand",
+      "job",
       eb
         .selectFrom("conversations")
         .select("context")
@@ -245,6 +249,7 @@ export async function finishTurn(
     context: ContextUse.safeParse(turn.context).data,
     ...(turn.unavailable.length > 0 && { unavailable: turn.unavailable }),
   });
+  if (turn.errand) return { job: turn.job ?? undefined };
   const start = await tx
     .updateTable("turns")
     .set({ status: "running", movedAt: now })

@@ -14,9 +14,10 @@ import type { ModelCall } from "../models/model.ts";
 import type { Catalog } from "./catalog.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
+const UNKNOWN_TOOL = "Unknown tool. Find the right one with list_tools.";
 const MAX_ARGUMENTS_LENGTH = 256_000;
 
-function digestOf({ tool, input, revision }: Action): string {
+export function digestOf({ tool, input, revision }: Action): string {
   return hash("sha256", canonicalJson({ tool, input, revision }));
 }
 
@@ -28,7 +29,7 @@ export async function describeCall(
   secrets: string[],
 ): Promise<{ tool: Tool; action: Action; digest: string }> {
   const tool = catalog.find(name);
-  if (!tool) throw new InvalidInput("Unknown tool. Find the right one with list_tools.");
+  if (!tool) throw new InvalidInput(UNKNOWN_TOOL);
   // Arguments are refused and never cleaned, so that what is approved is what runs.
   const changedBy = (change: (text: string) => string): boolean =>
     JSON.stringify(mapStrings(input, change)) !== JSON.stringify(input);
@@ -50,6 +51,8 @@ export async function admitCall(
   let input: JsonObject = {};
   try {
     input = parseArguments(call);
+    const tool = catalog.find(call.tool);
+    if (tool && !catalog.isForModels(tool)) throw new InvalidInput(UNKNOWN_TOOL);
     const { action, digest } = await describeCall(catalog, call.tool, input, secrets);
     return { action, digest };
   } catch (error) {

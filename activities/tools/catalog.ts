@@ -12,6 +12,8 @@ export type Contribution = {
   ownTools?: Tool[];
   /** Named `source/tool`. The model is offered them while they are few, and otherwise searches. */
   tools?: Tool[];
+  /** For errands alone. No model is told of them, or can call them. */
+  errandTools?: Tool[];
   /** Sources that are out of reach. Their tools are not offered, but a waiting call may still try. */
   unavailable?: { name: string; tools: Tool[] }[];
   /** Added to the system instructions. */
@@ -29,6 +31,7 @@ export type Catalog = {
   unavailable: string[];
   /** Takes a tool's real name, or the one that a model knows it by. */
   find(name: string): Tool | undefined;
+  isForModels(tool: Tool): boolean;
   /** What a model is sent. `found` names what its searches have turned up, the latest first. */
   offer(found: string[], maxSize: number): ToolSpec[];
 };
@@ -63,7 +66,8 @@ function assemble(db: Db, parts: Contribution[]): Catalog {
   const unavailable = parts.flatMap((part) => part.unavailable ?? []);
   const ownTools = parts.flatMap((part) => part.ownTools ?? []);
   const own = [...ownTools, createListTools(db, ownTools, tools)];
-  const all = [...own, ...tools, ...unavailable.flatMap((source) => source.tools)];
+  const errandTools = new Set(parts.flatMap((part) => part.errandTools ?? []));
+  const all = [...own, ...tools, ...errandTools, ...unavailable.flatMap((source) => source.tools)];
   const byName = new Map([
     ...all.map((tool) => [wireName(tool.spec.name), tool] as const),
     ...all.map((tool) => [tool.spec.name, tool] as const),
@@ -81,6 +85,7 @@ function assemble(db: Db, parts: Contribution[]): Catalog {
     ],
     unavailable: names,
     find: (name) => byName.get(name),
+    isForModels: (tool) => !errandTools.has(tool),
     offer(found, maxSize) {
       const chosen =
         offers.size <= MAX_OFFERED && totalSize <= maxSize

@@ -6,6 +6,8 @@ import { createActivities } from "../../activities/index.ts";
 import { createKnowledge } from "../../activities/knowledge/index.ts";
 import { createMcp } from "../../activities/mcp/index.ts";
 import { describeModel, testModel } from "../../activities/models/index.ts";
+import { createPlugins } from "../../activities/plugins/index.ts";
+import { createProposals } from "../../activities/proposals/index.ts";
 import { createRetention } from "../../activities/retention/index.ts";
 import { openShell } from "../../activities/shell/shell.ts";
 import { skillSource } from "../../activities/skills/index.ts";
@@ -128,7 +130,9 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const knowledge = createKnowledge(basics);
   const channels = createChannels(basics);
   const retention = createRetention(basics, channels.refreshDestination);
-  const features = [mcp, knowledge, channels, retention];
+  const plugins = createPlugins(basics, mcp.adapter);
+  const proposals = createProposals(basics, plugins.adapter);
+  const features = [mcp, knowledge, channels, retention, plugins, proposals];
   for (const { close } of features) if (close) parts.defer(close);
   const openCatalog = createCatalogOpener(db, [
     builtInSource(shell, db),
@@ -141,6 +145,8 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...{ db, keys, notifications, workflows, log },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
     mcp: mcp.adapter,
+    installer: plugins.adapter,
+    proposals: proposals.adapter,
     slack: channels.adapter,
     retention: retention.adapter,
     knowledge: knowledge.adapter,
@@ -161,6 +167,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     {
       ...createActivities({ ...basics, openCatalog }, features),
       ...mcp.activities,
+      ...proposals.activities,
       ...channels.activities,
       ...retention.activities,
       ...knowledge.activities,

@@ -7,7 +7,9 @@ import { mcpRoutes } from "./mcp.ts";
 import { modelRoutes } from "./models.ts";
 import { operationRoutes } from "./operations.ts";
 import { peopleRoutes, ssoRoutes } from "./people.ts";
+import { pluginRoutes } from "./plugins.ts";
 import { policyRoutes } from "./policy.ts";
+import { proposalRoutes } from "./proposals.ts";
 import { retentionRoutes } from "./retention.ts";
 import { skillRoutes } from "./skills.ts";
 import { deliveryRoutes, slackRoutes } from "./slack.ts";
@@ -26,6 +28,8 @@ export const routes = {
   ...modelRoutes,
   ...operationRoutes,
   ...peopleRoutes,
+  ...pluginRoutes,
+  ...proposalRoutes,
   ...policyRoutes,
   ...slackRoutes,
   ...deliveryRoutes,

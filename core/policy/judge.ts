@@ -25,6 +25,10 @@ export type Subject = {
   shell?: ShellLine;
   /** If it asks, an admin must be among those who approve. */
   needsAdmin?: boolean;
+  /** No allow rule covers it. */
+  needsPerson?: boolean;
+  /** Running it again would do no harm, so an interruption is a plain failure. */
+  repeatable?: boolean;
   /** One of Rove's own tools that changes nothing. Only a deny rule can stop it. */
   readOnly?: boolean;
 };
@@ -82,11 +86,16 @@ function show(words: Words): string {
 }
 
 /** Finds the rules that vouch for each part of an action, or says what is left over. */
-function cover({ shell }: Subject, commands: Command[], rules: Rule[]): Rule[] | string {
+function cover(
+  { shell, needsPerson }: Subject,
+  commands: Command[],
+  rules: Rule[],
+): Rule[] | string {
   const byProgram = Map.groupBy(rules, ({ command }) => command?.[0]);
   const general = byProgram.get(undefined) ?? [];
   const asksForAll = general.find(({ decision }) => decision === "ask");
   if (asksForAll) return [asksForAll];
+  if (needsPerson) return "This always needs an approval.";
   if (!shell) return general.length > 0 ? general.slice(0, 1) : "No rule covers this call.";
   if (shell.doubt) return `The command ${shell.doubt}.`;
   const used = new Set<Rule>();
@@ -157,7 +166,8 @@ export function judge(
     };
 
   const asking = caught("ask");
-  const permitting = [...rules.filter(({ decision }) => decision === "allow"), ...asking].filter(
+  const allowing = subject.needsPerson ? [] : rules.filter(({ decision }) => decision === "allow");
+  const permitting = [...allowing, ...asking].filter(
     (rule) =>
       authors.every((author) => isFor(rule, author)) &&
       (subject.elevated ?? []).every((name) => rule.input?.[name]),
@@ -195,16 +205,15 @@ function distinct(commands: Words[]): Command[] {
 
 /** What Rove itself requires of an action that asks. `gap` says what the rules leave uncovered. */
 export function ownRequirements(
-  { needsAdmin }: Subject,
+  { needsAdmin, shell }: Subject,
   gap: string | undefined,
   name = "default",
 ): Requirement[] {
-  if (needsAdmin)
-    return [
-      {
-        ...basicRequirement("unsandboxed", "Only an admin can let an action leave the sandbox."),
-        approvers: ["admin"],
-      },
-    ];
+  if (needsAdmin) {
+    const basic = shell
+      ? basicRequirement("unsandboxed", "Only an admin can let an action leave the sandbox.")
+      : basicRequirement("admin", "Only an admin can allow this.");
+    return [{ ...basic, approvers: ["admin"] }];
+  }
   return gap ? [basicRequirement(name, gap)] : [];
 }

@@ -23,6 +23,7 @@ export type ApprovalRow = Selectable<Tables["approvals"]> &
     deciderName: string | null;
     votes: StoredVote[];
     aliases: string[];
+    unlisted: boolean;
     /** Postgres's clock, which is the one that deadlines use. */
     now: Date;
   };
@@ -45,6 +46,8 @@ const votes = sql<StoredVote[]>`coalesce((
       not active or coalesce(deactivated_at > votes.created_at, false) as lapsed
     from votes join people on people.id = votes.person_id where approval_id = approvals.id
   ) vote), '[]')`;
+
+const unlisted = sql<boolean>`(select owner_id is null from conversations where id = calls.conversation_id)`;
 
 const aliases = sql<string[]>`array(
   select people.id from guests join people on email = any(known_emails) where guests.id = calls.requester_id)`;
@@ -72,7 +75,7 @@ export async function readRows(
     ])
     .select(["calls.status as callStatus", "decider.name as deciderName"])
     .select(["requester.name as requesterName", "requester.role as requesterRole"])
-    .select([votes.as("votes"), aliases.as("aliases"), now.as("now")])
+    .select([votes.as("votes"), aliases.as("aliases"), unlisted.as("unlisted"), now.as("now")])
     .$narrowType<{ subject: Subject }>()
     .where(visibleTo(viewer));
   if (id) query = query.where("approvals.id", "=", id);
@@ -122,6 +125,7 @@ export function toApproval(row: ApprovalRow): Approval {
       editors,
     },
     ...(row.aliases.length > 0 && { aliases: row.aliases }),
+    ...(row.unlisted && { unlisted: true }),
     warning: row.warning ?? undefined,
     staleBecause: row.staleBecause ?? undefined,
     createdAt: row.createdAt.toISOString(),

@@ -13,6 +13,7 @@ export type TurnState = {
   id: string;
   conversationId: string;
   status: "queued" | "running" | "finished";
+  errand: boolean;
   events: StoredEvent[];
 };
 
@@ -27,7 +28,7 @@ export type News = {
 async function readTurn(db: Db, id: string): Promise<TurnState> {
   const turn = await db
     .selectFrom("turns")
-    .select(["id", "conversationId", "status"])
+    .select(["id", "conversationId", "status", "errand"])
     .where("id", "=", id)
     .executeTakeFirstOrThrow();
   const rows = await db
@@ -83,6 +84,7 @@ export async function findThinkingTurn(
     .select("id")
     .where("conversationId", "=", conversationId)
     .where("status", "=", "running")
+    .where("errand", "=", false)
     .where(
       sql<boolean>`not exists (select from calls where turn_id = turns.id and status in ('waiting', 'running'))`,
     )

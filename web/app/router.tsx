@@ -131,6 +131,18 @@ const routeTree = root.addChildren([
         validateSearch: anySearch,
         component: lazy(() => import("../knowledge/document.tsx"), "DocumentPage"),
       }),
+      createRoute({
+        getParentRoute: () => shell,
+        path: "proposals",
+        validateSearch: anySearch,
+        component: lazy(() => import("../proposals/proposals.tsx"), "Proposals"),
+      }),
+      createRoute({
+        getParentRoute: () => shell,
+        path: "proposals/$id",
+        validateSearch: anySearch,
+        component: lazy(() => import("../proposals/proposal.tsx"), "ProposalPage"),
+      }),
       settings.addChildren([
         createRoute({
           getParentRoute: () => settings,
@@ -156,6 +168,19 @@ const routeTree = root.addChildren([
           component: lazy(() => import("../usage/usage.tsx"), "Usage"),
         }),
         adminSettings.addChildren([
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "plugins",
+            validateSearch: anySearch,
+            component: lazy(() => import("../plugins/plugins.tsx"), "Plugins"),
+          }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "proposals",
+            validateSearch: anySearch,
+            component: lazy(() => import("../proposals/settings.tsx"), "ProposalSettings"),
+          }),
+
           createRoute({
             getParentRoute: () => adminSettings,
             path: "slack",

@@ -161,6 +161,9 @@ export const KINDS: Record<AuditKind, [label: string, say: (words: Words) => str
   "settings.retention": ["Retention", changeOfNamed],
   "conversation.erased": ["Conversations erased", changeOfNamed],
   "person.channel-linked": ["Slack links", changeOfNamed],
+  "settings.plugin": ["Plugins", changeOfNamed],
+  "settings.proposals": ["Proposal settings", changeOfNamed],
+  "proposal.changed": ["Proposals", changeOfNamed],
   "settings.budgets": ["Budgets", ({ who }) => `${who} changed the budgets`],
   "settings.instructions": ["Instructions", ({ who }) => `${who} changed the system instructions`],
   "settings.sso": [

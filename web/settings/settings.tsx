@@ -10,6 +10,8 @@ const TABS: { to: LinkProps["to"]; label: string; adminOnly?: true; draft?: stri
   { to: "/settings/mcp", label: "MCP servers", adminOnly: true },
   { to: "/settings/skills", label: "Skills", adminOnly: true },
   { to: "/settings/knowledge", label: "Knowledge", adminOnly: true },
+  { to: "/settings/plugins", label: "Plugins", adminOnly: true },
+  { to: "/settings/proposals", label: "Proposals", adminOnly: true },
   { to: "/settings/slack", label: "Slack", adminOnly: true },
   { to: "/settings/policy", label: "Policy", adminOnly: true, draft: "policy" },
   { to: "/settings/people", label: "People", adminOnly: true },

@@ -33,7 +33,7 @@ export function plan(slack: Surroundings, news: News, thread: Thread | undefined
     const to = { destination: thread.destination, thread: thread.thread };
     const progress = { kind: "progress", slot: progressSlot(turn.id) } as const;
     return [
-      { ...to, ...progress, payload: renderProgress(turn) },
+      ...(turn.errand ? [] : [{ ...to, ...progress, payload: renderProgress(turn) }]),
       ...events.flatMap((event) => [
         ...requests(event),
         ...replies(slack, event, turn, { thread, expiresAt: news.expiresAt }).map(
@@ -106,6 +106,11 @@ function replies(
 }
 
 function notices({ roveUrl }: Surroundings, event: StoredEvent, turn: TurnState): Payload[] {
+  if (event.type === "notice.added") {
+    const text = excerpt(printable(event.text), 600);
+    const more = event.path ? [" ", link("Open in Rove", roveUrl + event.path)] : [];
+    return [{ text: escapeText(text), blocks: [lines([text, ...more])] }];
+  }
   if (event.type === "tool.finished" && event.status === "unknown") {
     const doubt = " may or may not have happened, and was not run again. Check, then ";
     const row = [bold("Outcome unknown. "), code(describeCall(event.tool, event.input)), doubt];
@@ -114,8 +119,8 @@ function notices({ roveUrl }: Surroundings, event: StoredEvent, turn: TurnState)
       { text, blocks: [lines([...row, link("answer in Rove", `${roveUrl}/approvals`), "."])] },
     ];
   }
-  if (event.type !== "turn.finished" || (event.reason !== "failed" && event.reason !== "limit"))
-    return [];
+  if (event.type !== "turn.finished" || turn.errand) return [];
+  if (event.reason !== "failed" && event.reason !== "limit") return [];
   const isLimit = event.reason === "limit";
   const text = isLimit
     ? "Rove has taken as many steps as one turn may."

@@ -1,0 +1,1 @@
+export type Installer = Record<never, never>;

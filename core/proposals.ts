@@ -1,0 +1,3 @@
+export type ProposalActivities = Record<never, never>;
+
+export type ProposalAdapter = Record<never, never>;

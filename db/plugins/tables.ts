@@ -1,0 +1,1 @@
+export type PluginTables = Record<never, never>;

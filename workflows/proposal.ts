@@ -1,0 +1,1 @@
+export async function proposal(_id: string): Promise<void> {}
