@@ -5,7 +5,7 @@ import { Refusal } from "../../core/errors.ts";
 import { MASK } from "../../core/masking.ts";
 import type { HttpTarget, McpSettings, McpTarget, StdioTarget } from "../../core/mcp.ts";
 
-const KEY_NAME = "(?:key|token|secret|password|pwd|auth|sig|signature)";
+const KEY_NAME = "(?:key|token|secret|password|pwd|sig|signature)";
 const KEY_OPTION = new RegExp(`^(?!--no-)--?[\\w-]*${KEY_NAME}$`, "i");
 const KEY = new RegExp(
   [
@@ -20,6 +20,8 @@ const KEY = new RegExp(
 export function hideKeys(words: string[]): { shown: string[]; keys: string[] } {
   const keys: string[] = [];
   const hide = (key: string): string => {
+    // The name of a variable, for the program to expand.
+    if (/^\$\{\w+\}$/.test(key)) return key;
     keys.push(key, unescapeUrl(key));
     return MASK;
   };

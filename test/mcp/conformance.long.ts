@@ -71,6 +71,9 @@ async function useServer(scenario: string, url: string, context: Record<string, 
 const { origin } = await listenOnLoopback(async (request, response) => {
   const [scenario, url, context] = JSON.parse(await text(request));
   await useServer(scenario, url, JSON.parse(context ?? "{}"));
+  // The suite waits for Rove's open stream to end.
+  const params = await server("suite");
+  if (params) await api.call("removeMcpServer", { params });
   response.end();
 });
 

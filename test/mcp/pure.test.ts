@@ -27,6 +27,12 @@ test.each([
   expect(hideKeys(words).shown).toEqual(shown);
 });
 
+test("words that only look like keys are not taken for secrets, which would mask them everywhere", () => {
+  expect(hideKeys(["--auth", "browser", "--no-token", "docs", `Bearer $\{TOKEN}`]).keys).toEqual(
+    [],
+  );
+});
+
 test("secrets stay while the program does, and never follow another", () => {
   const saved = targetFrom({ command: "a", args: ["--token", "in-args"], env: { KEY: "in-env" } });
   const shown = { command: "a", args: ["--token", "[secret]"], env: { KEY: null } };
