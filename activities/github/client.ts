@@ -1,6 +1,7 @@
 import type { Octokit, RequestError } from "octokit";
 import { Refusal } from "../../core/errors.ts";
 import { isJsonObject } from "../../core/json.ts";
+import { MAX_MANIFEST_BYTES } from "../../core/plugins/limits.ts";
 import { excerpt, plural } from "../../core/text.ts";
 import type { Basics } from "../services.ts";
 
@@ -8,9 +9,9 @@ export type GitHub = Octokit;
 
 /** Later versions drop a pull request's `merge_commit_sha`. */
 const API_VERSION = "2022-11-28";
-export const TIMEOUT_MS = 30_000;
-/** GitHub cuts a tree off at 7 MB, and a page of diffs can be larger. */
-const MAX_REPLY_BYTES = 32 * 2 ** 20;
+export const TIMEOUT_MS = 60_000;
+/** Room for the largest manifest in base64. */
+const MAX_REPLY_BYTES = MAX_MANIFEST_BYTES * 1.5;
 
 type Details = { isPassing?: boolean; retryAfterMs?: number; githubStatus?: number };
 

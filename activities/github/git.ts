@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { MAX_MANIFEST_BYTES } from "../../core/plugins/limits.ts";
 import { FailedCheck } from "../../core/plugins/release.ts";
 import { excerpt } from "../../core/text.ts";
 import { dataOf, type GitHub, unlessMissing } from "./client.ts";
@@ -89,7 +90,7 @@ export async function readFile(
   repo: string,
   commit: string,
   path: string,
-  { maxBytes = 16 * 2 ** 20 } = {},
+  { maxBytes = MAX_MANIFEST_BYTES } = {},
 ): Promise<Buffer | undefined> {
   let entry: TreeEntry | undefined = { path: "", kind: "folder", sha: commit, size: 0 };
   for (const name of path.split("/")) {
