@@ -10,15 +10,19 @@ type Limits = {
 };
 
 const WATCH_EVERY_MS = 100;
+/** A thread that does nothing for this long waits for something that will never come. */
+const MAX_IDLE_MS = 30_000;
 
-/** Calls `onOverrun` once the thread has worked for `cpuMs` more, or holds too many buffers. */
+/** Calls `onOverrun` once the thread has worked for `cpuMs` more, hoards buffers or hangs. */
 function watch(
   thread: Worker,
   { cpuMs, heapMb = Infinity }: Limits,
   onOverrun: () => void,
 ): NodeJS.Timeout {
   let startMs: number | undefined;
+  const start = thread.performance.eventLoopUtilization();
   return setInterval(async () => {
+    if (thread.performance.eventLoopUtilization(start).idle > MAX_IDLE_MS) return onOverrun();
     const [usage, memory] = await Promise.all([
       thread.cpuUsage(),
       thread.getHeapStatistics(),
@@ -44,10 +48,12 @@ export function createThread<Question, Answer>(
   let queue: Promise<unknown> = Promise.resolve();
 
   async function ask(question: Question): Promise<Answer | undefined> {
+    // One that has ended since its last answer has this id.
+    if (thread?.threadId === -1) thread = undefined;
     thread ??= new Worker(new URL(name + extname(importer), importer), {
       execArgv: [],
       resourceLimits: { maxOldGenerationSizeMb: limits.heapMb },
-    });
+    }).on("error", () => {});
     const current = thread;
     current.postMessage(question);
     current.ref();

@@ -4,7 +4,7 @@ import type { McpHealth, McpServer } from "../../core/mcp.ts";
 import { printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { joinWords } from "../policy/rule-fields.ts";
-import { Button, Spinner } from "../ui/button.tsx";
+import { Button, buttonStyle, Spinner } from "../ui/button.tsx";
 import { Confirm } from "../ui/dialog.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Badge, Notice, type Tone } from "../ui/notice.tsx";
@@ -21,9 +21,14 @@ const STATES: Record<McpHealth["status"] | "disabled", [Tone, string]> = {
   disabled: ["neutral", "Disabled"],
 };
 
-type Props = { server: McpServer; onEdit: () => void };
+type Props = {
+  server: McpServer;
+  /** The origin to which a sign-in comes back. */
+  home: string;
+  onEdit: () => void;
+};
 
-export function ServerCard({ server, onEdit }: Props): ReactNode {
+export function ServerCard({ server, home, onEdit }: Props): ReactNode {
   const { id, name, enabled, url, command, args, signedIn, hasToken, health } = server;
   const params = { id };
   const change = useMutation({
@@ -63,7 +68,7 @@ export function ServerCard({ server, onEdit }: Props): ReactNode {
             onClick={() => change.mutate(isOn ? "disable" : "enable")}
           />
         </div>
-        {enabled && <Cause server={server} />}
+        {enabled && <Cause server={server} home={home} />}
         <Failure error={change.error} />
         <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1">
           <p className="text-[13px] text-muted">
@@ -117,7 +122,7 @@ export function ServerCard({ server, onEdit }: Props): ReactNode {
 }
 
 /** What is wrong, and the way to sign in where that would mend it. */
-function Cause({ server: { id, url, hasToken, health } }: { server: McpServer }): ReactNode {
+function Cause({ server: { id, url, hasToken, health }, home }: Omit<Props, "onEdit">): ReactNode {
   const signIn = useMutation({
     mutationFn: () => api.call("beginMcpSignIn", { params: { id } }),
     onSuccess(answer) {
@@ -128,11 +133,18 @@ function Cause({ server: { id, url, hasToken, health } }: { server: McpServer })
   const { status, message } = health;
   if (!message && status !== "needs-sign-in") return null;
   const [sentence, ...output] = printable(message).split("\n");
-  const action = url && !hasToken && status !== "down" && (
-    <Button look="primary" size="small" busy={signIn.isPending} onClick={() => signIn.mutate()}>
-      Sign in
-    </Button>
-  );
+  // On loopback Rove has several names, and a browser's cookie holds for only one.
+  const start =
+    home !== location.origin ? (
+      <a href={`${home}/settings/mcp`} className={buttonStyle("primary", "small")}>
+        Sign in from {new URL(home).host}
+      </a>
+    ) : (
+      <Button look="primary" size="small" busy={signIn.isPending} onClick={() => signIn.mutate()}>
+        Sign in
+      </Button>
+    );
+  const action = url && !hasToken && status !== "down" && start;
   return (
     <>
       <Notice tone={status === "down" ? "bad" : "warn"} action={action}>

@@ -38,7 +38,12 @@ export function McpServers(): ReactNode {
             </Empty>
           )}
           {items.map((server) => (
-            <ServerCard key={server.id} server={server} onEdit={() => setEditing({ server })} />
+            <ServerCard
+              key={server.id}
+              server={server}
+              home={new URL(redirectUri).origin}
+              onEdit={() => setEditing({ server })}
+            />
           ))}
           {editing && (
             <Modal
