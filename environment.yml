@@ -9,3 +9,7 @@ dependencies:
   - pgvector
   - temporalio-cli=1.7
   - bubblewrap # [linux]
+  # Only .ci/run installs these, to test the release workflow that `rove plugin init` writes.
+  - actionlint=1.7
+  - shellcheck
+  - jq
