@@ -7,6 +7,7 @@ import { signInPath } from "../app/paths.ts";
 import { useMe } from "../app/queries.ts";
 import { methodsQuery } from "../sign-in/methods.ts";
 import { notePasswordChanged } from "../sign-in/password-changed.ts";
+import { SlackLink } from "../slack/link.tsx";
 import { Button } from "../ui/button.tsx";
 import { Field, Form, Refused } from "../ui/form.tsx";
 import { Badge, Notice } from "../ui/notice.tsx";
@@ -30,6 +31,7 @@ export function AccountSettings(): ReactNode {
         </div>
       </Section>
       <OwnModel />
+      <SlackLink />
       <ChangePassword email={email} />
     </>
   );
