@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { printable } from "./text.ts";
 import { ContextUse } from "./usage.ts";
 
 export const MAX_MESSAGE_LENGTH = 500_000;
@@ -15,9 +16,22 @@ export const Conversation = z.object({
   /** The sequence number of the newest stored event. */
   lastSeq: z.number(),
   createdAt: z.iso.datetime(),
+  /** The time of its last event, from which it expires. */
   updatedAt: z.iso.datetime(),
+  /** The first sweep after this erases its content. Null under a hold, and while it has none. */
+  expiresAt: z.iso.datetime().nullable(),
+  /** Under a legal hold, it neither expires nor can be deleted. */
+  held: z.boolean(),
+  /** When its content was last erased. It may have newer messages. */
+  erasedAt: z.iso.datetime().nullable(),
+  /** The events up to this one were erased. A reader should drop any that it still has. */
+  erasedSeq: z.number(),
 });
 export type Conversation = z.infer<typeof Conversation>;
+
+export function titleOf({ title, erasedAt }: Conversation): string {
+  return printable(title) || (erasedAt ? "Expired conversation" : "Empty conversation");
+}
 
 /** All that Temporal is told about a turn. */
 export type TurnRef = { turnId: string; conversationId: string };

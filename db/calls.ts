@@ -76,6 +76,9 @@ export async function recordOutcome(
   { whole, ...outcome }: Outcome & { whole?: string },
 ): Promise<void> {
   await underLock(db, call.conversationId, async (tx) => {
+    const kept = await tx.selectFrom("calls").select("id").where("id", "=", call.id).execute();
+    // One that was given up may have been erased since.
+    if (kept.length === 0) return;
     if (whole) await storeText(tx, call.conversationId, { callId: call.id }, whole);
     if (await finishCall(tx, call.id, "running", outcome)) return;
     if (outcome.status !== "unknown") await finishCall(tx, call.id, "unknown", outcome);

@@ -3,16 +3,34 @@ import type { Page, Paging } from "../core/api/route.ts";
 import type { Conversation } from "../core/conversations.ts";
 import { Refusal } from "../core/errors.ts";
 import { type Db, type Tx, toPage } from "./database.ts";
+import { afterDays, IS_HELD_ITSELF } from "./retention/conditions.ts";
 import type { Tables } from "./tables.ts";
 
-function toConversation(row: Selectable<Tables["conversations"]>): Conversation {
-  const { id, title, model, archived, lastSeq } = row;
-  const times = { createdAt: row.createdAt.toISOString(), updatedAt: row.updatedAt.toISOString() };
+type Row = Selectable<Tables["conversations"]> & { expiresAt: Date; held: boolean };
+
+/** These conversations have owners, so the private period is theirs. */
+const RETENTION = [
+  afterDays(sql`updated_at`, sql`select private_days from retention`).as("expiresAt"),
+  IS_HELD_ITSELF.as("held"),
+] as const;
+
+function noSuchConversation(): Refusal {
+  return new Refusal(404, "You have no such conversation.");
+}
+
+function toConversation(row: Row): Conversation {
+  const { id, title, model, archived, lastSeq, erasedSeq, held } = row;
+  const times = {
+    createdAt: row.createdAt.toISOString(),
+    updatedAt: row.updatedAt.toISOString(),
+    expiresAt: held || lastSeq === erasedSeq ? null : row.expiresAt.toISOString(),
+    erasedAt: row.erasedAt?.toISOString() ?? null,
+  };
   const context = row.context && {
     usedTokens: row.context.usedTokens,
     windowTokens: row.context.windowTokens,
   };
-  return { id, title, model, context, archived, lastSeq, ...times };
+  return { id, title, model, context, archived, lastSeq, erasedSeq, held, ...times };
 }
 
 /**
@@ -25,13 +43,17 @@ export function underLock<T>(
   change: (tx: Tx) => Promise<T>,
 ): Promise<T> {
   return db.transact(async (tx) => {
-    await tx
+    const found = await tx
       .selectFrom("conversations")
       .select("id")
       .where("id", "=", conversationId)
       .forNoKeyUpdate()
-      .execute();
-    return change(tx);
+      .executeTakeFirst();
+    if (found) return change(tx);
+    // It was deleted while this waited. A late writer finds nothing to do, and anyone else is told why.
+    return change(tx).catch(() => {
+      throw noSuchConversation();
+    });
   });
 }
 
@@ -45,6 +67,7 @@ export async function createConversation(
       .insertInto("conversations")
       .values({ ownerId, model })
       .returningAll()
+      .returning(RETENTION)
       .executeTakeFirstOrThrow(),
   );
 }
@@ -58,9 +81,10 @@ export async function requireConversation(
   const row = await db
     .selectFrom("conversations")
     .selectAll()
+    .select(RETENTION)
     .where("id", "=", id)
     .where("ownerId", "=", ownerId)
-    .executeTakeFirstOrThrow(() => new Refusal(404, "You have no such conversation."));
+    .executeTakeFirstOrThrow(noSuchConversation);
   return toConversation(row);
 }
 
@@ -72,6 +96,7 @@ export async function listConversations(
   let query = db
     .selectFrom("conversations")
     .selectAll()
+    .select(RETENTION)
     .where("ownerId", "=", ownerId)
     .where("archived", "=", archived);
   if (cursor) query = query.where("position", "<", cursor);
@@ -92,7 +117,8 @@ export async function setArchived(db: Db, id: string, archived: boolean): Promis
       .set({ archived })
       .where("id", "=", id)
       .returningAll()
-      .executeTakeFirstOrThrow(),
+      .returning(RETENTION)
+      .executeTakeFirstOrThrow(noSuchConversation),
   );
 }
 
@@ -110,6 +136,7 @@ export async function switchModel(db: Db, id: string, model: string): Promise<Co
       })
       .where("id", "=", id)
       .returningAll()
-      .executeTakeFirstOrThrow(),
+      .returning(RETENTION)
+      .executeTakeFirstOrThrow(noSuchConversation),
   );
 }

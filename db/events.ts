@@ -58,7 +58,11 @@ export async function listTurnEvents(
   { id, lastSeq }: Conversation,
   { limit, cursor }: Paging,
 ): Promise<Page<StoredEvent> & { lastSeq: number }> {
-  const all = db.selectFrom("turns").select(["id", "position"]).where("conversationId", "=", id);
+  const all = db
+    .selectFrom("turns")
+    .select(["id", "position"])
+    .where("conversationId", "=", id)
+    .where("erased", "=", false);
   const unfinished = cursor ? [] : await all.where("status", "in", ["queued", "running"]).execute();
   const count = limit + unfinished.length;
   const newest = await (cursor ? all.where("position", "<", cursor) : all)

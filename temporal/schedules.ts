@@ -1,4 +1,5 @@
 import { type Client, ScheduleAlreadyRunning, type ScheduleOptions } from "@temporalio/client";
+import { SWEEP_HOUR_UTC } from "../core/retention.ts";
 import { jobLabel, reconcileLabel } from "../core/workflow-labels.ts";
 
 function schedulesOf(taskQueue: string): ScheduleOptions[] {
@@ -18,13 +19,13 @@ function schedulesOf(taskQueue: string): ScheduleOptions[] {
     },
     {
       scheduleId: `${taskQueue}-retention`,
-      spec: { calendars: [{ hour: 4 }], timezone: "UTC" },
+      spec: { calendars: [{ hour: SWEEP_HOUR_UTC }], timezone: "UTC" },
       // After any downtime, the latest missed sweep runs.
       policies: { overlap: "SKIP", catchupWindow: "1d" },
       action: {
         ...action,
         workflowType: "retention",
-        args: [""],
+        args: ["daily"],
         ...jobLabel({ kind: "retention", id: "" }, taskQueue),
       },
     },

@@ -1,10 +1,26 @@
-import type { Place } from "../../core/channels.ts";
 import type { RetentionActivities, RetentionAdapter } from "../../core/retention.ts";
+import { beginSweep, findSweep, isSweepDue } from "../../db/retention/sweeps.ts";
 import type { Basics, Feature } from "../services.ts";
+import { startClearingFolders } from "./folders.ts";
+import { advanceSweep, type RefreshDestination } from "./sweep.ts";
 
 export function createRetention(
-  _basics: Basics,
-  _refreshDestination: (place: Place) => Promise<unknown>,
+  basics: Basics,
+  refreshDestination: RefreshDestination,
 ): Feature<RetentionActivities, RetentionAdapter> {
-  return { activities: {}, adapter: {}, listDue: async () => [] };
+  const { db } = basics;
+  return {
+    activities: {
+      async beginSweep() {
+        await beginSweep(db);
+      },
+      advanceSweep: () => advanceSweep(basics, refreshDestination),
+    },
+    adapter: {},
+    async listDue() {
+      if (await isSweepDue(db)) await beginSweep(db);
+      return (await findSweep(db)) ? [{ kind: "retention", id: "" }] : [];
+    },
+    close: startClearingFolders(basics),
+  };
 }

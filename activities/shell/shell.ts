@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Settings } from "../../core/settings.ts";
+import type { Db } from "../../db/database.ts";
+import { readFolderName } from "../../db/retention/folders.ts";
 import type { Result, Run } from "../tools/tool.ts";
 import { type Enclosure, execute } from "./execute.ts";
 import { encloseOnHost } from "./host.ts";
@@ -71,10 +73,11 @@ export async function runCommand(
   { sandbox, workRoot }: Shell,
   { command, access, timeoutSeconds }: { command: string; access: Access; timeoutSeconds: number },
   { id, conversationId, signal, write }: Run,
+  db: Db,
 ): Promise<Result> {
-  const folder = join(workRoot, conversationId);
   let enclosure: Enclosure;
   try {
+    const folder = join(workRoot, await readFolderName(db, conversationId));
     await mkdir(folder, { recursive: true, mode: 0o700 });
     if (access === "host") enclosure = encloseOnHost(folder, id);
     else if (sandbox) enclosure = await encloseInSandbox(sandbox, folder, access === "network");

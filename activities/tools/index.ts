@@ -7,6 +7,6 @@ import { createRunCommand } from "./run-command.ts";
 /** The tools that every installation has. */
 export function builtInSource(shell: Shell, db: Db): Source {
   const [safest] = shell.levels;
-  const ownTools = [...(safest ? [createRunCommand(shell, safest)] : []), createReadOutput(db)];
+  const ownTools = [...(safest ? [createRunCommand(shell, safest, db)] : []), createReadOutput(db)];
   return async () => ({ ownTools });
 }

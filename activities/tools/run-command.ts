@@ -1,5 +1,6 @@
 import { z } from "zod";
 
+import type { Db } from "../../db/database.ts";
 import { parseShell } from "../shell/parse.ts";
 import { type Access, runCommand, type Shell } from "../shell/shell.ts";
 import { inputSchemaOf, parseInput, type Tool } from "./tool.ts";
@@ -31,7 +32,7 @@ function describeLevels({ levels, sandbox }: Shell): string {
   return levels.map((level) => notes[level]).join(" ");
 }
 
-export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
+export function createRunCommand(shell: Shell, defaultAccess: Access, db: Db): Tool {
   const Input = z.strictObject({
     command: z
       .string()
@@ -94,7 +95,7 @@ export function createRunCommand(shell: Shell, defaultAccess: Access): Tool {
         access = defaultAccess,
         timeoutSeconds = DEFAULT_TIMEOUT_SECONDS,
       } = parseInput(Input, input);
-      return runCommand(shell, { command, access, timeoutSeconds }, run);
+      return runCommand(shell, { command, access, timeoutSeconds }, run, db);
     },
   };
 }

@@ -18,6 +18,8 @@ const HELP: [keys: string, meaning: string][] = [
   ["/reasoning", "Show the model's latest reasoning"],
   ["/retry", "Try a failed turn again; no command is repeated"],
   ["/continue", "Go on after the step budget"],
+  ["/expiry", "Say when this conversation's content will be erased"],
+  ["/delete", "Delete this conversation for good"],
   ["/exit, /quit", "Leave, as Ctrl+D does"],
   ["Ctrl+C", "Stop the turn; at the prompt, leave"],
 ];

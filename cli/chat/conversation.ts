@@ -1,4 +1,5 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import type { Output } from "../../core/api/client.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { ConversationEvent } from "../../core/events.ts";
 import type { Server } from "../connect.ts";
@@ -43,9 +44,15 @@ export class Conversation {
 
   /** The profile as it stands, since the web app can switch it too. */
   async currentModel(): Promise<string | undefined> {
-    if (!this.#id) return this.#model;
-    const { model } = await this.#server.call("getConversation", { params: this.#params });
-    return model ?? undefined;
+    return this.#id ? ((await this.read()).model ?? undefined) : this.#model;
+  }
+
+  async read(): Promise<Output<"getConversation">> {
+    return this.#server.call("getConversation", { params: this.#params });
+  }
+
+  async delete(): Promise<void> {
+    await this.#server.call("deleteConversation", { params: this.#params });
   }
 
   async switchModel(model: string): Promise<void> {

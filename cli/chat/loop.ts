@@ -5,6 +5,7 @@ import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Chat } from "./chat.ts";
 import { listModels, parseCommand, showHelp, switchModel, typedPath } from "./commands.ts";
 import { Conversation } from "./conversation.ts";
+import { deleteIfSure, describeExpiry } from "./retention.ts";
 import { showSources } from "./sources.ts";
 import { contextAfter, type Ending, runTurn, type Turn, whyNoAnswer } from "./turn.ts";
 
@@ -13,6 +14,7 @@ export async function chatLoop(chat: Chat): Promise<void> {
   const { attachments, transcript, keyboard } = chat;
   let conversation = new Conversation(chat, chat.model);
   let hasFailed = false;
+  let hasToldExpiry = false;
 
   /** False if the chat should end. */
   async function take(start: Turn["start"]): Promise<boolean> {
@@ -22,7 +24,10 @@ export async function chatLoop(chat: Chat): Promise<void> {
     const context = contextAfter(ending);
     if (context) transcript.notice("dim", context);
     const problem = whyNoAnswer(ending);
-    if (!problem) return true;
+    if (!problem) {
+      await tellExpiry();
+      return true;
+    }
     transcript.notice(hasFailed ? "red" : "yellow", problem + offer(ending));
     if (keyboard) return ending.reason !== "left";
     process.exitCode = 1;
@@ -44,10 +49,15 @@ export async function chatLoop(chat: Chat): Promise<void> {
       case "/quit":
         return false;
       case "/new":
-        conversation = new Conversation(chat, conversation.model);
-        hasFailed = false;
-        transcript.forgetReasoning();
-        transcript.notice("dim", `Started a new conversation.${stillInUse()}`);
+        startAfresh("Started a new conversation.");
+        break;
+      case "/delete":
+        if (await deleteIfSure(chat, conversation))
+          startAfresh("Deleted the conversation, and started a new one.");
+        else transcript.notice("dim", "Nothing was deleted.");
+        break;
+      case "/expiry":
+        transcript.notice("dim", await describeExpiry(conversation));
         break;
       case "/model":
         if (argument) {
@@ -73,6 +83,22 @@ export async function chatLoop(chat: Chat): Promise<void> {
         transcript.notice("yellow", `There is no ${command} command; /help lists them.`);
     }
     return true;
+  }
+
+  function startAfresh(sentence: string): void {
+    conversation = new Conversation(chat, conversation.model);
+    hasFailed = false;
+    hasToldExpiry = false;
+    transcript.forgetReasoning();
+    transcript.notice("dim", sentence + stillInUse());
+  }
+
+  /** Once for each conversation, and to a person only. An answer does not fail for want of it. */
+  async function tellExpiry(): Promise<void> {
+    if (!keyboard || hasToldExpiry) return;
+    const sentence = await describeExpiry(conversation).catch(() => undefined);
+    hasToldExpiry = sentence !== undefined;
+    if (sentence) transcript.notice("dim", sentence);
   }
 
   function stillInUse(): string {

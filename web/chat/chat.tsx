@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { Archive, ArchiveRestore, ArrowDown } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
-import type { Conversation } from "../../core/conversations.ts";
+import { type Conversation, titleOf } from "../../core/conversations.ts";
 import { api, isRefusal } from "../app/api.ts";
 import { NotFound } from "../app/dead-ends.tsx";
 import { Button } from "../ui/button.tsx";
@@ -11,7 +11,8 @@ import { Badge } from "../ui/notice.tsx";
 import { useTitle } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Composer } from "./composer.tsx";
-import { titleOf, useToggleArchived } from "./conversations.ts";
+import { useToggleArchived } from "./conversations.ts";
+import { DeleteButton, ErasedNotice, Expiry } from "./expiry.tsx";
 import { preloadMarkdown } from "./reply.tsx";
 import type { TurnPage } from "./transcript.ts";
 import { TurnList } from "./turns.tsx";
@@ -36,11 +37,15 @@ export function NewChat(): ReactNode {
   );
 }
 
+/** A tab that is left open must not go on showing what has been erased. */
+const RECHECK_MS = 5 * 60_000;
+
 export function Chat(): ReactNode {
   const { id } = useParams({ from: "/signed-in/shell/c/$id" });
   const conversation = useQuery({
     queryKey: ["conversations", id],
     queryFn: () => api.call("getConversation", { params: { id } }),
+    refetchInterval: RECHECK_MS,
   });
   // Read once for each visit: the stream carries on from it.
   const newest = useQuery({
@@ -66,7 +71,10 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
   const scroll = useFollowEnd<HTMLDivElement>();
   const { transcript, earlier } = useTranscript(conversation.id, newest, scroll.keepPlace);
   const told = transcript.context;
-  const turns = [...transcript.turns.values()];
+  const { erasedAt, erasedSeq } = conversation;
+  // The page may have read these before they were erased.
+  const turns = [...transcript.turns.values()].filter(({ seq }) => seq > erasedSeq);
+  const hasEarlier = transcript.cursor && turns.length === transcript.turns.size;
   return (
     <>
       <Header conversation={conversation} />
@@ -75,11 +83,12 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
         className="relative flex-1 overflow-y-auto mask-b-from-[calc(100%-1.25rem)] xl:[scrollbar-gutter:stable_both-edges]"
       >
         <div className="column py-6">
+          {erasedAt && !hasEarlier && <ErasedNotice at={erasedAt} isEmpty={turns.length === 0} />}
           <TurnList
             conversationId={conversation.id}
             model={conversation.model}
             turns={turns}
-            earlier={transcript.cursor ? earlier : undefined}
+            earlier={hasEarlier ? earlier : undefined}
           />
         </div>
       </div>
@@ -111,8 +120,13 @@ function Header({ conversation }: { conversation: Conversation }): ReactNode {
   useTitle(titleOf(conversation));
   return (
     <>
-      <div className="flex h-11 shrink-0 items-center gap-3 border-b pr-2 pl-4 md:h-14 md:pr-4 md:pl-6">
-        <h1 className="truncate font-medium">{titleOf(conversation)}</h1>
+      <div className="flex h-12 shrink-0 items-center gap-2 border-b pr-2 pl-4 md:h-14 md:pr-4 md:pl-6">
+        <div className="min-w-0">
+          <h1 className="truncate font-medium">{titleOf(conversation)}</h1>
+          <p className="truncate text-muted text-xs">
+            <Expiry conversation={conversation} />
+          </p>
+        </div>
         {archived && <Badge tone="neutral">Archived</Badge>}
         <Button
           look="quiet"
@@ -124,6 +138,7 @@ function Header({ conversation }: { conversation: Conversation }): ReactNode {
           {archived ? <ArchiveRestore /> : <Archive />}
           {archived ? "Restore" : "Archive"}
         </Button>
+        {!conversation.held && <DeleteButton conversation={conversation} />}
       </div>
       <Failure error={toggle.error} />
     </>

@@ -2,12 +2,12 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Archive, ArchiveRestore } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Conversation } from "../../core/conversations.ts";
+import { type Conversation, titleOf } from "../../core/conversations.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { titleOf, useToggleArchived } from "./conversations.ts";
+import { useToggleArchived } from "./conversations.ts";
 
 const PAGE_SIZE = 30;
 

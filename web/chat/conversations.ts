@@ -1,11 +1,6 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query";
 import type { Conversation } from "../../core/conversations.ts";
-import { printable } from "../../core/text.ts";
 import { api, queryClient } from "../app/api.ts";
-
-export function titleOf({ title }: Conversation): string {
-  return printable(title) || "Empty conversation";
-}
 
 export function refreshConversations(): Promise<void> {
   return queryClient.invalidateQueries({ queryKey: ["conversations"] });

@@ -35,6 +35,8 @@ export type Call = {
 
 export type Turn = {
   id: string;
+  /** Of the event that opened it. */
+  seq: number;
   /** The person's message. A resumed turn has none. */
   message?: string;
   attachments?: Attachment[] | undefined;
@@ -91,7 +93,7 @@ export function fold(transcript: Transcript, events: readonly ConversationEvent[
     } else if (!turn || turn.finish) {
       continue;
     }
-    const before = turn ?? { id: event.turnId, parts: [], partial: NO_REPLY };
+    const before = turn ?? { id: event.turnId, seq: lastSeq, parts: [], partial: NO_REPLY };
     turns.set(event.turnId, apply(before, event));
   }
   return { ...transcript, turns, lastSeq, unplaced, context };

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { type Account, peopleRoutes } from "../../core/api/people.ts";
 import type { Role } from "../../core/people.ts";
+import { describeErasure } from "../../core/retention.ts";
 import { api } from "../app/api.ts";
 import { useMe } from "../app/queries.ts";
 import { Button } from "../ui/button.tsx";
@@ -29,6 +30,8 @@ export function PersonRow({ account }: { account: Account }): ReactNode {
     onSuccess: () => void refreshPeople(),
   });
 
+  const erase = useMutation({ mutationFn: () => api.call("eraseConversationsOf", { params }) });
+
   async function deactivate(): Promise<void> {
     await api.call("deactivate", { params });
     await refreshPeople();
@@ -48,6 +51,11 @@ export function PersonRow({ account }: { account: Account }): ReactNode {
     <div className="space-y-2">
       <p>{[email, ...signsInWith.map((method) => METHODS[method])].join(" · ")}</p>
       <Failure error={reactivate.error ?? link.error} />
+      {erase.data && !active && (
+        <Notice tone={erase.data.held + erase.data.busy > 0 ? "warn" : "good"}>
+          {describeErasure(erase.data)}
+        </Notice>
+      )}
     </div>
   );
   const quiet = { look: "quiet", size: "small" } as const;
@@ -76,7 +84,7 @@ export function PersonRow({ account }: { account: Account }): ReactNode {
           end at once.
           {role === "admin" &&
             ` So do the links and any recovery key that ${isMe ? "you" : "they"} made.`}{" "}
-          Conversations and the audit log are kept, and an admin can reactivate the account.
+          Conversations are kept until they expire, and an admin can reactivate the account.
         </Confirm>
       ) : (
         <Button
@@ -87,6 +95,16 @@ export function PersonRow({ account }: { account: Account }): ReactNode {
         >
           Reactivate
         </Button>
+      )}
+      {!active && (
+        <Confirm
+          verb="Erase conversations"
+          subject={`of ${name}`}
+          onConfirm={() => erase.mutateAsync()}
+        >
+          All their own conversations and Slack DMs are deleted for good, except under a legal hold.
+          Threads in channels expire as usual, and the audit log and usage stay.
+        </Confirm>
       )}
       {changingRole && (
         <ChangeRole account={account} isMe={isMe} onClose={() => setChangingRole(false)} />

@@ -1,0 +1,85 @@
+import { type RawBuilder, sql } from "kysely";
+import { Refusal } from "../../core/errors.ts";
+import type { Actor } from "../../core/people.ts";
+import type { Erasure } from "../../core/retention.ts";
+import { plural } from "../../core/text.ts";
+import type { Followup } from "../../core/workflows.ts";
+import { requireConversation, underLock } from "../conversations.ts";
+import type { Db } from "../database.ts";
+import { requireAccount } from "../people.ts";
+import { stopTurn } from "../turns.ts";
+import { IS_HELD, PLACED, shareRules } from "./conditions.ts";
+import { announceErasure, lockErasable, nextBatch, removeConversations } from "./erase.ts";
+
+/** Stops the conversation's turns and deletes it, unless something in it has yet to come to an end. */
+export function deleteConversation(
+  db: Db,
+  by: Actor,
+  id: string,
+): Promise<Followup & { isDeleted: boolean }> {
+  return db.transact(async (tx) => {
+    await shareRules(tx);
+    const wake = await underLock(tx, id, async () => {
+      if ((await requireConversation(tx, by.id, id)).held)
+        throw new Refusal(409, "This conversation is under a legal hold, so it cannot be deleted.");
+      // Those that wait behind a command still being killed end as soon as they begin.
+      await tx
+        .updateTable("turns")
+        .set({ stopping: true })
+        .where("conversationId", "=", id)
+        .where("status", "=", "queued")
+        .execute();
+      const stopped = await stopTurn(tx, id);
+      for (let last = stopped; last.start; ) last = await stopTurn(tx, id);
+      return stopped.wake;
+    });
+    const isDeleted = (await lockErasable(tx, [id], sql`true`, "wait")).length > 0;
+    if (isDeleted) {
+      await removeConversations(tx, [id]);
+      const details = { change: "deleted a conversation of their own" };
+      tx.audit({ kind: "conversation.erased", by, conversationId: id, details });
+      await announceErasure(tx);
+    }
+    return { wake, isDeleted };
+  });
+}
+
+/** Only a link counts here, not an address: it proves that the direct messages are theirs. */
+function belongsTo(personId: string): RawBuilder<boolean> {
+  return sql`(conversations.owner_id = ${personId} or (threads.direct and (
+    threads.started_by in (select id from guests where linked_to = ${personId})
+    or conversations.id in (select conversation_id from turns where author_id = ${personId}))))`;
+}
+
+async function requireLeaver(db: Db, personId: string): Promise<string> {
+  const { name, email, active } = await requireAccount(db, personId);
+  if (active) throw new Refusal(409, `Deactivate ${name} before erasing their conversations.`);
+  return email;
+}
+
+/** Each batch commits with its own audit entry, so it can be cut short and begun again. */
+export async function deleteConversationsOf(db: Db, by: Actor, personId: string): Promise<Erasure> {
+  const theirs = belongsTo(personId);
+  await requireLeaver(db, personId);
+  let erased = 0;
+  for (let batch = await nextBatch(db, theirs, null); batch.length > 0; ) {
+    erased += await db.transact(async (tx) => {
+      await shareRules(tx);
+      const ids = await lockErasable(tx, batch, theirs, "wait");
+      const name = await requireLeaver(tx, personId);
+      if (ids.length === 0) return 0;
+      await removeConversations(tx, ids);
+      const change = `erased ${plural(ids.length, "conversation")} of`;
+      tx.audit({ kind: "conversation.erased", by, details: { change, name, erased: ids.length } });
+      await announceErasure(tx);
+      return ids.length;
+    });
+    batch = await nextBatch(db, theirs, batch.at(-1) ?? null);
+  }
+  const { rows } = await sql<{ held: number; kept: number }>`
+    select count(*)::integer as kept, (count(*) filter (where ${IS_HELD}))::integer as held
+    from ${PLACED} where ${theirs}
+  `.execute(db);
+  const { held = 0, kept = 0 } = rows[0] ?? {};
+  return { erased, held, busy: kept - held };
+}

@@ -1,0 +1,55 @@
+import { useNavigate } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import type { Conversation } from "../../core/conversations.ts";
+import { api, queryClient } from "../app/api.ts";
+import { useDrafts } from "../app/drafts.ts";
+import { Confirm } from "../ui/dialog.tsx";
+import { Notice } from "../ui/notice.tsx";
+import { Time } from "../ui/time.tsx";
+import { refreshConversations } from "./conversations.ts";
+
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+
+type Props = { conversation: Conversation };
+
+export function Expiry({ conversation: { held, expiresAt } }: Props): ReactNode {
+  if (held) return <span title="It cannot expire or be deleted.">Under a legal hold</span>;
+  if (!expiresAt) return null;
+  const date = new Date(expiresAt);
+  return (
+    <time dateTime={expiresAt} title="Its content is erased then, unless it is used again.">
+      {date < new Date() ? "Expires at the next sweep" : `Expires ${DAY.format(date)}`}
+    </time>
+  );
+}
+
+export function ErasedNotice({ at, isEmpty }: { at: string; isEmpty: boolean }): ReactNode {
+  return (
+    <div className="mb-6">
+      <Notice tone="neutral">
+        {isEmpty ? "This conversation" : "Earlier messages"} expired, and the content was erased at{" "}
+        <Time at={at} />.{isEmpty && " A new message starts it afresh."}
+      </Notice>
+    </div>
+  );
+}
+
+export function DeleteButton({ conversation: { id } }: Props): ReactNode {
+  const navigate = useNavigate();
+  const drafts = useDrafts();
+
+  async function remove(): Promise<void> {
+    await api.call("deleteConversation", { params: { id } });
+    drafts.write(id, undefined);
+    await navigate({ to: "/" });
+    queryClient.removeQueries({ queryKey: ["conversations", id] });
+    await refreshConversations();
+  }
+
+  return (
+    <Confirm verb="Delete" subject="this conversation" onConfirm={remove}>
+      Anything that is running stops, and its messages, results and files are deleted for good. The
+      audit log keeps who ran which tool, without the arguments.
+    </Confirm>
+  );
+}
