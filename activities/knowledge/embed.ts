@@ -9,8 +9,14 @@ import { ModelError } from "../models/model.ts";
 /** Text that every working model takes. */
 export const PROBE = "This is a connection test.";
 
-/** The limits are pgvector's. */
-const Vector = z.array(z.number().min(-1e15).max(1e15).transform(Math.fround)).min(1).max(16_000);
+/** The limits are pgvector's. One check for all the numbers is many times quicker than a schema for each. */
+const Vector = z.custom<number[]>(
+  (value) =>
+    Array.isArray(value) &&
+    value.length > 0 &&
+    value.length <= 16_000 &&
+    value.every((each) => typeof each === "number" && Math.abs(each) < 1e15),
+);
 
 const Answer = z.union([
   z.object({ embeddings: z.array(Vector) }).transform(({ embeddings }) => embeddings),

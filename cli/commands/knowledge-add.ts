@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -32,8 +33,15 @@ const PATIENCE_MS = 60_000;
 /** How often a file or a pipe, which has no spinner, is told of the progress. */
 const TELL_EVERY_MS = 10_000;
 
-/** Its whole path from here, since its last part alone is often `docs`. */
+function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/** Its last part alone is often `docs`. A repository's name keeps it apart, and is the same for everyone. */
 function folderName(folder: string): string {
+  const repository = repositoryOf(resolve(folder));
+  if (repository) return relative(dirname(repository), folder);
   const fromHere = relative(".", folder);
   const isOutside = fromHere.split(sep)[0] === ".." || isAbsolute(fromHere);
   return isOutside ? resolve(folder) : fromHere || basename(resolve("."));

@@ -11,7 +11,7 @@ export function addKnowledgeCommands(program: Command): void {
     .command("add")
     .description("add Markdown, text, HTML and PDF files, and wait until they are indexed")
     .argument("<paths...>", "files and folders")
-    .option("--into <folder>", "keep them under this name, in place of the path as typed")
+    .option("--into <folder>", "keep them in this folder of Rove's")
     .option("--no-wait", "end once they are uploaded")
     .action(async (paths: string[], options: AddOptions) =>
       (await import("./knowledge-add.ts")).addDocuments(paths, options),

@@ -4,9 +4,9 @@ import type { Db } from "../database.ts";
 import { GERMAN } from "./passages.ts";
 
 /** How many passages each kind of search hands to the fusion. */
-const RANKED = 40;
-const WORD_CANDIDATES = 150;
-const VECTOR_CANDIDATES = 300;
+const RANKED = 30;
+const WORD_CANDIDATES = 80;
+const VECTOR_CANDIDATES = 200;
 
 /**
  * Gives passage ids, best first. A passage scores for each word that it holds, by the word's rarity,
@@ -33,6 +33,8 @@ export function rankByWords(db: Db, words: string[]): Promise<string[]> {
       ), weighted as materialized (
         select *, ln(1 + (select sum(passages) from documents)::float8 / cardinality(ids)) as rarity
         from postings where cardinality(ids) > 0
+      ), rarities as materialized (
+        select query, rarity from weighted
       ), best as (
         select id, sum(score) as score from (
           select unnest(ids) as id, rarity as score from weighted
@@ -43,7 +45,7 @@ export function rankByWords(db: Db, words: string[]): Promise<string[]> {
         from best
       )
       select id from candidates
-      order by score + (select sum(rarity * ts_rank('{1,1,1,1}', words, query)) from weighted) * 2 desc,
+      order by score + (select sum(rarity * ts_rank('{1,1,1,1}', words, query)) from rarities) * 2 desc,
         length(words), id
       limit ${RANKED}`.execute(tx);
     return rows.map(({ id }) => id);

@@ -1,3 +1,4 @@
+import { loadavg } from "node:os";
 import { expect, test } from "vitest";
 import { knowledgeOf } from "../knowledge/documents.ts";
 import { startEmbeddings } from "../support/embeddings.ts";
@@ -69,7 +70,7 @@ async function measure(mode: string) {
     const [median, p95] = [0.5, 0.95].map((share) =>
       Math.round(times[Math.floor(share * QUERIES)]),
     );
-    rows.push({ mode, kind, median, p95, answered });
+    rows.push({ mode, kind, median, p95, answered, load: Math.round(loadavg()[0]) });
   }
   console.table(rows);
   return rows;
@@ -84,14 +85,14 @@ test("search over 10,000 pages takes under 100 ms at the median, straight after 
       .flatMap(({ heading, paragraphs }) => [`## ${heading}`, ...paragraphs]);
     await upload(`docs/${index}.md`, [`# ${words(4).join(" ")}`, ...text].join("\n\n"));
   }
-  const { documents, passages } = await indexed(900_000);
+  const { documents, passages } = await indexed({ timeout: 900_000, interval: 1000 });
   expect(documents.ready).toBe(DOCUMENTS);
   console.log(`${passages} passages were indexed after ${seconds()} s`);
   const byWords = await measure("words");
 
   await rove.api.call("saveModel", { body: embeddings.profiles.openai });
   await rove.api.call("setEmbedding", { body: { profile: "vectors", model: "medium" } });
-  await indexed(900_000);
+  await indexed({ timeout: 900_000, interval: 1000 });
   console.log(`They were embedded after ${seconds()} s`);
   for (const { median, answered } of [...byWords, ...(await measure("fused"))]) {
     expect(median).toBeLessThan(100);

@@ -1,7 +1,6 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import type { Client } from "../../core/api/client.ts";
 import { describeProgress } from "../../core/knowledge.ts";
-import { eventually } from "../support/rove.ts";
 
 export const RUNBOOK = `# Payments runbook
 
@@ -52,12 +51,12 @@ export function pdfOf(pages: string[], { encrypted = false } = {}) {
 export function knowledgeOf({ api }: { api: Client }) {
   const upload = (path: string, content: string) =>
     api.call("uploadDocument", { query: { path }, file: new Blob([content]) });
-  const indexed = (timeout?: number) =>
-    eventually(async () => {
+  const indexed = (patience = { timeout: 60_000, interval: 75 }) =>
+    vi.waitFor(async () => {
       const status = await api.call("getKnowledge");
       expect(describeProgress(status)).toBeUndefined();
       return status;
-    }, timeout);
+    }, patience);
   const search = (q: string) => api.call("searchKnowledge", { query: { q } });
   return {
     upload,

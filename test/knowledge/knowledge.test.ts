@@ -241,13 +241,14 @@ test("the CLI adds folders, goes on past a bad file, and lists, searches and rem
     "a/docs/README.md": RUNBOOK,
     "a/docs/broken.pdf": "not a PDF",
     "a/docs/logo.png": "",
-    "b/docs/README.md": "Other text",
+    "src/b/docs/README.md": "Other text",
+    "src/b/.git": "",
   };
   for (const [path, content] of Object.entries(files)) {
     await mkdir(dirname(join(cli.home, path)), { recursive: true });
     await writeFile(join(cli.home, path), content);
   }
-  expect(await cli.run("knowledge", "add", "a/docs", "missing.md", "./b/docs/")).toMatchObject({
+  expect(await cli.run("knowledge", "add", "a/docs", "missing.md", "./src/b/docs/")).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(
       /^Skipped a\/docs\/logo.png: .*Documents: 2 added, 2 failed\.\n$/s,
