@@ -1,0 +1,99 @@
+import { isClutter } from "../../../core/folders.ts";
+import type { JsonObject } from "../../../core/json.ts";
+import { FailedCheck, type Format } from "../../../core/plugins/release.ts";
+import { toTreePath } from "../../../core/skills/find.ts";
+import { isSkillFile } from "../../../core/skills/parse.ts";
+import { overLimit } from "../../../core/skills/skill.ts";
+import { checking, readObject, type Source, shown } from "./source.ts";
+
+export type ForeignFormat = Exclude<Format, "rove">;
+
+/** Where a plugin is in its repository, and what it says of itself. */
+export type Layout = {
+  format: ForeignFormat;
+  /** Its folder with a last slash, or empty for the repository's root. */
+  base: string;
+  /** The path of its plugin.json, if only to name it. */
+  file: string;
+  /** What that holds. Empty without one. */
+  declared: JsonObject;
+};
+
+const MANIFESTS = {
+  "claude-code": ".claude-plugin/plugin.json",
+  cursor: ".cursor-plugin/plugin.json",
+};
+const MAX_DECLARED_PATHS = 1000;
+
+/** A marketplace's repository keeps its plugin in a folder. Claude Code needs no manifest at all. */
+function findBase(source: Source, format: keyof typeof MANIFESTS): string {
+  const name = MANIFESTS[format];
+  if (source.find(name)) return "";
+  const paths = source.entries.map(({ path }) => path);
+  const hasSkills = paths.some(
+    (path) => isSkillFile(path) && /^(skills\/([^/]+\/)?)?[^/]+$/.test(path),
+  );
+  if (format === "claude-code" && hasSkills) return "";
+  const bases = paths
+    .flatMap((path) => (path.endsWith(`/${name}`) ? path.slice(0, -name.length) : []))
+    .filter((base) => !isClutter(base));
+  const [base, second] = bases;
+  if (base && !second) return base;
+  const problem = base
+    ? `This release holds ${bases.length} plugins (${shown(bases.join(", "))}). Rove imports a repository that holds one.`
+    : `This release has no ${name}. Check its format.`;
+  throw new FailedCheck("manifest", problem);
+}
+
+export async function readLayout(source: Source, format: ForeignFormat): Promise<Layout> {
+  if (format === "codex-skill") return { format, base: "", file: "", declared: {} };
+  const base = findBase(source, format);
+  const file = base + MANIFESTS[format];
+  const entry = source.find(file);
+  const declared = entry ? await source.use(entry, readObject) : {};
+  if (!declared) throw new FailedCheck("manifest", `${shown(file)}: ${source.leftOut.at(-1)?.why}`);
+  return { format, base, file, declared };
+}
+
+/** A path that the manifest gives, from the repository's root and with no last slash. */
+export function resolvePath(source: Source, { base, file }: Layout, given: string): string {
+  const relative = given.replace(/^\$\{\w+_PLUGIN_ROOT\}/, ".");
+  const path = (base + checking("path", () => toTreePath(relative, file))).replace(/\/$/, "");
+  source.find(path);
+  return path;
+}
+
+/** The manifest's value for a key that takes one item or a list. */
+export function itemsOf({ declared, file }: Layout, key: string): unknown[] {
+  const items = [declared[key] ?? []].flat();
+  if (items.length > MAX_DECLARED_PATHS)
+    throw new FailedCheck(
+      "limit",
+      overLimit(`${shown(file)}: ${key}`, MAX_DECLARED_PATHS, "entries"),
+    );
+  return items;
+}
+
+export function pathsOf(source: Source, layout: Layout, key: string): string[] {
+  const items = itemsOf(layout, key);
+  const paths = items.filter((item) => typeof item === "string");
+  if (paths.length < items.length)
+    source.leaveOut(`${layout.file}: ${key}`, "Expected a path or a list of paths.");
+  return [...new Set(paths.map((path) => resolvePath(source, layout, path)))];
+}
+
+/** Cursor's paths may be globs. `*` stays within a name, unless the pattern has a `**`. */
+export function matchesGlob(pattern: string, path: string): boolean {
+  const [first = "", ...pieces] = pattern.replaceAll("**/", "*").split(/\*+/);
+  const last = pieces.pop();
+  if (last === undefined) return pattern === path;
+  if (!path.startsWith(first) || !path.endsWith(last)) return false;
+  if (!pattern.includes("**") && pattern.split("/").length !== path.split("/").length) return false;
+  let position = first.length;
+  for (const piece of pieces) {
+    position = path.indexOf(piece, position);
+    if (position < 0) return false;
+    position += piece.length;
+  }
+  return position <= path.length - last.length;
+}
