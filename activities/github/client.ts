@@ -10,8 +10,7 @@ export type GitHub = Octokit;
 /** Later versions drop a pull request's `merge_commit_sha`. */
 const API_VERSION = "2022-11-28";
 export const TIMEOUT_MS = 60_000;
-/** Room for the largest manifest in base64. */
-const MAX_REPLY_BYTES = MAX_MANIFEST_BYTES * 1.5;
+const MAX_REPLY_BYTES = MAX_MANIFEST_BYTES;
 
 type Details = { isPassing?: boolean; retryAfterMs?: number; githubStatus?: number };
 
@@ -64,7 +63,9 @@ async function send(origin: string, url: string, init: RequestInit): Promise<Res
   const { status, headers } = answer;
   const bytes = await readAtMost(answer.body, MAX_REPLY_BYTES);
   if (!bytes) throw new GitHubFault(`GitHub's answer is over ${MAX_REPLY_BYTES / 2 ** 20} MB.`);
-  const isDownload = new Headers(init.headers).get("accept") === "application/octet-stream";
+  const accept = `${new Headers(init.headers).get("accept")}`;
+  const isDownload = accept === "application/octet-stream";
+  const wantsJson = !isDownload && !accept.includes(".raw");
   if (status > 300 && status < 400 && !(isDownload && status === 302)) {
     throw new GitHubFault(
       "GitHub answered with a redirect. If the repository was renamed or moved, use its new name. If not, check ROVE_GITHUB_API_URL.",
@@ -74,7 +75,7 @@ async function send(origin: string, url: string, init: RequestInit): Promise<Res
   if (
     status < 300 &&
     bytes.length > 0 &&
-    !isDownload &&
+    wantsJson &&
     !/json/.test(`${headers.get("content-type")}`)
   )
     throw new GitHubFault(`${origin} does not answer as GitHub's API. Check ROVE_GITHUB_API_URL.`);

@@ -70,8 +70,14 @@ export async function readBlob(github: GitHub, repo: string, entry: TreeEntry): 
   const name = excerpt(entry.path, 200);
   if (entry.kind !== "file")
     throw new FailedCheck("file", `${name} is a ${entry.kind}, not a regular file.`);
-  const blob = await dataOf(github.rest.git.getBlob({ ...inRepo(repo), file_sha: entry.sha }));
-  const bytes = Buffer.from(blob.content, "base64");
+  const body = await dataOf(
+    github.request<string>("GET /repos/{owner}/{repo}/git/blobs/{file_sha}", {
+      ...{ ...inRepo(repo), file_sha: entry.sha },
+      headers: { accept: "application/vnd.github.raw+json" },
+      request: { parseSuccessResponseBody: false },
+    }),
+  );
+  const bytes = Buffer.from(await new Response(body).arrayBuffer());
   const hash = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
   if (hash !== entry.sha || bytes.length !== entry.size)
     throw new FailedCheck(

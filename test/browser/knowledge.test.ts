@@ -14,15 +14,13 @@ test("an admin adds documents, chooses a model, follows a result to its passage,
   const page = await openPage(rove, "/settings/knowledge", { expected: [/status of 404/] });
   const main = page.getByRole("main");
   const pick = (files: Record<string, string>) =>
-    page
-      .locator("input[type=file][multiple]")
-      .setInputFiles(
-        Object.entries(files).map(([name, text]) => ({
-          name,
-          mimeType: "",
-          buffer: Buffer.from(text),
-        })),
-      );
+    page.locator("input[type=file][multiple]").setInputFiles(
+      Object.entries(files).map(([name, text]) => ({
+        name,
+        mimeType: "",
+        buffer: Buffer.from(text),
+      })),
+    );
   await shows(main, "No documents yet");
   await pick({
     "payments.md": RUNBOOK,

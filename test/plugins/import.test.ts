@@ -220,6 +220,15 @@ describe("a Claude Code plugin", () => {
     expect(bare.manifest).toMatchObject({ id: "team-tools", name: "team-tools" });
   });
 
+  test("may have its skills' folders at the root", async () => {
+    const files = {
+      [CLAUDE]: { skills: "./" },
+      "a/SKILL.md": skill("a"),
+      "é/SKILL.md": skill("e"),
+    };
+    expect(await names("claude-code", files)).toEqual(["a", "e"]);
+  });
+
   test("may name its default places again", async () => {
     const again = await run("claude-code", {
       [CLAUDE]: {
@@ -420,10 +429,11 @@ describe("an import", () => {
     ],
     [server(remote({ Authorization: "Bearer ${KEY:-CANARY}" })), "token", ".mcp.json"],
     [server({ type: "sse", headers: { "X-Api-Key": "CANARY" } }), "token", ".mcp.json"],
-    [server(remote({}, "https://mcp.example.com/?apiKey=CANARY")), "token", ".mcp.json"],
+    [server(remote({}, "https://mcp.example.com/?searchApiKey=CANARY")), "token", ".mcp.json"],
     [server(remote({}, "${URL:-https://mcp.example.com/?token=CANARY}")), "token", ".mcp.json"],
     [server(remote({}, "https://me:CANARY@mcp.example.com")), "token", ".mcp.json"],
     [{ [CLAUDE]: '{"token": CANARY}' }, "manifest", `${CLAUDE}: It is not a valid JSON object`],
+    [{ [CLAUDE]: { skills: Array(9).fill("*") } }, "limit", "8 globs"],
     [{ "skills/a/SKILL.md": "---\nname: a\n" }, "contents", "skills/a/SKILL.md, line 1"],
   ])("with %j fails the check %j", async (files, check, words) => {
     const error = await run("claude-code", { ...good, ...files }).catch((thrown) => thrown);

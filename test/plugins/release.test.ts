@@ -280,16 +280,13 @@ describe("a foreign release", () => {
 
   test.each([
     ["git/get-tree", { truncated: true }, "tree", "more files than GitHub will list"],
-    [
-      "git/get-blob",
-      { content: Buffer.from(SKILL.replace("df", "rm")).toString("base64") },
-      "blob",
-      "SKILL.md does not match",
-    ],
+    ["git/get-blob", { bytes: SKILL.replace("df", "rm") }, "blob", "SKILL.md does not match"],
     ["repos/get-release-by-tag", { draft: true }, "release", "no published release"],
     ["repos/get-release-by-tag", { prerelease: true }, "prerelease", "is a prerelease"],
   ] as const)("is refused when %s says %j", async (operation, lie, check, words) => {
-    const undo = github.tamper(operation, (reply) => Object.assign(reply, lie));
+    const undo = github.tamper(operation, (reply) => {
+      if (reply.bytes?.toString() !== "db1") Object.assign(reply, lie);
+    });
     const error = await fetch("codex-skill").catch((thrown) => thrown);
     undo();
     expect(error).toMatchObject({ check, message: expect.stringContaining(words) });

@@ -186,13 +186,16 @@ export async function startGitHub() {
         json: { message, errors, documentation_url: "https://github.invalid/docs" },
       };
     }
-    if (reply.json === undefined) return reply;
+    const tamperWith = (content: Loose) => {
+      for (const each of tamperings)
+        if (each.operation === operation && reply.status < 300) each.change(content, args);
+      return content;
+    };
+    if (reply.json === undefined) return tamperWith(reply) as Reply;
 
     const schema = route.reply(reply.status) ?? (reply.status >= 400 ? ERROR_SCHEMA : undefined);
     if (!schema) throw new Error(`${operation} has no reply with status ${reply.status}`);
-    const json = complete(schema, reply.json) as Loose;
-    for (const each of tamperings)
-      if (each.operation === operation && reply.status < 300) each.change(json, args);
+    const json = tamperWith(complete(schema, reply.json) as Loose);
     // GitHub's description has no room for the deleted fork that GitHub itself reports as null.
     const why = whyInvalid(schema, json)?.replace(/^data(\/\d+)?\/head\/repo must be object$/, "");
     if (why) violations.push(`The reply to ${operation}: ${why}`);
@@ -331,7 +334,7 @@ export async function startGitHub() {
       };
     },
 
-    /** Changes each successful reply in place, for a lie that no stored fact can tell. Gives its undoing. */
+    /** Changes each successful reply in place, for a lie that no stored fact can tell. Raw media is `{bytes}`. Gives its undoing. */
     tamper: (operation: Operation, change: (reply: Loose, args: Loose) => void) =>
       undoable(tamperings, { operation, change }),
 

@@ -1,9 +1,11 @@
 import { isClutter } from "../../../core/folders.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { FailedCheck, type Format } from "../../../core/plugins/release.ts";
+import { matchesPattern } from "../../../core/policy/patterns.ts";
 import { toTreePath } from "../../../core/skills/find.ts";
 import { isSkillFile } from "../../../core/skills/parse.ts";
 import { overLimit } from "../../../core/skills/skill.ts";
+import type { TreeEntry } from "../../github/git.ts";
 import { checking, readObject, type Source, shown } from "./source.ts";
 
 export type ForeignFormat = Exclude<Format, "rove">;
@@ -24,6 +26,8 @@ const MANIFESTS = {
   cursor: ".cursor-plugin/plugin.json",
 };
 const MAX_DECLARED_PATHS = 1000;
+/** Each is tried on every file. */
+const MAX_GLOBS = 8;
 
 /** A marketplace's repository keeps its plugin in a folder. Claude Code needs no manifest at all. */
 function findBase(source: Source, format: keyof typeof MANIFESTS): string {
@@ -79,21 +83,31 @@ export function pathsOf(source: Source, layout: Layout, key: string): string[] {
   const paths = items.filter((item) => typeof item === "string");
   if (paths.length < items.length)
     source.leaveOut(`${layout.file}: ${key}`, "Expected a path or a list of paths.");
+  if (paths.filter((path) => path.includes("*")).length > MAX_GLOBS)
+    throw new FailedCheck("limit", overLimit(`${shown(layout.file)}: ${key}`, MAX_GLOBS, "globs"));
   return [...new Set(paths.map((path) => resolvePath(source, layout, path)))];
 }
 
 /** Cursor's paths may be globs. `*` stays within a name, unless the pattern has a `**`. */
 export function matchesGlob(pattern: string, path: string): boolean {
-  const [first = "", ...pieces] = pattern.replaceAll("**/", "*").split(/\*+/);
-  const last = pieces.pop();
-  if (last === undefined) return pattern === path;
-  if (!path.startsWith(first) || !path.endsWith(last)) return false;
-  if (!pattern.includes("**") && pattern.split("/").length !== path.split("/").length) return false;
-  let position = first.length;
-  for (const piece of pieces) {
-    position = path.indexOf(piece, position);
-    if (position < 0) return false;
-    position += piece.length;
+  const isAsDeep = (): boolean => pattern.split("/").length === path.split("/").length;
+  return (
+    matchesPattern(pattern.replaceAll("**/", "*"), path) && (pattern.includes("**") || isAsDeep())
+  );
+}
+
+/** Of files sorted by path, the stretch that a path or a glob could stand for. */
+export function near(root: string, files: TreeEntry[]): TreeEntry[] {
+  function firstFrom(path: string): number {
+    let [low, high] = [0, files.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((files[middle]?.path ?? "") < path) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
-  return position <= path.length - last.length;
+  const [start = ""] = root.split("*", 1);
+  const end = start === root && root !== "" ? `${root}/\uffff` : `${start}\uffff`;
+  return files.slice(firstFrom(start), firstFrom(end));
 }

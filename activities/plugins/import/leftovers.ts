@@ -37,6 +37,17 @@ export function whyNotText(path: string): string | undefined {
   return NOT_TEXT.test(path) ? "It is not text." : undefined;
 }
 
+export function listUnknownKeys(
+  source: Source,
+  path: string,
+  keys: string[],
+  known: string[],
+): void {
+  const unknown = keys.filter((key) => !known.includes(key));
+  if (unknown.length > 0)
+    source.leaveOut(`${path}: ${unknown.join(", ")}`, "Such frontmatter has no effect in Rove.");
+}
+
 /** Lists whatever no part of the import looked at, but for the repository's own housekeeping. */
 export function listLeftovers(source: Source, { base }: Layout): void {
   const rest = source.entries.filter(

@@ -2,7 +2,8 @@ import { MAX_LENGTH } from "../../../core/plugins/limits.ts";
 import { readFrontmatter } from "../../../core/skills/frontmatter.ts";
 import { overLimit } from "../../../core/skills/skill.ts";
 import type { TreeEntry } from "../../github/git.ts";
-import { type Layout, matchesGlob, pathsOf } from "./layout.ts";
+import { type Layout, matchesGlob, near, pathsOf } from "./layout.ts";
+import { listUnknownKeys } from "./leftovers.ts";
 import { refuseSettings } from "./skills.ts";
 import { type Source, Unusable } from "./source.ts";
 
@@ -16,7 +17,7 @@ function findRules(source: Source, layout: Layout): TreeEntry[] {
   const found = new Set<TreeEntry>();
   for (const root of declared.length > 0 ? declared : [`${layout.base}rules`]) {
     const folder = root && `${root}/`;
-    const files = candidates.filter(
+    const files = near(root, candidates).filter(
       ({ path }) => path.startsWith(folder) || matchesGlob(root, path),
     );
     if (files.length === 0 && declared.length > 0)
@@ -45,12 +46,7 @@ export async function importRules(source: Source, layout: Layout): Promise<strin
           overLimit("With it, the text of the rules", MAX_LENGTH.instructions, "characters"),
         );
       instructions = joined;
-      const unknown = [...frontmatter.fields.keys()].filter((key) => !KNOWN_KEYS.includes(key));
-      if (unknown.length > 0)
-        source.leaveOut(
-          `${file.path}: ${unknown.join(", ")}`,
-          "Such frontmatter has no effect in Rove.",
-        );
+      listUnknownKeys(source, file.path, [...frontmatter.fields.keys()], KNOWN_KEYS);
     });
   }
   return instructions;

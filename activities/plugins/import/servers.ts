@@ -13,8 +13,7 @@ import { isUnusable, readObject, type Source, shown, Unusable } from "./source.t
 type Listed = { file: string; name: string; config: Json };
 
 const KNOWN_KEYS = ["type", "url", "headers"];
-const CREDENTIAL =
-  /(^|[_-])(authorization|auth|cookie|(api|access|auth)?(key|token)|secret|password)$/i;
+const CREDENTIAL = /(authorization|cookie|token|secret|password|(^|[_-]|api|access)key)$/i;
 /** `${NAME}` or `${NAME:-default}`. */
 const VARIABLE = /\$\{([^{}]{1,200}?)(?::-([^{}]{0,2000}))?\}/g;
 

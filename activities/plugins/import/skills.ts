@@ -6,8 +6,8 @@ import { referencedSettings } from "../../../core/plugins/settings.ts";
 import { isSkillFile, parseSkill } from "../../../core/skills/parse.ts";
 import { MAX_REFERENCE_FILES, overLimit, type ReferenceFile } from "../../../core/skills/skill.ts";
 import type { TreeEntry } from "../../github/git.ts";
-import { type Layout, matchesGlob, pathsOf } from "./layout.ts";
-import { SCRIPT, whyComponent, whyNotText } from "./leftovers.ts";
+import { type Layout, matchesGlob, near, pathsOf } from "./layout.ts";
+import { listUnknownKeys, SCRIPT, whyComponent, whyNotText } from "./leftovers.ts";
 import { foldersOf, refuseLink, type Source, shown, Unusable } from "./source.ts";
 
 const KNOWN_KEYS = ["license", "compatibility"];
@@ -31,19 +31,16 @@ function findSkillFiles(source: Source, layout: Layout): TreeEntry[] {
   /** A root is a skill's folder, a folder of those, a SKILL.md or a glob for any of them. */
   function under(root: string): TreeEntry[] {
     source.find(root);
-    return candidates.filter(({ path, kind }) => {
-      const [folder = "", parent] = foldersOf(path);
+    return near(root, candidates).filter(({ path }) => {
+      const [folder = "", parent = folder] = foldersOf(path);
       // A link beside the skills may stand for one.
-      const mayBeSkill = isSkillFile(path) || !isClutter(path.slice(folder.length));
-      const places = [
-        `${path}/`,
-        folder,
-        ...(isSkillFile(path) && parent !== undefined ? [parent] : []),
-      ];
-      return (
-        (kind === "file" || mayBeSkill) &&
-        places.some((place) => matchesGlob(root, place.slice(0, -1)))
-      );
+      const isLinkBeside = !isClutter(path.slice(folder.length));
+      const places = isSkillFile(path)
+        ? [`${path}/`, folder, parent]
+        : isLinkBeside
+          ? [`${path}/`, folder]
+          : [];
+      return places.some((place) => matchesGlob(root, place.slice(0, -1)));
     });
   }
 
@@ -125,12 +122,7 @@ export async function importSkills(
         throw new Unusable(overLimit("It", MAX_LENGTH.markdown, "characters"));
       refuseSettings(markdown);
       skills.set(name, { path, markdown });
-      const unknown = otherKeys.filter((key) => !KNOWN_KEYS.includes(key));
-      if (unknown.length > 0)
-        source.leaveOut(
-          `${path}: ${unknown.join(", ")}`,
-          "Such frontmatter has no effect in Rove.",
-        );
+      listUnknownKeys(source, path, otherKeys, KNOWN_KEYS);
     });
   }
 
