@@ -79,6 +79,8 @@ export const McpServer = z.object({
   plainEnv: z.record(z.string(), z.string()),
   health: McpHealth,
   tools: z.array(McpTool),
+  /** The installation that it came with. Only its tools and its sign-in can be changed then. */
+  plugin: z.object({ id: z.string(), name: z.string() }).nullable(),
 });
 export type McpServer = z.infer<typeof McpServer>;
 

@@ -27,7 +27,7 @@ function toTool(server: Server, listed: ListedTool, caller: Caller): Tool {
     async prepare(input) {
       const why = await whyInvalid(inputSchema, input);
       if (why) throw new InvalidInput(`Invalid arguments. ${why}`);
-      const revision = `${server.revision} ${digest}`;
+      const revision = [server.revision, digest, server.plugin?.revision ?? []].flat().join(" ");
       return {
         tool: name,
         input,

@@ -13,6 +13,7 @@ import {
   readServers,
   removeServer,
   replaceServer,
+  type Server,
   switchServer,
   switchTools,
   toView,
@@ -31,6 +32,13 @@ export function mcpHandlers({
 }: Services): Handlers<typeof mcpRoutes> {
   const redirectUri = settings.ROVE_URL + mcpRoutes.finishMcpSignIn.path;
   const view = async (id: string): Promise<McpServer> => toView(await readServer(db, secret, id));
+
+  async function readChangeable(id: string): Promise<Server> {
+    const server = await readServer(db, secret, id);
+    if (!server.plugin) return server;
+    const message = `This MCP server comes with the plugin ${server.plugin.name}. Configure or deactivate that, or switch its tools off.`;
+    throw new Refusal(409, message);
+  }
 
   /** Follows every committed change to a connection. */
   async function outdate(name: string, what: string): Promise<void> {
@@ -76,7 +84,7 @@ export function mcpHandlers({
     },
 
     async changeMcpServer({ caller, params: { id }, body }) {
-      const saved = await readServer(db, secret, id);
+      const saved = await readChangeable(id);
       const connection = { id, revision: randomUUID(), target: targetFrom(body, saved.target) };
       if (isDeepStrictEqual(connection.target, saved.target)) return toView(saved);
       return save(
@@ -87,6 +95,7 @@ export function mcpHandlers({
     },
 
     async switchMcpServer({ caller, params: { id }, body: { enabled } }) {
+      await readChangeable(id);
       await switchServer(db, caller, id, enabled);
       if (enabled) await mcp.check(id);
       else await outdate((await view(id)).name, "was disabled");
@@ -112,6 +121,7 @@ export function mcpHandlers({
     },
 
     async removeMcpServer({ caller, params: { id } }) {
+      await readChangeable(id);
       await outdate(await removeServer(db, caller, id), "was removed");
       await mcp.removeFolder(id);
       return {};

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Category } from "../../core/plugins/fields.ts";
+import { addManagingCommands } from "./plugin-manage-menu.ts";
 
 export function addPluginCommands(program: Command): void {
   const plugin = program.command("plugin").description("write, check and manage plugins");
@@ -22,4 +23,6 @@ export function addPluginCommands(program: Command): void {
     .description("validate a manifest offline, running none of its code")
     .argument("[file]", "a rove-plugin.json, or its folder", ".")
     .action(async (file: string) => (await import("./plugin-check.ts")).check(file));
+
+  addManagingCommands(plugin);
 }

@@ -131,6 +131,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const channels = createChannels(basics);
   const retention = createRetention(basics, channels.refreshDestination);
   const plugins = createPlugins(basics, mcp.adapter);
+  await plugins.start();
   const proposals = createProposals(basics, plugins.adapter);
   const features = [mcp, knowledge, channels, retention, plugins, proposals];
   for (const { close } of features) if (close) parts.defer(close);

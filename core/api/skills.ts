@@ -20,6 +20,8 @@ export const ListedSkill = Described.extend({
   fileCount: z.number(),
   /** Changes whenever its text or files are saved. */
   revision: z.string(),
+  /** The installation that it came with. Such a skill can be switched, but not edited or removed. */
+  plugin: z.object({ id: z.string(), name: z.string() }).nullable(),
 });
 export type ListedSkill = z.infer<typeof ListedSkill>;
 

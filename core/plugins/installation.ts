@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { Difference } from "./difference.ts";
 import { Category, type Manifest, Slug } from "./fields.ts";
 import { MAX_COUNT, MAX_LENGTH } from "./limits.ts";
 import { Format, Repo, Tag } from "./release.ts";
@@ -150,7 +149,17 @@ export const Review = z.object({
   /** Each piece's text is read on its own, by its index here. */
   contents: z.array(z.object({ kind: z.string(), name: z.string() })),
   /** From the active version. Null if there is none, or this is it. */
-  differences: z.array(Difference).nullable(),
+  differences: z
+    .array(
+      z.object({
+        part: z.string(),
+        name: z.string(),
+        change: z.enum(["added", "removed", "changed"]),
+        isPermission: z.boolean(),
+        diff: z.string(),
+      }),
+    )
+    .nullable(),
   permissions: z.array(
     z.object({ capability: z.string(), meaning: z.string(), isGranted: z.boolean() }),
   ),

@@ -7,6 +7,7 @@ import type { Followup } from "../../core/workflows.ts";
 import { voidApprovals } from "../approvals/void.ts";
 import { seal, unseal } from "../crypto.ts";
 import { type Db, now, type Tx } from "../database.ts";
+import { refusePluginsName } from "../plugins/lock.ts";
 import type { Tables } from "../tables.ts";
 import { dropSecrets, putSecrets } from "../vault.ts";
 import { hideKeys, secretsOf, wordsOf } from "./target.ts";
@@ -14,8 +15,13 @@ import { hideKeys, secretsOf, wordsOf } from "./target.ts";
 // Each change here joins the caller's transaction if there is one. Once that has committed, the caller
 // voids the server's approvals. Its next check is due at once.
 
-type Row = Selectable<Tables["mcpServers"]>;
+type Plugin = { id: string; name: string; revision: string } | null;
+type Row = Selectable<Tables["mcpServers"]> & { plugin: Plugin };
 export type Server = Row & McpConnection;
+
+const plugin = sql<Plugin>`(
+  select json_build_object('id', id, 'name', plugin_id, 'revision', revision)
+  from plugin_installations where id = mcp_servers.installation_id)`.as("plugin");
 
 export function noSuchServer(): Refusal {
   return new Refusal(404, "There is no such MCP server.");
@@ -26,12 +32,22 @@ function toServer(secret: string, row: Row): Server {
 }
 
 export async function readServers(db: Db, secret: string): Promise<Server[]> {
-  const rows = await db.selectFrom("mcpServers").selectAll().orderBy(sql`lower(name)`).execute();
+  const rows = await db
+    .selectFrom("mcpServers")
+    .selectAll()
+    .select(plugin)
+    .orderBy(sql`lower(name)`)
+    .execute();
   return rows.map((row) => toServer(secret, row));
 }
 
 export async function findServer(db: Db, secret: string, id: string): Promise<Server | undefined> {
-  const row = await db.selectFrom("mcpServers").selectAll().where("id", "=", id).executeTakeFirst();
+  const row = await db
+    .selectFrom("mcpServers")
+    .selectAll()
+    .select(plugin)
+    .where("id", "=", id)
+    .executeTakeFirst();
   return row && toServer(secret, row);
 }
 
@@ -60,6 +76,7 @@ export function toView(server: Server): McpServer {
   const wish = challenge ? "Some of its tools need a sign-in with more access." : "";
   return {
     ...{ id, name, enabled, args },
+    plugin: server.plugin && { id: server.plugin.id, name: server.plugin.name },
     url: http ? first : null,
     hasToken: Boolean(http?.token),
     clientId: http?.clientId || null,
@@ -85,13 +102,22 @@ export function revised(revision: string = randomUUID()): UpdateObject<Tables, "
   return { revision, status: "checking", message: "", checkAt: now, renewingUntil: null };
 }
 
-function sealTarget(secret: string, id: string, target: McpTarget): string {
+export function sealTarget(secret: string, id: string, target: McpTarget): string {
   return seal(secret, JSON.stringify(target), `mcp ${id}`);
 }
 
-async function maskTarget(tx: Tx, secret: string, { id, target }: McpConnection): Promise<void> {
+export async function maskTarget(
+  tx: Tx,
+  secret: string,
+  { id, target }: McpConnection,
+): Promise<void> {
   await dropSecrets(tx, `mcp ${id}`);
   await putSecrets(tx, secret, `mcp ${id}`, Object.fromEntries(secretsOf(target).entries()));
+}
+
+export async function dropServerSecrets(tx: Tx, id: string): Promise<void> {
+  await dropSecrets(tx, `mcp ${id}`);
+  await dropSecrets(tx, `mcp ${id} oauth`);
 }
 
 export function addServer(
@@ -103,6 +129,7 @@ export function addServer(
 ): Promise<void> {
   const { id, revision, target } = connection;
   return db.transact(async (tx) => {
+    await refusePluginsName(tx, name);
     await tx
       .insertInto("mcpServers")
       .values({ id, name, revision, sealedTarget: sealTarget(secret, id, target) })
@@ -161,8 +188,7 @@ export function removeServer(db: Db, by: Actor, id: string): Promise<string> {
       .where("id", "=", id)
       .returning("name")
       .executeTakeFirstOrThrow(noSuchServer);
-    await dropSecrets(tx, `mcp ${id}`);
-    await dropSecrets(tx, `mcp ${id} oauth`);
+    await dropServerSecrets(tx, id);
     audit(tx, by, "removed the MCP server", name);
     return name;
   });

@@ -26,6 +26,8 @@ export type McpTables = {
     message: Generated<string>;
     checkedAt: Date | null;
     checkAt: Generated<Date>;
+    /** The plugin that it came with. */
+    installationId: string | null;
   };
   mcpSignIns: {
     stateHash: string;

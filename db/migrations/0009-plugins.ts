@@ -18,7 +18,7 @@ create table plugin_pins (
   unique (repo, plugin_id, version)
 );
 
-create table installations (
+create table plugin_installations (
   id uuid primary key,
   repo text not null references plugin_sources,
   plugin_id text not null,
@@ -27,15 +27,15 @@ create table installations (
   active_digest text references plugin_pins,
   active_configuration json,
   secrets_digest text not null default '',
-  switched_off json not null default '{}',
+  switched_off json not null default '{"tools": [], "skills": []}',
   unique (repo, plugin_id),
   check ((active_digest is null) = (active_configuration is null))
 );
-create unique index on installations (plugin_id) where active_digest is not null;
+create unique index on plugin_installations (plugin_id) where active_digest is not null;
 
 create table plugin_versions (
   digest text primary key references plugin_pins,
-  installation_id uuid not null references installations on delete cascade,
+  installation_id uuid not null references plugin_installations on delete cascade,
   name text not null,
   manifest json,
   contents json,
@@ -44,9 +44,9 @@ create table plugin_versions (
 );
 create index on plugin_versions (installation_id);
 
-alter table skills add installation_id uuid references installations;
-alter table mcp_servers add installation_id uuid references installations;
+alter table skills add installation_id uuid references plugin_installations;
+alter table mcp_servers add installation_id uuid references plugin_installations;
 
-create constraint trigger catalog after insert or update or delete on installations
+create constraint trigger catalog after insert or update or delete on plugin_installations
   initially deferred for each row execute function note_catalog_change();
 `;

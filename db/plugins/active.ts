@@ -28,7 +28,7 @@ export function vaultOwnerOf(id: string): string {
 
 async function readActive(db: Db, only?: string): Promise<ActivePlugin[]> {
   const all = db
-    .selectFrom("installations")
+    .selectFrom("pluginInstallations")
     .innerJoin("pluginVersions", "digest", "activeDigest")
     .select(["id", "revision", "repo", "digest", "manifest", "activeConfiguration"])
     .orderBy("pluginId");
@@ -57,7 +57,12 @@ export async function findActivePlugin(
 ): Promise<ActivePlugin | undefined> {
   // On its own, because a join that waited for the lock would miss the newly active version.
   if (hold)
-    await db.selectFrom("installations").select("id").where("id", "=", id).forShare().execute();
+    await db
+      .selectFrom("pluginInstallations")
+      .select("id")
+      .where("id", "=", id)
+      .forShare()
+      .execute();
   return (await readActive(db, id))[0];
 }
 
@@ -85,7 +90,7 @@ export async function readPluginSecrets(
   id: string,
 ): Promise<Record<string, string>> {
   const row = await db
-    .selectFrom("installations")
+    .selectFrom("pluginInstallations")
     .select("activeConfiguration")
     .where("id", "=", id)
     .executeTakeFirst();

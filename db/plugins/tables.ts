@@ -9,6 +9,9 @@ import type { JsonColumn } from "../columns.ts";
 export type Contents = Pick<Manifest, "skills"> &
   Pick<Release, "releaseId" | "references" | "leftOut" | "provenance" | "checks">;
 
+/** What admins had switched off, so that it stays off when it goes with one version and returns with another. */
+export type SwitchedOff = { tools: [server: string, tools: string[]][]; skills: string[] };
+
 type Optional<T> = ColumnType<T | null, string | null | undefined, string | null>;
 
 export type PluginTables = {
@@ -23,7 +26,7 @@ export type PluginTables = {
     commit: string;
     assetId: ColumnType<string | null, number | null, never>;
   };
-  installations: {
+  pluginInstallations: {
     id: string;
     repo: string;
     pluginId: string;
@@ -34,8 +37,7 @@ export type PluginTables = {
     activeConfiguration: Optional<Configuration>;
     /** A keyed digest of the active secrets, by which a changed environment is noticed. */
     secretsDigest: Generated<string>;
-    /** Tools by server, kept here so that they stay off when a server goes and returns. */
-    switchedOff: ColumnType<Record<string, string[]>, never, string>;
+    switchedOff: ColumnType<SwitchedOff, never, string>;
   };
   /** Pruning empties `manifest` and `contents`. */
   pluginVersions: {

@@ -58,9 +58,19 @@ function taken(name: string): Refusal {
   );
 }
 
-async function writeSkill(
+function refuseReleased(skills: ListedSkill[]): void {
+  for (const { name, plugin } of skills)
+    if (plugin)
+      throw new Refusal(
+        409,
+        `The skill ${name} comes with the plugin ${plugin.name}, so only a release can change it. You can switch it off.`,
+      );
+}
+
+export async function writeSkill(
   tx: Tx,
   { name, description, header, body, files }: Skill,
+  installationId?: string,
 ): Promise<void> {
   const text = {
     description,
@@ -71,7 +81,7 @@ async function writeSkill(
   };
   await tx
     .insertInto("skills")
-    .values({ name, ...text })
+    .values({ name, installationId, ...text })
     .onConflict((conflict) => conflict.column("name").doUpdateSet(text))
     .execute();
   if (!files) return;
@@ -89,7 +99,9 @@ export function saveSkills(
 ): Promise<SavedSkill[]> {
   const names = skills.map(({ name }) => name);
   return changeLibrary(db, by, async (tx, note) => {
-    const existing = new Set((await listSkills(tx, names)).map(({ name }) => name));
+    const before = await listSkills(tx, names);
+    refuseReleased(before);
+    const existing = new Set(before.map(({ name }) => name));
     for (const skill of skills) {
       if (!replace && existing.has(skill.name)) throw taken(skill.name);
       await writeSkill(tx, skill);
@@ -108,8 +120,9 @@ export function editSkill(
   skill: Skill,
 ): Promise<SavedSkill[]> {
   return changeLibrary(db, by, async (tx, note) => {
-    const [current] = await requireSkills(tx, [name]);
-    if (current?.revision !== revision)
+    const current = await requireSkills(tx, [name]);
+    refuseReleased(current);
+    if (current[0]?.revision !== revision)
       throw new Refusal(409, `Someone else has saved ${name} since you opened it.`);
     if (skill.name !== name) {
       if ((await listSkills(tx, [skill.name])).length > 0) throw taken(skill.name);
@@ -145,7 +158,9 @@ export function switchSkills(
 
 export function removeSkills(db: Db, by: Actor, names: string[]): Promise<void> {
   return changeLibrary(db, by, async (tx, note) => {
-    for (const { name } of await requireSkills(tx, names)) note("removed the skill", name);
+    const skills = await requireSkills(tx, names);
+    refuseReleased(skills);
+    for (const { name } of skills) note("removed the skill", name);
     await tx.deleteFrom("skills").where(sql<boolean>`name = any(${names})`).execute();
   });
 }

@@ -14,6 +14,10 @@ const files = sql<WholeSkill["files"]>`(
   select coalesce(json_agg(json_build_object('path', path, 'bytes', octet_length(text)) order by path collate "C"), '[]')
   from skill_files where skill = skills.name)`;
 
+const plugin = sql<ListedSkill["plugin"]>`(
+  select json_build_object('id', id, 'name', plugin_id) from plugin_installations
+  where id = skills.installation_id)`;
+
 const LISTED = [
   "name",
   "description",
@@ -22,6 +26,7 @@ const LISTED = [
   "bodyLength",
   "revision",
   isActive.as("active"),
+  plugin.as("plugin"),
   fileCount.as("fileCount"),
   sql<string[]>`array(select bundle from bundle_skills where skill = skills.name order by 1)`.as(
     "bundles",

@@ -10,6 +10,8 @@ export type SkillTables = {
     revision: string;
     enabled: Generated<boolean>;
     alwaysOn: Generated<boolean>;
+    /** The plugin that it came with. */
+    installationId: string | null;
   };
   skillFiles: { skill: string; path: string; text: string };
   bundles: { name: string; enabled: Generated<boolean> };

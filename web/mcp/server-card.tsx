@@ -1,4 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { McpHealth, McpServer } from "../../core/mcp.ts";
 import { printable } from "../../core/text.ts";
@@ -29,7 +30,7 @@ type Props = {
 };
 
 export function ServerCard({ server, home, onEdit }: Props): ReactNode {
-  const { id, name, enabled, url, command, args, signedIn, hasToken, health } = server;
+  const { id, name, enabled, url, command, args, signedIn, hasToken, health, plugin } = server;
   const params = { id };
   const change = useMutation({
     mutationFn: (action: "check" | "enable" | "disable") =>
@@ -57,16 +58,19 @@ export function ServerCard({ server, home, onEdit }: Props): ReactNode {
                   {label}
                 </Badge>
               </span>
+              {plugin && <Badge tone="accent">Plugin {plugin.name}</Badge>}
             </div>
             <p className="mt-1 line-clamp-3 font-mono text-[13px] text-muted">
               {printable(url ?? joinWords([command ?? "", ...args]))}
             </p>
           </div>
-          <Switch
-            aria-label={`Enable ${name}`}
-            on={isOn}
-            onClick={() => change.mutate(isOn ? "disable" : "enable")}
-          />
+          {!plugin && (
+            <Switch
+              aria-label={`Enable ${name}`}
+              on={isOn}
+              onClick={() => change.mutate(isOn ? "disable" : "enable")}
+            />
+          )}
         </div>
         {enabled && <Cause server={server} home={home} />}
         <Failure error={change.error} />
@@ -92,9 +96,19 @@ export function ServerCard({ server, home, onEdit }: Props): ReactNode {
                 Check now
               </Button>
             )}
-            <Button look="quiet" size="small" aria-label={`Edit ${name}`} onClick={onEdit}>
-              Edit
-            </Button>
+            {plugin ? (
+              <Link
+                to="/settings/plugins"
+                search={{ id: plugin.id }}
+                className={buttonStyle("quiet", "small")}
+              >
+                Open its plugin
+              </Link>
+            ) : (
+              <Button look="quiet" size="small" aria-label={`Edit ${name}`} onClick={onEdit}>
+                Edit
+              </Button>
+            )}
             {signedIn && (
               <Confirm
                 verb="Sign out"
@@ -105,14 +119,16 @@ export function ServerCard({ server, home, onEdit }: Props): ReactNode {
                 approval become void.
               </Confirm>
             )}
-            <Confirm
-              verb="Remove"
-              subject={name}
-              onConfirm={() => api.call("removeMcpServer", { params }).then(refreshServers)}
-            >
-              Its settings and secrets are deleted{command && ", and so is its working folder"}.
-              Requests that wait for approval become void.
-            </Confirm>
+            {!plugin && (
+              <Confirm
+                verb="Remove"
+                subject={name}
+                onConfirm={() => api.call("removeMcpServer", { params }).then(refreshServers)}
+              >
+                Its settings and secrets are deleted{command && ", and so is its working folder"}.
+                Requests that wait for approval become void.
+              </Confirm>
+            )}
           </div>
         </div>
       </div>

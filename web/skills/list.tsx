@@ -12,7 +12,7 @@ import { Failure, Field } from "../ui/form.tsx";
 import { exact } from "../ui/numbers.ts";
 import { List, ListItem } from "../ui/page.tsx";
 import { changing, type Library } from "./queries.ts";
-import { BundleBadges, Switches } from "./switches.tsx";
+import { SkillBadges, Switches } from "./switches.tsx";
 
 const PAGE_SIZE = 50;
 
@@ -79,6 +79,7 @@ export function SkillList({ skills, bundles, filter, onFilter }: Props): ReactNo
 function Summary({ skills, found }: { skills: ListedSkill[]; found: ListedSkill[] }): ReactNode {
   const names = found.map(({ name }) => name);
   const subject = plural(found.length, "skill");
+  const removable = found.filter(({ plugin }) => !plugin).map(({ name }) => name);
   const switchAll = (enabled: boolean): Promise<unknown> =>
     changing(api.call("switchSkills", { body: { names, enabled } }));
   const alwaysOn = skills.reduce((sum, skill) => sum + (skill.alwaysOn ? skill.bodyLength : 0), 0);
@@ -100,13 +101,16 @@ function Summary({ skills, found }: { skills: ListedSkill[]; found: ListedSkill[
           <Confirm verb="Disable" subject={subject} onConfirm={() => switchAll(false)}>
             The model loses all of them. To switch a group and back again, use a bundle.
           </Confirm>
-          <Confirm
-            verb="Remove"
-            subject={subject}
-            onConfirm={() => changing(api.call("removeSkills", { body: { names } }))}
-          >
-            Their text and reference files are deleted for good.
-          </Confirm>
+          {removable.length > 0 && (
+            <Confirm
+              verb="Remove"
+              subject={plural(removable.length, "skill")}
+              onConfirm={() => changing(api.call("removeSkills", { body: { names: removable } }))}
+            >
+              Their text and reference files are deleted for good.
+              {removable.length < found.length && " Those that came with a plugin stay."}
+            </Confirm>
+          )}
         </div>
       )}
     </div>
@@ -123,7 +127,7 @@ function Row({ skill }: { skill: ListedSkill }): ReactNode {
       {skill.fileCount > 0 && (
         <span className="font-normal text-muted text-xs">{plural(skill.fileCount, "file")}</span>
       )}
-      <BundleBadges skill={skill} />
+      <SkillBadges skill={skill} />
     </>
   );
   const detail = (

@@ -14,7 +14,9 @@ import { List, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Editor } from "./editor.tsx";
 import { changing } from "./queries.ts";
-import { BundleBadges, Switches } from "./switches.tsx";
+import { SkillBadges, Switches } from "./switches.tsx";
+
+const TEXT = "whitespace-pre-wrap rounded-lg bg-well p-3 text-[13px]";
 
 function WithWayBack({ children }: { children: ReactNode }): ReactNode {
   return (
@@ -70,7 +72,7 @@ export function OneSkill({ name }: { name: string }): ReactNode {
 }
 
 function Details({ skill }: { skill: WholeSkill }): ReactNode {
-  const { name, description, files } = skill;
+  const { name, description, files, plugin } = skill;
   const navigate = useNavigate();
   const [error, setError] = useState<Error | null>(null);
   const [, setDraft] = useDraft(`skill.${name}`);
@@ -84,24 +86,39 @@ function Details({ skill }: { skill: WholeSkill }): ReactNode {
   const actions = (
     <div className="-mx-2.5 flex flex-wrap gap-1">
       <Switches skill={skill} onError={setError} />
-      <Confirm verb="Remove" subject={name} onConfirm={remove}>
-        Its text and reference files are deleted for good. To keep them, disable it instead.
-      </Confirm>
+      {!plugin && (
+        <Confirm verb="Remove" subject={name} onConfirm={remove}>
+          Its text and reference files are deleted for good. To keep them, disable it instead.
+        </Confirm>
+      )}
     </div>
   );
   return (
     <>
       <Section title={name} description={printable(description)} action={actions}>
         <div className="flex flex-wrap gap-2 empty:hidden">
-          <BundleBadges skill={skill} />
+          <SkillBadges skill={skill} />
         </div>
         <Failure error={error} />
-        <Editor name={name} skill={skill} />
+        {plugin ? (
+          <>
+            <Notice tone="neutral">
+              Only a release of{" "}
+              <Link to="/settings/plugins" search={{ id: plugin.id }} className="link">
+                its plugin
+              </Link>{" "}
+              can change this skill.
+            </Notice>
+            <pre className={TEXT}>{printable(skill.markdown)}</pre>
+          </>
+        ) : (
+          <Editor name={name} skill={skill} />
+        )}
       </Section>
       {files.length > 0 && (
         <Section
           title="Reference files"
-          description="The model reads one when it needs it, and scripts are never run. To change them, upload the skill's folder again."
+          description={`The model reads one when it needs it, and scripts are never run.${plugin ? "" : " To change them, upload the skill's folder again."}`}
         >
           <List>
             {files.map((file) => (
@@ -139,11 +156,7 @@ function ReferenceFile({
         {open && (
           <div className="px-4 pb-3">
             <Loaded query={file}>
-              {({ text }) => (
-                <pre className="whitespace-pre-wrap rounded-lg bg-well p-3 text-[13px]">
-                  {printable(text) || "This file is empty."}
-                </pre>
-              )}
+              {({ text }) => <pre className={TEXT}>{printable(text) || "This file is empty."}</pre>}
             </Loaded>
           </div>
         )}

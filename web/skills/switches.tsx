@@ -27,9 +27,10 @@ export function Switches({ skill, onError }: Props): ReactNode {
   );
 }
 
-export function BundleBadges({ skill }: { skill: ListedSkill }): ReactNode {
+export function SkillBadges({ skill }: { skill: ListedSkill }): ReactNode {
   return (
     <>
+      {skill.plugin && <Badge tone="accent">Plugin {skill.plugin.name}</Badge>}
       {skill.bundles.map((name) => (
         <Badge key={name} tone="neutral">
           <span className="max-w-48 truncate">{name}</span>

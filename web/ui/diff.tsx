@@ -20,8 +20,8 @@ export function Diff({ label, diff }: { label: string; diff: string }): ReactNod
     <figure aria-label={label} className="overflow-hidden rounded-lg border bg-well">
       <pre className="wrap-anywhere whitespace-pre-wrap py-1.5 text-[12.5px]/5">
         {shown.map((line, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: lines repeat, and never move
           <span
+            // biome-ignore lint/suspicious/noArrayIndexKey: lines repeat, and never move
             key={index}
             className={`block pr-3 pl-[calc(0.75rem+1ch)] -indent-[1ch] ${COLOURS[line.charAt(0)] ?? ""}`}
           >
