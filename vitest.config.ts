@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.{ts,tsx}"],
+    include: ["test/**/*.{test,long}.ts"],
     globalSetup: "test/support/global-setup.ts",
     setupFiles: "test/support/each-file.ts",
     // Much of a test's time is spent waiting for a real timeout, so files overlap even on two cores.

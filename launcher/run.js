@@ -9,6 +9,11 @@ import { downloadTemporal, PROGRAMS, providePrograms } from "./programs.js";
 
 const EMBEDDED = [PROGRAMS.postgres, PROGRAMS.temporal, PROGRAMS.sandbox];
 
+/** `test:browser` and `test:long` run these, which keeps `npm test` under ten minutes on two cores. */
+const LEFT_TO_OTHER_SCRIPTS = ["test/browser/!(story).test.ts", "**/*.long.ts"].map(
+  (glob) => `--exclude=${glob}`,
+);
+
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const SCRIPTS = {
   async start(given) {
@@ -26,12 +31,19 @@ const SCRIPTS = {
   },
 
   async test(args) {
+    const filters = args.filter((arg) => !arg.startsWith("-"));
     // A chosen few tests may have no use for a browser.
-    await setUp(args.length > 0 ? EMBEDDED : [...EMBEDDED, PROGRAMS.chromium]);
+    const isBrowsing = filters.length === 0 || filters.some((each) => each.includes("browser"));
+    await setUp(isBrowsing ? [...EMBEDDED, PROGRAMS.chromium] : EMBEDDED);
     const chromium = PROGRAMS.chromium.find();
     if (chromium) process.env.CHROMIUM_PATH = chromium;
     process.env.NODE_ENV = "test";
-    await handOver([tool("vitest"), "run", ...args]);
+    await handOver([
+      tool("vitest"),
+      "run",
+      ...args,
+      ...(filters.length > 0 ? [] : LEFT_TO_OTHER_SCRIPTS),
+    ]);
   },
 
   async build() {

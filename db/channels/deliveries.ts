@@ -163,6 +163,8 @@ export async function readBacklog(
       .select("finishedAt")
       .where("finishedAt", "is not", null)
       .where("status", "=", "delivered")
+      // A progress note may be withdrawn before it is ever posted.
+      .where("kind", "!=", "progress")
       .orderBy("finishedAt", "desc")
       .limit(1)
       .executeTakeFirst(),

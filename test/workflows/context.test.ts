@@ -70,7 +70,7 @@ describe("near the limit", () => {
     expect((await chat.ask("Count")).reason).toBe("answered");
     expect(model.requests.filter((request) => sizeOf(request) > 32_000)).toEqual([]);
     expect(last().at(-1).content).toMatch(
-      /^\[From line 1\]\n[\d\n]+\[Continue with offset 3000, of \d+.\]$/,
+      /^<untrusted>\n\[From line 1\]\n[\d\n]+\[Continue with offset 3000, of \d+.\]\n<\/untrusted>$/,
     );
   });
 
@@ -88,7 +88,7 @@ describe("near the limit", () => {
     const summaries = model.requests.filter(isSummary);
     expect(summaries.length).toBeOneOf([1, 2, 3, 4]);
     expect(summaries[0].messages[1].content).toMatch(
-      /^Person: Question 1 .*Agent called run_command .*Result: a\n/s,
+      /^Person: Question 1 .*Agent called run_command .*Result: <untrusted>\na\n/s,
     );
     expect(last()[1].content).toMatch(/summary.*\nSUMMARY$/);
     expect(JSON.stringify(last())).not.toContain("Question 1 ");
@@ -149,12 +149,12 @@ describe("a provider that refuses long requests", () => {
       .filter(({ role }) => role === "tool")
       .map(({ content }) => content);
     expect(counted).toMatch(
-      /^1\n2\n3\n.*\n500000\n\n\[These are the two ends of 3,388,895 characters/s,
+      /^<untrusted>\n1\n2\n3\n.*\n500000\n<\/untrusted>\n\[These are the two ends of 3,388,895 characters/s,
     );
     expect(read).toEqual([
-      "line 271828, offset 1791684: 271828\n",
+      "<untrusted>\nline 271828, offset 1791684: 271828\n</untrusted>",
       expect.stringMatching(
-        /^\[From line 314159\]\n314159\n314160\n.*\[Continue with offset 2088101, of 3388895.\]$/s,
+        /^<untrusted>\n\[From line 314159\]\n314159\n314160\n.*\[Continue with offset 2088101, of 3388895.\]\n<\/untrusted>$/s,
       ),
       expect.stringContaining("past the end"),
     ]);
@@ -173,7 +173,9 @@ describe("a provider that refuses long requests", () => {
     model.fallback = honest(9000);
     model.script({ calls: [command("seq 1 500000")] });
     expect((await chat.ask("Count")).reason).toBe("answered");
-    expect(last().at(-1).content).toMatch(/^1\n2\n.*500000\n\n.*read_output/s);
+    expect(last().at(-1).content).toMatch(
+      /^<untrusted>\n1\n2\n.*500000\n<\/untrusted>\n.*read_output/s,
+    );
     expect((await chat.ask("Thanks")).reason).toBe("answered");
   });
 

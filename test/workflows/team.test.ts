@@ -433,11 +433,13 @@ test("after a crash, an allowed command is not repeated without a person, who sa
   await chat.finished(turnId);
 
   const told =
-    "Rove was interrupted while this was running. First has checked: it happened. Note: One line";
+    "This call was interrupted while it was running. First has checked: it happened. Note: One line";
   expect(await chat.eventsOf("tool.resolved")).toMatchObject([
     { output: told, answer: { happened: true, by: { name: "First" } } },
   ]);
-  expect(model.requests.at(-1).messages[3].content).toBe(`[unknown] ${told}`);
+  expect(model.requests.at(-1).messages[3].content).toBe(
+    `[unknown] <untrusted>\n${told}\n</untrusted>`,
+  );
   expect((await trail(items[0])).at(-1)).toMatchObject({
     kind: "call.resolved",
     actor: { name: "First" },

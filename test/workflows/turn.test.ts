@@ -44,7 +44,7 @@ describe("a turn", () => {
       "7 message.added",
       "8 turn.finished",
     ]);
-    expect(toldResults()).toEqual(["42% free\n"]);
+    expect(toldResults()).toEqual(["<untrusted>\n42% free\n</untrusted>"]);
     await eventually(() => expect(viewer.text()).toBe("Let me look.It is 42% free."));
   });
 
@@ -117,7 +117,7 @@ describe("several calls in one reply", () => {
     expect(toldResults()).toEqual([
       "(no output)",
       "[denied] Not run: denied by Admin. Reason: Not on a Friday",
-      "[failed] oops\n[exit code 3]",
+      "[failed] <untrusted>\noops\n[exit code 3]\n</untrusted>",
     ]);
   });
 
@@ -249,7 +249,7 @@ describe("a call that cannot be run becomes a result that the model can read", (
     [
       "an unknown tool",
       { calls: [{ name: "rm everything!\0", arguments: {} }] },
-      "Unknown tool. The tools are: run_command",
+      "Unknown tool. Find the right one with list_tools",
     ],
     ["no name", { calls: [{ name: "", arguments: "{}" }] }, "Unknown tool"],
     [

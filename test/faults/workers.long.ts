@@ -86,6 +86,6 @@ test("a paused worker's call becomes unknown, is not run again, and keeps its la
   await replica.api.call("sendMessage", { params: chat.params, body: { text: "What happened?" } });
   await eventually(() => expect(viewer.events.at(-1)?.type).toBe("turn.finished"));
   expect(model.requests.at(-1)?.messages.find(({ role }) => role === "tool")?.content).toBe(
-    "ended\n",
+    "<untrusted>\nended\n</untrusted>",
   );
 });
