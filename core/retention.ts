@@ -105,16 +105,27 @@ export function describeSweep(sweep: Sweep): string {
   return sentences.filter(Boolean).join(" ");
 }
 
+function describeRisk(count: number): string | false {
+  const more = count.toLocaleString("en");
+  return (
+    count > 0 &&
+    `If Slack cannot confirm that their channels are public, up to ${more} more will go.`
+  );
+}
+
 export function describeForecast({ due, held, busy, ifUnconfirmed }: Forecast): string {
-  return [
+  const sentences = [
     `The next sweep will erase ${plural(due, "conversation")}.`,
+    describeRisk(ifUnconfirmed),
     held > 0 && `It will keep ${held.toLocaleString("en")} under a legal hold.`,
     busy > 0 && `It will keep ${busy.toLocaleString("en")} if work there is still in progress.`,
-    ifUnconfirmed > 0 &&
-      `If Slack cannot confirm that their channels are public, it will erase ${ifUnconfirmed.toLocaleString("en")} more.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+export function describeSweepNow({ dueNow, ifUnconfirmed }: Forecast): string {
+  const loss = `This erases ${plural(dueNow, "expired conversation")} for good.`;
+  return [loss, describeRisk(ifUnconfirmed)].filter(Boolean).join(" ");
 }
 
 export type RetentionActivities = {

@@ -55,9 +55,9 @@ export function retentionHandlers({
     async deleteConversation({ caller, params }) {
       const { id } = await requireConversation(db, caller.id, params.id);
       for (let tries = 0; tries < STOP_WAIT.tries; tries++) {
-        const attempt = await deleteConversation(db, caller, id);
-        void followUp(workflows, attempt);
-        if (attempt.isDeleted) return {};
+        const { followups, isDeleted } = await deleteConversation(db, caller, id);
+        for (const followup of followups) void followUp(workflows, followup);
+        if (isDeleted) return {};
         await sleep(STOP_WAIT.delayMs);
       }
       throw new Refusal(

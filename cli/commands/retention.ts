@@ -4,6 +4,7 @@ import {
   describeForecast,
   describePeriods,
   describeSweep,
+  describeSweepNow,
   type Expiring,
   type Sweep,
 } from "../../core/retention.ts";
@@ -89,9 +90,7 @@ export async function preview({ all, json }: Json & { all?: boolean }): Promise<
 
 export async function sweep(options: Yes): Promise<void> {
   const server = await connect();
-  const { dueNow } = await server.call("previewSweep");
-  const loss = `A sweep now erases ${plural(dueNow, "expired conversation")} for good.`;
-  await confirmLoss(options, loss, "Run it?");
+  await confirmLoss(options, describeSweepNow(await server.call("previewSweep")), "Run it?");
   const finish = async (begun: Sweep): Promise<Sweep> => {
     let latest = begun;
     using _spinner = spin(stderr, () => describeSweep(latest));

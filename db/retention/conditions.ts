@@ -22,9 +22,9 @@ const HELD_AUTHORS = sql`array(
     join people on people.id = holds.person_id
     join guests on guests.linked_to = people.id or people.email = any(guests.known_emails))`;
 
-export const IS_HELD = sql<boolean>`(${IS_HELD_ITSELF} or (threads.thread is not null and (
+export const IS_HELD = sql<boolean>`(${IS_HELD_ITSELF} or (conversations.owner_id is null and (
   exists (select from holds where holds.destination = threads.destination)
-  or threads.started_by = any(${HELD_AUTHORS})
+  or (threads.started_by = any(${HELD_AUTHORS})) is true
   or ${HELD_AUTHORS} && array(select author_id from turns where conversation_id = conversations.id)
 )))`;
 
@@ -86,7 +86,9 @@ export function expiredBy(at: Date, periods: Periods, belief: Belief): RawBuilde
 
 /** Whose or where a conversation is, in words that reveal nothing of what was said. */
 export const PLACE_NAME = sql<string>`case
-  when threads.thread is null then (select name from people where id = conversations.owner_id)
+  when conversations.owner_id is not null then (select name from people where id = conversations.owner_id)
+  when threads.thread is null then coalesce((select max(name) || ', outside any chat'
+    from turns join people on people.id = author_id where conversation_id = conversations.id), 'Rove')
   when threads.direct then (select name || ' in Slack' from people where id = threads.started_by)
   else coalesce('#' || destinations.name, threads.destination) end`;
 

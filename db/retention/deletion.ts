@@ -5,33 +5,41 @@ import type { Erasure } from "../../core/retention.ts";
 import { plural } from "../../core/text.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { requireConversation, underLock } from "../conversations.ts";
-import type { Db } from "../database.ts";
+import type { Db, Tx } from "../database.ts";
 import { requireAccount } from "../people.ts";
 import { stopTurn } from "../turns.ts";
 import { IS_HELD, PLACED, shareRules } from "./conditions.ts";
 import { announceErasure, lockErasable, nextBatch, removeConversations } from "./erase.ts";
+
+/** A turn that waits behind a command still being killed ends as soon as it begins. */
+async function stopAllTurns(tx: Tx, conversationId: string): Promise<Followup[]> {
+  const turns = await tx
+    .updateTable("turns")
+    .set({ stopping: true })
+    .where("conversationId", "=", conversationId)
+    .where("status", "in", ["queued", "running"])
+    .returning(["id", "position"])
+    .execute();
+  const followups: Followup[] = [];
+  for (const { id } of turns.sort((a, b) => Number(a.position) - Number(b.position))) {
+    // Whichever turn this lets begin is stopped next.
+    followups.push({ ...(await stopTurn(tx, conversationId, id)), start: undefined });
+  }
+  return followups;
+}
 
 /** Stops the conversation's turns and deletes it, unless something in it has yet to come to an end. */
 export function deleteConversation(
   db: Db,
   by: Actor,
   id: string,
-): Promise<Followup & { isDeleted: boolean }> {
+): Promise<{ followups: Followup[]; isDeleted: boolean }> {
   return db.transact(async (tx) => {
     await shareRules(tx);
-    const wake = await underLock(tx, id, async () => {
+    const followups = await underLock(tx, id, async () => {
       if ((await requireConversation(tx, by.id, id)).held)
         throw new Refusal(409, "This conversation is under a legal hold, so it cannot be deleted.");
-      // Those that wait behind a command still being killed end as soon as they begin.
-      await tx
-        .updateTable("turns")
-        .set({ stopping: true })
-        .where("conversationId", "=", id)
-        .where("status", "=", "queued")
-        .execute();
-      const stopped = await stopTurn(tx, id);
-      for (let last = stopped; last.start; ) last = await stopTurn(tx, id);
-      return stopped.wake;
+      return stopAllTurns(tx, id);
     });
     const isDeleted = (await lockErasable(tx, [id], sql`true`, "wait")).length > 0;
     if (isDeleted) {
@@ -40,13 +48,14 @@ export function deleteConversation(
       tx.audit({ kind: "conversation.erased", by, conversationId: id, details });
       await announceErasure(tx);
     }
-    return { wake, isDeleted };
+    return { followups, isDeleted };
   });
 }
 
-/** Only a link counts here, not an address: it proves that the direct messages are theirs. */
+/** Their own, their errands outside any chat, and direct messages that a link proves to be theirs. */
 function belongsTo(personId: string): RawBuilder<boolean> {
-  return sql`(conversations.owner_id = ${personId} or (threads.direct and (
+  return sql`(conversations.owner_id = ${personId} or (
+    conversations.owner_id is null and threads.direct is not false and (
     threads.started_by in (select id from guests where linked_to = ${personId})
     or conversations.id in (select conversation_id from turns where author_id = ${personId}))))`;
 }

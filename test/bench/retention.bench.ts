@@ -1,11 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { execa } from "execa";
 import { expect, test } from "vitest";
 import { startChat } from "../support/chat.ts";
-import { startRove } from "../support/rove.ts";
+import { eventually, startRove } from "../support/rove.ts";
 
 const COUNT = Number(process.env.ROVE_BENCH_CONVERSATIONS ?? 100_000);
-const rove = await startRove();
+
+/** Left alone, V8 lets garbage pile up for as long as it has room, which says nothing of what is kept. */
+const PROBE = `process.on("SIGUSR2", () => { gc(); console.log("MEMORY", JSON.stringify(process.memoryUsage())); })`;
+const rove = await startRove({
+  env: { NODE_OPTIONS: `--expose-gc --import data:text/javascript,${encodeURIComponent(PROBE)}` },
+});
 
 /** Each has two turns, four messages and ten events, and an approved call with its audit content. One in ten has a file. */
 const SEED = `
@@ -35,8 +39,14 @@ select -(serial * 2 + n), now(), 'call.started', conversation_id, id, '{}', '' f
 insert into audit_content select seq, md5(call_id), '{"input": {"command": "df -h"}}' from audit where seq < 0;
 analyze`;
 
-async function residentMb() {
-  return Number((await execa`ps -o rss= -p ${String(rove.pid())}`).stdout) / 1024;
+/** In megabytes, after a collection. */
+async function sampleMemory() {
+  const printed = rove.log().length;
+  rove.signal("SIGUSR2");
+  const { rss, heapUsed, external } = await eventually(() =>
+    JSON.parse(/MEMORY (.*)\n/.exec(rove.log().slice(printed))[1]),
+  );
+  return { live: Math.round((heapUsed + external) / 2 ** 20), resident: Math.round(rss / 2 ** 20) };
 }
 
 async function timed(work: () => Promise<unknown>) {
@@ -52,20 +62,17 @@ test(`one sweep erases ${COUNT.toLocaleString("en")} conversations in flat memor
   console.log(`Preview: ${await timed(() => rove.api.call("previewSweep"))} ms`);
   console.log(`Its first page: ${await timed(() => rove.api.call("listExpiring"))} ms`);
 
-  const before = await residentMb();
-  const quarters = [0, 0, 0, 0];
+  const samples = [{ erased: 0, ...(await sampleMemory()) }];
   let sweep = await rove.api.call("startSweep");
   while (!sweep.finishedAt) {
-    await sleep(200);
+    await sleep(500);
     [sweep] = (await rove.api.call("listSweeps")).items;
-    const quarter = Math.min(3, Math.floor((sweep.erased / COUNT) * 4));
-    quarters[quarter] = Math.max(quarters[quarter], await residentMb());
+    if (sweep.erased >= (samples.length * COUNT) / 10)
+      samples.push({ erased: sweep.erased, ...(await sampleMemory()) });
   }
   const seconds = (Date.parse(sweep.finishedAt) - Date.parse(sweep.startedAt)) / 1000;
   console.log(`Sweep: ${seconds.toFixed(1)} s, ${Math.round(COUNT / seconds)} a second`);
-  console.log(
-    `Memory: ${before.toFixed(0)} MB before; peak by quarter ${quarters.map(Math.round)}`,
-  );
+  console.table(samples);
 
   expect(sweep).toMatchObject({ erased: COUNT, failed: 0 });
   const [left] = await rove.sql(
@@ -73,5 +80,5 @@ test(`one sweep erases ${COUNT.toLocaleString("en")} conversations in flat memor
     [chat.id],
   );
   expect(left).toEqual({ calls: COUNT / 10, events: COUNT });
-  expect(Math.max(...quarters) - quarters[0]).toBeLessThan(50);
+  expect(Math.max(...samples.map(({ live }) => live)) - samples[0].live).toBeLessThan(10);
 });

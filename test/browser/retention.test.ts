@@ -81,7 +81,7 @@ test("a conversation shows its expiry, drops what is erased while it is open, go
   await age(rove, chat.id, 15);
   await sweepNow(rove);
   await page.evaluate(() => window.dispatchEvent(new Event("visibilitychange")));
-  await shows(main, /Expired conversation.*the content was erased at/s);
+  await shows(main, /Expired conversation.*its content was erased at/s);
   expect(await page.locator("body").innerText()).not.toContain("Old words");
   await say(page, "New words");
   await shows(main, /Expires .*Earlier messages expired.*New words/s);

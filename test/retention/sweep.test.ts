@@ -7,7 +7,7 @@ import { nextSweepAfter } from "../../core/retention.ts";
 import { recordOutcome } from "../../db/calls.ts";
 import { openDatabase } from "../../db/database.ts";
 import { migrate } from "../../db/migrate.ts";
-import { deleteConversationsOf } from "../../db/retention/deletion.ts";
+import { deleteConversation, deleteConversationsOf } from "../../db/retention/deletion.ts";
 import { forecast, listExpiring, readExpiry } from "../../db/retention/expiry.ts";
 import { liftHold, placeHold } from "../../db/retention/holds.ts";
 import { savePeriods } from "../../db/retention/periods.ts";
@@ -350,6 +350,34 @@ test("erasing a leaver takes their own conversations and DMs, and says what it h
   expect(await deleteConversationsOf(db, by, "leaver")).toEqual({ erased: 2, held: 1, busy: 1 });
   expect(await kept(ids)).toEqual(Object.keys(ids).slice(2));
   await expect(deleteConversationsOf(db, by, "admin")).rejects.toThrow("Deactivate Admin");
+});
+
+test("an errand outside any chat expires, and is held or erased with its author's", async () => {
+  const ids = { leavers: await own(20, "leaver"), admins: await own(20) };
+  await sql("update conversations set owner_id = null");
+  const { id } = await hold("person", "leaver");
+  expect((await listExpiring(db, { limit: 5 })).items).toMatchObject([
+    { place: "Leaver, outside any chat", state: "held" },
+    { place: "Admin, outside any chat", state: "due" },
+  ]);
+  await sweep();
+  expect(await kept(ids)).toEqual(["leavers"]);
+  await liftHold(db, by, id, "Settled");
+  expect(await deleteConversationsOf(db, by, "leaver")).toEqual({ erased: 1, held: 0, busy: 0 });
+});
+
+test("deleting stops a conversation's errands as well as its chat", async () => {
+  const id = await own(1);
+  await acceptMessage(db, id, { text: "Running", by, attachments: [] });
+  await acceptMessage(db, id, { text: "Queued", by, attachments: [] });
+  await sql(
+    "insert into turns (conversation_id, author_id, channel, status, errand) values ($1, 'admin', 'web', 'running', true)",
+    [id],
+  );
+  expect((await deleteConversation(db, by, id)).isDeleted).toBe(true);
+  await expect(acceptMessage(db, id, { text: "Late", by, attachments: [] })).rejects.toMatchObject({
+    status: 404,
+  });
 });
 
 test("two workers finish one sweep of several batches, going on past a conversation that fails", async () => {

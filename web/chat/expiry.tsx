@@ -27,8 +27,10 @@ export function ErasedNotice({ at, isEmpty }: { at: string; isEmpty: boolean }):
   return (
     <div className="mb-6">
       <Notice tone="neutral">
-        {isEmpty ? "This conversation" : "Earlier messages"} expired, and the content was erased at{" "}
-        <Time at={at} />.{isEmpty && " A new message starts it afresh."}
+        {isEmpty
+          ? "This conversation expired, and its content was"
+          : "Earlier messages expired, and were"}{" "}
+        erased at <Time at={at} />.{isEmpty && " A new message starts it afresh."}
       </Notice>
     </div>
   );

@@ -1,7 +1,7 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
-import { describeForecast, type Expiring } from "../../core/retention.ts";
-import { plural, printable } from "../../core/text.ts";
+import { describeForecast, describeSweepNow, type Expiring } from "../../core/retention.ts";
+import { printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Confirm } from "../ui/dialog.tsx";
@@ -23,7 +23,7 @@ export function NextSweep(): ReactNode {
   const expiring = useInfiniteQuery(expiringQuery);
   const run = forecast.data && (
     <Confirm standalone verb="Sweep" subject="now" onConfirm={startSweep}>
-      This erases {plural(forecast.data.dueNow, "expired conversation")} for good.
+      {describeSweepNow(forecast.data)}
     </Confirm>
   );
   return (
