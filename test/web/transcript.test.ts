@@ -79,7 +79,8 @@ function play(plan, { queued = false } = {}) {
     store({ type: "turn.finished", turnId, reason: "answered", usage });
     const partial = { kind: "reply", text: "", reasoning: "" };
     const finish = { reason: "answered", usage };
-    return { id: turnId, message: turn.message, parts, partial, finish };
+    const { seq } = events.find((event) => event.turnId === turnId);
+    return { id: turnId, seq, message: turn.message, parts, partial, finish };
   });
   return { events, turns };
 }
