@@ -82,7 +82,7 @@ export function createInstaller(
     },
 
     configure: async (by, change) =>
-      outdate(await configure(db, keys.secret, by, change), "had its configuration changed"),
+      outdate(await configure(db, keys, by, change), "had its configuration changed"),
     deactivate: async (by, seen) =>
       outdate(await deactivate(db, keys.secret, by, seen), "was deactivated"),
     prune: async (by, choice) => outdate(await prune(db, by, choice), "had a version pruned"),

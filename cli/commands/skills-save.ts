@@ -102,7 +102,11 @@ export async function write(given: string | undefined): Promise<void> {
 export async function edit(given: string): Promise<void> {
   const server = await connect();
   const params = { name: nameOf(given) };
-  const { markdown: current, revision } = await server.call("getSkill", { params });
+  const { markdown: current, revision, plugin } = await server.call("getSkill", { params });
+  if (plugin)
+    throw new CommandError(
+      `Only a release of the plugin ${plugin.name} can change ${params.name}.`,
+    );
   await compose(current, (markdown) =>
     server.call("editSkill", { params, body: { markdown, revision } }),
   );

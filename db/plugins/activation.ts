@@ -114,7 +114,7 @@ export function activate(
       activeConfiguration: JSON.stringify(used),
       secretsDigest: digestOf(secret, await resolveSecrets(tx, keyring, row.id, used)),
       change: `activated version ${manifest.version} of the plugin`,
-      digest,
+      facts: { digest },
     };
   });
 }

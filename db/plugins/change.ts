@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { sql, type Updateable } from "kysely";
 import { Refusal } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/json.ts";
+import { scrubWith } from "../../core/masking.ts";
 import type { Actor } from "../../core/people.ts";
 import { applyChange, partFor } from "../../core/plugins/configuration.ts";
 import type { Choice, ConfigurationChange, Seen } from "../../core/plugins/installation.ts";
 import type { Db, Tx } from "../database.ts";
+import type { Keys } from "../models.ts";
+import { readSecrets } from "../secrets.ts";
 import type { Tables } from "../tables.ts";
 import { putSecrets } from "../vault.ts";
 import { vaultOwnerOf } from "./active.ts";
@@ -21,8 +25,11 @@ import {
 /** What a write leaves to do once it has committed: void the approvals of tools from these `sources`. */
 export type Written = Seen & { pluginId: string; sources: string[] };
 
-/** `change` and `digest` are for the audit log, where the plugin's id follows the change. */
-export type Write = Updateable<Tables["pluginInstallations"]> & { change: string; digest?: string };
+/** `change` and `facts` are for the audit log, where the plugin's id follows the change. */
+export type Write = Updateable<Tables["pluginInstallations"]> & {
+  change: string;
+  facts?: JsonObject;
+};
 
 export function refuseStale(row: InstallationRow, { revision }: Seen): void {
   if (row.revision !== revision)
@@ -66,30 +73,42 @@ export function changeInstallation(
     // First, so that whoever holds the installation finishes before anything of it changes.
     await update.set({ revision }).execute();
     const sources = await listToolSources(tx, row);
-    const { change, digest, ...columns } = await work(tx, row);
+    const { change, facts, ...columns } = await work(tx, row);
     const after = await update
       .set({ ...columns, revision })
       .returningAll()
       .executeTakeFirstOrThrow();
     await dropUnusedSecrets(tx, after);
-    tx.audit({ kind: "settings.plugin", by, details: { change, name: pluginId, repo, digest } });
+    tx.audit({ kind: "settings.plugin", by, details: { change, name: pluginId, repo, ...facts } });
     return { id, revision, pluginId, sources };
   });
 }
 
 export function configure(
   db: Db,
-  secret: string,
+  keys: Keys,
   by: Actor,
   change: ConfigurationChange,
 ): Promise<Written> {
   return changeInstallation(db, by, change, async (tx, row) => {
     const { manifest } = await readPrepared(tx, row.id, change.digest);
     const { configuration, stored } = applyChange(manifest, row.configuration, change);
-    await putSecrets(tx, secret, vaultOwnerOf(row.id), stored);
+    await putSecrets(tx, keys.secret, vaultOwnerOf(row.id), stored);
+    const mask = scrubWith(await readSecrets(tx, keys));
+    for (const [key, value] of Object.entries(change.values))
+      if (typeof value === "string" && mask(value) !== value)
+        throw new Refusal(
+          400,
+          `values.${key}: It holds a secret, and the model can read settings.`,
+        );
     return {
       configuration: JSON.stringify(configuration),
       change: `configured version ${manifest.version} of the plugin`,
+      facts: {
+        grants: change.grants,
+        secrets: Object.keys(change.secrets),
+        ...(change.channelAccess && { approvers: change.channelAccess.admins }),
+      },
     };
   });
 }

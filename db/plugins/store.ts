@@ -81,6 +81,6 @@ export function storeRelease(db: Db, by: Actor | undefined, release: Release): P
       .executeTakeFirst();
     if (!stored) return { ...seen, pluginId: outline.id, sources: [] };
     const change = `prepared version ${outline.version} of the plugin`;
-    return changeInstallation(tx, by, seen, async () => ({ change, digest }));
+    return changeInstallation(tx, by, seen, async () => ({ change, facts: { digest } }));
   });
 }

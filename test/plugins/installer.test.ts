@@ -1,8 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is how a manifest names a setting
 import { afterEach, expect, test } from "vitest";
 import { wireName } from "../../activities/tools/wire-name.ts";
+import { starterManifest } from "../../cli/commands/plugin-init-starters.ts";
 import { approve, startChat } from "../support/chat.ts";
 import { startGitHub } from "../support/github.ts";
+import { followOnce, protectWithOAuth } from "../support/mcp-oauth.ts";
 import { mockTool, startMcpServer } from "../support/mcp-server.ts";
 import {
   installPlugin,
@@ -11,7 +13,7 @@ import {
   releasePlugin,
   repoOf,
 } from "../support/plugins.ts";
-import { eventually, startRove } from "../support/rove.ts";
+import { eventually, signIn, startRove } from "../support/rove.ts";
 
 const VARIABLE = "ROVE_PLUGIN_SECRET_DESK";
 const github = await startGitHub();
@@ -107,6 +109,7 @@ test("skills and instructions reach the next turn, and configuration waits for a
   for (const [change, field] of [
     [{ values: { other: "x" } }, "values.other"],
     [{ values: { careful: "yes" } }, "values.careful"],
+    [{ values: { region: "first-from-environment" } }, "values.region: It holds a secret"],
     [{ secrets: { token: stored("x") } }, "secrets.token"],
     [{ grants: ["execute:offline"] }, "grants.0"],
   ])
@@ -352,6 +355,38 @@ test("an import brings its references along, and says what it left out", async (
     name: "deploy/notes.md",
     diff: expect.stringContaining("+Never on Friday."),
   });
+});
+
+test("a server that wants OAuth is signed in to once active, and stays so through an update", async () => {
+  const mock = await startMcpServer();
+  await protectWithOAuth(mock);
+  const more = { servers: [{ id: "api", name: "API", url: mock.url }], capabilities: ["mcp:api"] };
+  await installPlugin(rove, github, manifestOf("notes", "1.0.0", more));
+  const [params] = await servers();
+  expect(params.health.status).toBe("needs-sign-in");
+  const callback = await followOnce((await api.call("beginMcpSignIn", { params })).url);
+  await followOnce(callback, { cookie: await signIn(rove.url) });
+  await installPlugin(rove, github, manifestOf("notes", "1.0.1", more));
+  expect(await servers()).toMatchObject([{ signedIn: true, health: { status: "ok" } }]);
+});
+
+test("a channel's guests get their standing at activation, and lose it when it is withdrawn", async () => {
+  const manifest = JSON.parse(starterManifest("kiosk", "Kiosk", "channel"));
+  const secrets = Object.fromEntries(manifest.secrets.map(({ key }) => [key, `words-for-${key}`]));
+  const channelAccess = { tenant: "shop", users: ["u1"], destinations: ["till"] };
+  const v1 = await installPlugin(rove, github, manifest, { secrets, channelAccess });
+  await rove.sql("insert into people (id, name, email, role) values ('g', 'u1', 'g', 'member')");
+  await rove.sql("insert into guests values ('g', $1, 'shop', 'u1')", [v1.id]);
+  const standing = async () =>
+    (await rove.sql("select role, active from people where id = 'g'"))[0];
+
+  const grants = manifest.capabilities;
+  await configure(v1, { grants, channelAccess: { ...channelAccess, admins: ["u1"] } });
+  expect(await standing()).toEqual({ role: "member", active: true });
+  await activate(v1);
+  expect(await standing()).toEqual({ role: "approver", active: true });
+  await post("deactivatePlugin", await seen(v1));
+  expect(await standing()).toEqual({ role: "member", active: false });
 });
 
 test("a write, a revoked source and a changed environment each void waiting approvals", async () => {

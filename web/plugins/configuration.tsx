@@ -24,6 +24,8 @@ export function Configuration({ review }: { review: Review }): ReactNode {
   const { digest } = version;
   const isActive = digest === installation.activeDigest;
   const hasFields = permissions.length + settings.length + secrets.length > 0;
+  const [editedRevision, setEditedRevision] = useState<string>();
+  const isEdited = editedRevision === installation.revision;
   const submit = useMutation({
     mutationFn({ body, action }: { body: ConfigurationChange; action: string }) {
       async function send(): Promise<void> {
@@ -54,10 +56,17 @@ export function Configuration({ review }: { review: Review }): ReactNode {
         key={installation.revision}
         schema={schemaFor(review)}
         onSubmit={(body, action) => submit.mutate({ body, action })}
-        onChange={() => submit.isPending || submit.reset()}
+        onChange={() => {
+          setEditedRevision(installation.revision);
+          if (!submit.isPending) submit.reset();
+        }}
       >
         {permissions.length > 0 && (
-          <Fieldset name="grants" label="Permissions" hint="It needs all of them.">
+          <Fieldset
+            name="grants"
+            label="Permissions"
+            hint="It can be activated only with every one."
+          >
             <div className="space-y-2">
               {permissions.map(({ capability, meaning, isGranted }) => (
                 <Checkbox
@@ -77,7 +86,8 @@ export function Configuration({ review }: { review: Review }): ReactNode {
           <SecretField key={secret.key} secret={secret} />
         ))}
         {channel && <ChannelFields channel={channel} />}
-        {!submit.error && <Remaining review={review} />}
+        {/* What is missing was judged on the saved configuration. */}
+        <Remaining review={isEdited || submit.error ? { ...review, whyNotReady: [] } : review} />
         <Failure error={submit.error} />
         {done && (
           <Notice tone="good">
