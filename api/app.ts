@@ -25,12 +25,14 @@ import { operationHandlers } from "./routes/operations.ts";
 import { peopleHandlers } from "./routes/people.ts";
 import { pluginHandlers } from "./routes/plugins.ts";
 import { policyHandlers } from "./routes/policy.ts";
+import { projectHandlers } from "./routes/projects.ts";
 import { proposalHandlers } from "./routes/proposals.ts";
 import { retentionHandlers } from "./routes/retention.ts";
 import { skillHandlers } from "./routes/skills.ts";
 import { slackHandlers } from "./routes/slack.ts";
 import { ssoHandlers } from "./routes/sso.ts";
 import { usageHandlers } from "./routes/usage.ts";
+import { workspaceHandlers } from "./routes/workspaces.ts";
 import type { Services } from "./services.ts";
 import { createSignIns } from "./sign-ins.ts";
 import { createFollow } from "./streams.ts";
@@ -81,6 +83,8 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...slackHandlers(services),
     ...ssoHandlers(services, signIns),
     ...usageHandlers(services),
+    ...workspaceHandlers(services, follow),
+    ...projectHandlers(services),
   });
   await serveTemporalUi(app, services.temporalUiUrl);
   await serveWebApp(app, services.webRoot);

@@ -3,7 +3,7 @@
  * installation has only one of has the id "".
  */
 export type Job = {
-  kind: "discovery" | "indexing" | "intake" | "delivery" | "retention" | "proposal";
+  kind: "discovery" | "indexing" | "intake" | "delivery" | "retention" | "proposal" | "resume";
   id: string;
 };
 

@@ -50,6 +50,7 @@ const JOB_SUMMARIES: Record<Job["kind"], string> = {
   intake: "Turns a thread's stored messages into turns",
   delivery: "Posts a conversation's events to its channels",
   proposal: "Carries a proposal from its draft to its activation",
+  resume: "Writes a résumé's project section and has it corrected",
   retention: "Erases the content that has expired",
 };
 

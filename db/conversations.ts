@@ -3,7 +3,7 @@ import type { Page, Paging } from "../core/api/route.ts";
 import type { Conversation } from "../core/conversations.ts";
 import { Refusal } from "../core/errors.ts";
 import { type Db, type Tx, toPage } from "./database.ts";
-import { afterDays, IS_HELD_ITSELF } from "./retention/conditions.ts";
+import { afterDays, HAS_CONTENT, IS_HELD_ITSELF } from "./retention/conditions.ts";
 import type { Tables } from "./tables.ts";
 
 type Row = Selectable<Tables["conversations"]> & { expiresAt: Date; held: boolean };
@@ -91,7 +91,7 @@ export async function requireConversation(
 export async function listConversations(
   db: Db,
   ownerId: string,
-  { archived, limit, cursor }: Paging & { archived: boolean },
+  { archived, workspaceKey, limit, cursor }: Paging & { archived: boolean; workspaceKey?: string },
 ): Promise<Page<Conversation>> {
   let query = db
     .selectFrom("conversations")
@@ -99,6 +99,14 @@ export async function listConversations(
     .select(RETENTION)
     .where("ownerId", "=", ownerId)
     .where("archived", "=", archived);
+  if (workspaceKey) {
+    const ids = db
+      .selectFrom("conversationWorkspaces")
+      .select("conversationId")
+      .where("key", "=", workspaceKey);
+    // An empty one is nothing to go back to.
+    query = query.where("id", "in", ids).where(HAS_CONTENT);
+  }
   if (cursor) query = query.where("position", "<", cursor);
   return toPage(
     await query

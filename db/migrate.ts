@@ -12,6 +12,7 @@ import { retention } from "./migrations/0007-retention.ts";
 import { errands } from "./migrations/0008-errands.ts";
 import { plugins } from "./migrations/0009-plugins.ts";
 import { proposals } from "./migrations/0010-proposals.ts";
+import { workspaces } from "./migrations/0011-workspaces.ts";
 
 /** Applied in order of name. A released migration never changes. */
 const MIGRATIONS: Record<string, string> = {
@@ -25,6 +26,7 @@ const MIGRATIONS: Record<string, string> = {
   "0008-errands": errands,
   "0009-plugins": plugins,
   "0010-proposals": proposals,
+  "0011-workspaces": workspaces,
 };
 
 /** Brings the database up to date, in one transaction and under a lock. */

@@ -10,8 +10,16 @@ import { connectionConfig, type Db } from "./database.ts";
  * A notification only says where to look; the rows hold the news. `access` follows a revocation.
  * `event` names a conversation and a sequence number, and also wakes that conversation's topic.
  * `delivery` names a conversation with something to post, and `slack` follows a change of its settings.
+ * `workspace:` and a conversation's id follows a call for its terminal, and that call's answer.
  */
-export type Topic = "inbox" | "access" | "event" | "delivery" | "slack" | `conversation:${string}`;
+export type Topic =
+  | "inbox"
+  | "access"
+  | "event"
+  | "delivery"
+  | "slack"
+  | `conversation:${string}`
+  | `workspace:${string}`;
 
 export function notification(topic: Topic, detail: RawBuilder<string> = sql`''`): RawBuilder<void> {
   return sql`pg_notify('rove', ${`${topic} `} || ${detail})`;

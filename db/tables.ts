@@ -20,9 +20,11 @@ import type { Big, JsonColumn } from "./columns.ts";
 import type { KnowledgeTables } from "./knowledge/tables.ts";
 import type { McpTables } from "./mcp/tables.ts";
 import type { PluginTables } from "./plugins/tables.ts";
+import type { ProjectTables } from "./projects/tables.ts";
 import type { ProposalTables } from "./proposals/tables.ts";
 import type { RetentionTables } from "./retention/tables.ts";
 import type { SkillTables } from "./skills/tables.ts";
+import type { WorkspaceTables } from "./workspaces/tables.ts";
 
 /** It stands for every message up to this turn's position and step, except the `question` at that position. */
 export type Summary = { text: string; position: string; step: number; question?: string };
@@ -37,6 +39,8 @@ export type Tables = BaseTables &
   ChannelTables &
   RetentionTables &
   ProposalTables &
+  WorkspaceTables &
+  ProjectTables &
   PluginTables;
 
 type BaseTables = {

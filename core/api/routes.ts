@@ -9,11 +9,13 @@ import { operationRoutes } from "./operations.ts";
 import { peopleRoutes, ssoRoutes } from "./people.ts";
 import { pluginRoutes } from "./plugins.ts";
 import { policyRoutes } from "./policy.ts";
+import { projectRoutes } from "./projects.ts";
 import { proposalRoutes } from "./proposals.ts";
 import { retentionRoutes } from "./retention.ts";
 import { skillRoutes } from "./skills.ts";
 import { deliveryRoutes, slackRoutes } from "./slack.ts";
 import { usageRoutes } from "./usage.ts";
+import { workspaceRoutes } from "./workspaces.ts";
 
 export const routes = {
   ...accountRoutes,
@@ -35,6 +37,8 @@ export const routes = {
   ...deliveryRoutes,
   ...ssoRoutes,
   ...usageRoutes,
+  ...workspaceRoutes,
+  ...projectRoutes,
 };
 
 export type RouteName = keyof typeof routes;

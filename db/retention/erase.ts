@@ -65,6 +65,7 @@ export async function eraseContent(tx: Tx, ids: string[]): Promise<void> {
       or created_at <= (select updated_at from conversations where id = conversation_id))`,
     deleteAuditContent(ids),
     sql`delete from slots where ${theirs}`,
+    sql`update conversation_workspaces set folder = null where ${theirs}`,
     sql`update threads set read_up_to = null where ${theirs}`,
     // Without its reason, a turn that failed cannot be resumed.
     sql`update turns set erased = true, reason = null, unavailable = '{}' where ${theirs} and not erased`,

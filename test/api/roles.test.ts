@@ -30,6 +30,8 @@ const invitation = await rove.api.call("invite", {
 });
 
 const conversation = { params: chat.params };
+const lent = { params: { ...chat.params, key: "a".repeat(64), callId: "a" }, body: { path: "/a" } };
+await owner.api.call("attachWorkspace", lent);
 const person = { params: bystander };
 const profile = { ...rove.profile, name: "spare" };
 const password = "a long enough password";
@@ -82,6 +84,15 @@ const TABLE: Record<string, [input: object, statuses: number[]]> = {
   setOwnModel: [{ body: { model: null } }, SIGNED_IN()],
 
   revokeToken: [{ params: token }, PRIVATE],
+  listWorkspaceConversations: [{ params: lent.params }, SIGNED_IN()],
+  attachWorkspace: [lent, PRIVATE],
+  followWorkspaceCalls: [{ params: lent.params }, PRIVATE],
+  answerWorkspaceCall: [lent, PRIVATE],
+  listProjects: [{}, SIGNED_IN()],
+  deleteProject: [conversation, PRIVATE],
+  startResume: [{ ...conversation, body: { jobDescription: "a" } }, SIGNED_IN(409)],
+  getResume: [conversation, PRIVATE],
+  deleteResume: [conversation, SIGNED_IN()],
   getConversation: [conversation, PRIVATE],
   listEvents: [conversation, PRIVATE],
   listTurns: [conversation, PRIVATE],

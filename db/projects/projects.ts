@@ -1,0 +1,63 @@
+import { sql } from "kysely";
+import { Refusal } from "../../core/errors.ts";
+import type { Project } from "../../core/projects.ts";
+import type { ProjectFacts } from "../../core/workspace.ts";
+import { type Db, now } from "../database.ts";
+import type { Workspace } from "../workspaces/workspaces.ts";
+
+/** As people expect: letter case counts for nothing, and "app2" comes before "app10". */
+const ORDER = new Intl.Collator("en", { numeric: true });
+
+export async function listProjects(db: Db, personId: string): Promise<Project[]> {
+  const rows = await db
+    .selectFrom("projects")
+    .select(["id", "name", "machine", "path", "remote", "commit", "report", "updatedAt"])
+    .where("personId", "=", personId)
+    .orderBy("path")
+    .orderBy("machine")
+    .execute();
+  return rows
+    .map((row) => ({ ...row, updatedAt: row.updatedAt.toISOString() }))
+    .sort((a, b) => ORDER.compare(a.name, b.name));
+}
+
+/** A workspace has one project. Its earlier report stays until a new one is stored. */
+export async function saveFacts(
+  db: Db,
+  { personId, key }: Workspace,
+  facts: ProjectFacts,
+): Promise<{ hasReport: boolean }> {
+  return db
+    .insertInto("projects")
+    .values({ personId, workspaceKey: key, ...facts })
+    .onConflict((conflict) =>
+      conflict.columns(["personId", "workspaceKey"]).doUpdateSet({ ...facts, updatedAt: now }),
+    )
+    .returning(sql<boolean>`report is not null`.as("hasReport"))
+    .executeTakeFirstOrThrow();
+}
+
+/** Gives the project's name, or undefined if the workspace has no project. */
+export async function saveReport(
+  db: Db,
+  { personId, key }: Workspace,
+  report: string,
+): Promise<string | undefined> {
+  const row = await db
+    .updateTable("projects")
+    .set({ report, updatedAt: now })
+    .where("personId", "=", personId)
+    .where("workspaceKey", "=", key)
+    .returning("name")
+    .executeTakeFirst();
+  return row?.name;
+}
+
+export async function deleteProject(db: Db, personId: string, id: string): Promise<void> {
+  await db
+    .deleteFrom("projects")
+    .where("personId", "=", personId)
+    .where("id", "=", id)
+    .returning("id")
+    .executeTakeFirstOrThrow(() => new Refusal(404, "You have no such project."));
+}
