@@ -21,3 +21,8 @@ export type Handler<N extends RouteName> = (
 
 /** One handler for each route of a contract, no more and no fewer. */
 export type Handlers<Group> = { [N in keyof Group & RouteName]: Handler<N> };
+
+/** The body of a route that takes `fileBytes`. */
+export function bytesOf({ body }: FastifyRequest): Buffer {
+  return Buffer.isBuffer(body) ? body : Buffer.alloc(0);
+}

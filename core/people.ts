@@ -14,7 +14,7 @@ export function isGuest({ email }: Pick<Person, "email">): boolean {
 }
 
 /** Where a person acted from: `web` with a sign-in cookie, `cli` after `rove login`, `api` with any other token. */
-export const Channel = z.enum(["web", "cli", "api", "slack"]);
+export const Channel = z.enum(["web", "cli", "api", "slack", "plugin"]);
 export type Channel = z.infer<typeof Channel>;
 
 export type Caller = Person & { channel: Channel };

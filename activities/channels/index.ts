@@ -1,3 +1,4 @@
+import { openSignedChannel } from "./signed.ts";
 import type { ChannelActivities, Place } from "../../core/channels.ts";
 import type { SlackAdapter } from "../../core/slack.ts";
 import { listWaitingThreads } from "../../db/channels/arrivals.ts";
@@ -8,7 +9,7 @@ import { takeArrival } from "./intake.ts";
 import type { OpenMessenger } from "./messenger.ts";
 import { createSlackAdapter, openSlack } from "./slack/index.ts";
 
-const KINDS: OpenMessenger[] = [openSlack];
+const KINDS: OpenMessenger[] = [openSlack, openSignedChannel];
 
 const open: OpenMessenger = async (basics, connection) =>
   (await Promise.all(KINDS.map((kind) => kind(basics, connection)))).find(Boolean);

@@ -1,3 +1,4 @@
+
 import type { attachmentRoutes } from "../../core/api/conversations.ts";
 import { readAttachment } from "../../core/attachments.ts";
 import { Refusal } from "../../core/errors.ts";
@@ -7,7 +8,7 @@ import { findAttachment, saveAttachment } from "../../db/attachments.ts";
 import { requireConversation } from "../../db/conversations.ts";
 import { defaultModelFor, readProfiles } from "../../db/models.ts";
 import { readSecrets } from "../../db/secrets.ts";
-import type { Handlers } from "../handlers.ts";
+import { bytesOf, type Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
 export function attachmentHandlers({ db, keys }: Services): Handlers<typeof attachmentRoutes> {
@@ -33,7 +34,7 @@ export function attachmentHandlers({ db, keys }: Services): Handlers<typeof atta
       const { id, model } = await requireConversation(db, caller.id, params.id);
       const clean = scrubWith(await readSecrets(db, keys));
       const name = clean(query.name);
-      const data = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
+      const data = bytesOf(request);
       const content = readAttachment(name, data);
       if (content.kind === "image") await requireVision(caller.id, model, name);
       else content.text = clean(content.text);

@@ -1,9 +1,10 @@
+import type { FastifyRequest } from "fastify";
 import type { Output } from "../../core/api/client.ts";
-import type { deliveryRoutes, slackRoutes } from "../../core/api/slack.ts";
+import type { slackRoutes } from "../../core/api/slack.ts";
 import { Refusal } from "../../core/errors.ts";
 import { isJsonObject, parseJson } from "../../core/json.ts";
 import { SlackSecrets, SlackSettings } from "../../core/slack.ts";
-import { dismissUndelivered, listUndelivered } from "../../db/channels/deliveries.ts";
+
 import { listDestinationNames } from "../../db/channels/destinations.ts";
 import { listGuests, type Roster } from "../../db/channels/guests.ts";
 import {
@@ -23,12 +24,12 @@ import {
 } from "../../db/channels/slack.ts";
 import type { Tx } from "../../db/database.ts";
 import { refreshApprovals } from "../decide.ts";
-import type { Handlers } from "../handlers.ts";
+import { bytesOf, type Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 import { receiveClick } from "../slack/clicks.ts";
 import { receiveEvent } from "../slack/events.ts";
 import { manifestFor } from "../slack/manifest.ts";
-import { readSigned } from "../slack/signature.ts";
+import { isSignedBy, readSignature } from "../signatures.ts";
 
 /** Socket Mode brings the same events and clicks as the two signed routes. */
 export function listenToSlack(services: Services, signal: AbortSignal): Promise<void> {
@@ -36,6 +37,14 @@ export function listenToSlack(services: Services, signal: AbortSignal): Promise<
     const setup = await readSlack(services.db, services.keys.secret);
     if (setup) await (type === "event" ? receiveEvent : receiveClick)(services, setup, payload);
   }, signal);
+}
+
+/** Gives the body's text, if Slack signed it. */
+function readSigned(request: FastifyRequest, secret: string | undefined): string {
+  const { "x-slack-request-timestamp": timestamp, "x-slack-signature": mac } = request.headers;
+  const signature = readSignature("v0", timestamp, mac);
+  if (signature && isSignedBy(secret, signature, bytesOf(request))) return bytesOf(request).toString();
+  throw new Refusal(401, "The request has no valid, recent signature by the saved signing secret.");
 }
 
 function requireComplete({ allowedUsers, adminUsers }: SlackSettings, secrets: SlackSecrets): void {
@@ -52,7 +61,7 @@ function requireComplete({ allowedUsers, adminUsers }: SlackSettings, secrets: S
 
 export function slackHandlers(
   services: Services,
-): Handlers<typeof slackRoutes & typeof deliveryRoutes> {
+): Handlers<typeof slackRoutes > {
   const { db, keys, settings, slack } = services;
   const read = (): ReturnType<typeof readSlack> => readSlack(db, keys.secret);
 
@@ -161,13 +170,6 @@ export function slackHandlers(
       const form = new URLSearchParams(readSigned(request, setup?.secrets.signingSecret));
       if (setup) await receiveClick(services, setup, parseJson(form.get("payload") ?? ""));
       return reply.send();
-    },
-
-    listUndelivered: ({ query }) => listUndelivered(db, query),
-
-    async dismissUndelivered({ params }) {
-      await dismissUndelivered(db, params.id);
-      return {};
     },
   };
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { Undelivered } from "../channels.ts";
+
 import { JsonObject } from "../json.ts";
 import { Named } from "../people.ts";
 import { SlackSecrets, SlackSettings, SlackStatus, Workspace } from "../slack.ts";
-import { ById, Empty, Page, Paging, type Routes } from "./route.ts";
+import { Empty, type Routes } from "./route.ts";
 
 const SlackUser = z.object({ userId: z.string(), name: z.string() });
 
@@ -110,24 +110,5 @@ export const slackRoutes = {
     summary: "Slack's signed button presses",
     access: "open",
     fileBytes: MAX_EVENT_BYTES,
-  },
-} as const satisfies Routes;
-
-export const deliveryRoutes = {
-  listUndelivered: {
-    method: "GET",
-    path: "/api/undelivered",
-    summary: "List the last seven days' posts that failed or may not have arrived, newest first",
-    access: "admin",
-    query: Paging,
-    response: Page(Undelivered).extend({ total: z.number() }),
-  },
-  dismissUndelivered: {
-    method: "DELETE",
-    path: "/api/undelivered/:id",
-    summary: "Take one off that list",
-    access: "admin",
-    params: ById,
-    response: Empty,
   },
 } as const satisfies Routes;

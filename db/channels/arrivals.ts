@@ -84,3 +84,18 @@ export async function listWaitingThreads(db: Db): Promise<string[]> {
   const rows = await db.selectFrom("arrivals").select("conversationId").distinct().execute();
   return rows.map(({ conversationId }) => conversationId);
 }
+
+/** A connection's messages that are stored, queued or being answered. */
+export async function countUnfinished(db: Db, connection: string): Promise<number> {
+  const { count } = await db
+    .selectFrom("threads")
+    .select(sql<number>`count(*)::integer`.as("count"))
+    .innerJoin(
+      (eb) => eb.selectFrom("arrivals").select("conversationId")
+        .unionAll(eb.selectFrom("turns").select("conversationId").where("status", "in", ["queued", "running"])).as("work"),
+      (join) => join.onRef("work.conversationId", "=", "threads.conversationId"),
+    )
+    .where("connection", "=", connection)
+    .executeTakeFirstOrThrow();
+  return count;
+}

@@ -23,6 +23,8 @@ export type News = {
   turns: TurnState[];
   slots: Slot[];
   expiresAt: Date | null;
+/** See `findResumable`. */
+resumable: string | undefined;
 };
 
 async function readTurn(db: Db, id: string): Promise<TurnState> {
@@ -42,6 +44,18 @@ async function readTurn(db: Db, id: string): Promise<TurnState> {
 
 function listSlots(db: Db, conversationId: string): Promise<Slot[]> {
   return db.selectFrom("slots").selectAll().where("conversationId", "=", conversationId).execute();
+}
+
+/** The latest approval whose call has run since a person last wrote. */
+export async function findResumable(db: Db, conversationId: string): Promise<string | undefined> {
+  const { rows } = await sql<{ id: string }>`
+    with chat as not materialized (select id, position from turns where conversation_id = ${conversationId} and not errand)
+    select approvals.id from chat join calls on calls.turn_id = chat.id join approvals on call_id = calls.id
+    where started_at is not null and chat.position >= (
+      select max(position) from chat join messages on turn_id = chat.id and step = 0)
+    order by approvals.position desc limit 1
+  `.execute(db);
+  return rows[0]?.id;
 }
 
 export async function hasNews(db: Db, conversationId: string): Promise<boolean> {
@@ -71,7 +85,9 @@ export async function takeNews(tx: Tx, conversationId: string): Promise<News> {
   const turns: TurnState[] = [];
   for (const id of new Set(events.map(({ turnId }) => turnId))) turns.push(await readTurn(tx, id));
   const slots = await listSlots(tx, conversationId);
-  return { events, turns, slots, expiresAt: await readExpiry(tx, conversationId) };
+  const hasEnded = events.some((event) => event.type === "turn.finished" && event.reason !== "answered");
+const resumable = hasEnded ? await findResumable(tx, conversationId) : undefined;
+return { events, turns, slots, resumable, expiresAt: await readExpiry(tx, conversationId) };
 }
 
 /** The turn whose model is at work. One that waits for a call has nothing new to show until its next event. */

@@ -1,5 +1,7 @@
+import { useQuery } from "@tanstack/react-query";
+import { pagesQuery } from "../pages/queries.ts";
 import { Link } from "@tanstack/react-router";
-import { ArrowUpRight, ScrollText, Settings, ShieldCheck, SquarePen, Workflow } from "lucide-react";
+import { ArrowUpRight, GitPullRequestArrow, LayoutDashboard, ScrollText, Settings, ShieldCheck, SquarePen, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { usePendingCount } from "../approvals/live.ts";
 import { ConversationList } from "../chat/conversation-list.tsx";
@@ -9,6 +11,7 @@ import { useMe } from "./queries.ts";
 
 export function Sidebar(): ReactNode {
   const me = useMe();
+const hasPages = Boolean(useQuery(pagesQuery).data?.items.length);
   return (
     <nav aria-label="Main" className="flex h-full flex-col bg-panel">
       <div className="flex h-14 shrink-0 items-center px-5">
@@ -20,6 +23,8 @@ export function Sidebar(): ReactNode {
           New conversation
         </Link>
         <ApprovalsLink />
+<Link to="/proposals" className="row"><GitPullRequestArrow className="text-muted" />Proposals</Link>
+{hasPages && (<Link to="/pages" className="row"><LayoutDashboard className="text-muted" />Pages & actions</Link>)}
         {me.role === "admin" && (
           <Link to="/audit" className="row">
             <ScrollText className="text-muted" />

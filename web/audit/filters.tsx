@@ -24,7 +24,7 @@ export const CHANNELS: Record<Channel, string> = {
   web: "Web",
   cli: "Terminal",
   api: "API",
-  slack: "Slack",
+  slack: "Slack", plugin: "Plugin channel",
 };
 
 type Bound = {

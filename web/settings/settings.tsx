@@ -1,49 +1,76 @@
 import { Link, type LinkProps, Outlet } from "@tanstack/react-router";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { useDraft } from "../app/drafts.ts";
 import { useMe } from "../app/queries.ts";
-import { Page } from "../ui/page.tsx";
+import { useTitle } from "../ui/page.tsx";
 
 /** `draft` is the subject under which the tab keeps unsaved changes. */
-const TABS: { to: LinkProps["to"]; label: string; adminOnly?: true; draft?: string }[] = [
-  { to: "/settings/models", label: "Models", adminOnly: true, draft: "instructions" },
-  { to: "/settings/mcp", label: "MCP servers", adminOnly: true },
-  { to: "/settings/skills", label: "Skills", adminOnly: true },
-  { to: "/settings/knowledge", label: "Knowledge", adminOnly: true },
-  { to: "/settings/plugins", label: "Plugins", adminOnly: true },
-  { to: "/settings/proposals", label: "Proposals", adminOnly: true },
-  { to: "/settings/slack", label: "Slack", adminOnly: true },
-  { to: "/settings/policy", label: "Policy", adminOnly: true, draft: "policy" },
-  { to: "/settings/people", label: "People", adminOnly: true },
-  { to: "/settings/sso", label: "Single sign-on", adminOnly: true },
-  { to: "/settings/retention", label: "Retention", adminOnly: true },
-  { to: "/settings/usage", label: "Usage" },
-  { to: "/settings/account", label: "Account" },
-  { to: "/settings/tokens", label: "API tokens" },
+type Tab = { to: LinkProps["to"]; label: string; draft?: string };
+
+const GROUPS: { title: string; adminOnly?: true; tabs: Tab[] }[] = [
+  {
+    title: "Agent",
+    adminOnly: true,
+    tabs: [
+      { to: "/settings/models", label: "Models", draft: "instructions" },
+      { to: "/settings/mcp", label: "MCP servers" },
+      { to: "/settings/skills", label: "Skills" },
+      { to: "/settings/knowledge", label: "Knowledge" },
+      { to: "/settings/plugins", label: "Plugins" },
+      { to: "/settings/proposals", label: "Proposals" },
+    ],
+  },
+  {
+    title: "Company",
+    adminOnly: true,
+    tabs: [
+      { to: "/settings/policy", label: "Policy", draft: "policy" },
+      { to: "/settings/people", label: "People" },
+      { to: "/settings/sso", label: "Single sign-on" },
+      { to: "/settings/slack", label: "Slack" },
+      { to: "/settings/retention", label: "Retention" },
+    ],
+  },
+  {
+    title: "You",
+    tabs: [
+      { to: "/settings/usage", label: "Usage" },
+      { to: "/settings/account", label: "Account" },
+      { to: "/settings/tokens", label: "API tokens" },
+    ],
+  },
 ];
 
+/** On a wide screen the tabs are a column in groups, and otherwise one row that scrolls. */
 export function Settings(): ReactNode {
   const { role } = useMe();
+  const nav = useRef<HTMLElement>(null);
+  useTitle("Settings");
+  useEffect(() => {
+    nav.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, []);
   return (
-    <Page title="Settings" wide>
-      <nav aria-label="Settings" className="flex flex-wrap gap-x-6 border-b">
-        {TABS.filter(({ adminOnly }) => role === "admin" || !adminOnly).map(
-          ({ to, label, draft }) => (
-            <Link
-              key={to}
-              to={to}
-              className="relative flex items-center gap-1.5 whitespace-nowrap border-transparent border-b-2 py-2.5 font-medium text-muted -outline-offset-2 hover:text-ink aria-[current=page]:border-brand aria-[current=page]:text-ink"
-            >
-              {label}
-              {draft && <UnsavedMark subject={draft} />}
-            </Link>
-          ),
-        )}
-      </nav>
-      <div className="mt-8 space-y-12">
-        <Outlet />
+    <div className="relative flex-1 overflow-y-auto [scrollbar-gutter:stable]">
+      <div className="column grid max-w-7xl! grid-cols-1 items-start gap-x-8 gap-y-6 py-6 md:py-12 xl:grid-cols-[8.5rem_minmax(0,1fr)]">
+        <h1 className="col-span-full font-semibold text-2xl tracking-tight">Settings</h1>
+        <nav ref={nav} aria-label="Settings" className="relative flex gap-1 overflow-x-auto max-xl:border-b max-xl:pb-2 xl:sticky xl:top-6 xl:-ml-2.5 xl:flex-col xl:gap-5">
+          {GROUPS.filter(({ adminOnly }) => role === "admin" || !adminOnly).map(({ title, tabs }) => (
+            <div key={title} className="flex gap-1 xl:flex-col xl:gap-0.5">
+              <p className="px-2.5 pb-1 font-medium text-muted text-xs max-xl:hidden">{title}</p>
+              {tabs.map(({ to, label, draft }) => (
+                <Link key={to} to={to} className="flex items-center gap-1.5 whitespace-nowrap rounded-lg px-2.5 py-1.5 font-medium -outline-offset-2 hover:bg-hover aria-[current=page]:bg-accent-soft aria-[current=page]:text-accent">
+                  {label}
+                  {draft && <UnsavedMark subject={draft} />}
+                </Link>
+              ))}
+            </div>
+          ))}
+        </nav>
+        <div className="space-y-12">
+          <Outlet />
+        </div>
       </div>
-    </Page>
+    </div>
   );
 }
 

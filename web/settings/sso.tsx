@@ -1,3 +1,4 @@
+import { Step } from "../ui/step.tsx";
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { z } from "zod";
@@ -179,25 +180,5 @@ function SsoForm({ redirectUri, settings }: Output<"getSso">): ReactNode {
         </span>
       </div>
     </Form>
-  );
-}
-
-function Step({
-  title,
-  text,
-  children,
-}: {
-  title: string;
-  text: string;
-  children: ReactNode;
-}): ReactNode {
-  return (
-    <div className="grid gap-x-10 gap-y-4 p-5 lg:grid-cols-[14rem_minmax(0,1fr)]">
-      <div>
-        <h3 className="font-semibold">{title}</h3>
-        <p className="mt-0.5 text-[13px] text-muted">{text}</p>
-      </div>
-      <div className="space-y-4">{children}</div>
-    </div>
   );
 }

@@ -29,7 +29,7 @@ const WHERE = {
   web: "on the web",
   cli: "in a terminal",
   api: "through the API",
-  slack: "in Slack",
+  slack: "in Slack", plugin: "through a plugin's channel",
 };
 
 const TITLES: Record<Approval["status"], string> = {
