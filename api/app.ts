@@ -17,11 +17,13 @@ import { accountHandlers } from "./routes/accounts.ts";
 import { approvalHandlers } from "./routes/approvals.ts";
 import { attachmentHandlers } from "./routes/attachments.ts";
 import { auditHandlers } from "./routes/audit.ts";
+import { channelHandlers } from "./routes/channels.ts";
 import { conversationHandlers } from "./routes/conversations.ts";
 import { knowledgeHandlers } from "./routes/knowledge.ts";
 import { mcpHandlers } from "./routes/mcp.ts";
 import { modelHandlers } from "./routes/models.ts";
 import { operationHandlers } from "./routes/operations.ts";
+import { pageHandlers } from "./routes/pages.ts";
 import { peopleHandlers } from "./routes/people.ts";
 import { pluginHandlers } from "./routes/plugins.ts";
 import { policyHandlers } from "./routes/policy.ts";
@@ -81,6 +83,8 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...proposalHandlers(services),
     ...policyHandlers(services),
     ...slackHandlers(services),
+    ...channelHandlers(services),
+    ...pageHandlers(services),
     ...ssoHandlers(services, signIns),
     ...usageHandlers(services),
     ...workspaceHandlers(services, follow),

@@ -1,7 +1,6 @@
 /** Requests that carry no sign-in, and prove themselves with an HMAC instead. */
 import { createHmac, timingSafeEqual } from "node:crypto";
 
-
 const MAX_AGE_SECONDS = 300;
 
 export type Signature = { mac: string; prefix: string };

@@ -1,4 +1,3 @@
-import { openSignedChannel } from "./signed.ts";
 import type { ChannelActivities, Place } from "../../core/channels.ts";
 import type { SlackAdapter } from "../../core/slack.ts";
 import { listWaitingThreads } from "../../db/channels/arrivals.ts";
@@ -7,6 +6,7 @@ import type { Basics, Feature } from "../services.ts";
 import { deliver } from "./delivery.ts";
 import { takeArrival } from "./intake.ts";
 import type { OpenMessenger } from "./messenger.ts";
+import { openSignedChannel } from "./signed.ts";
 import { createSlackAdapter, openSlack } from "./slack/index.ts";
 
 const KINDS: OpenMessenger[] = [openSlack, openSignedChannel];

@@ -20,7 +20,8 @@ function textOf(event: StoredEvent, news: News, roveUrl: string): string | undef
     case "approval.changed": {
       const { id, digest, status } = event.approval;
       const first = turn?.events.find(
-        (each) => each.type === event.type && each.approval.id === id && each.approval.digest === digest,
+        (each) =>
+          each.type === event.type && each.approval.id === id && each.approval.digest === digest,
       );
       const isNew = status === "pending" && first?.seq === event.seq;
       return isNew ? describeRequest(event.approval, roveUrl) : undefined;
@@ -49,7 +50,8 @@ const MAX_RETRY_AFTER_SECONDS = 3600;
 
 function faultOf({ status, headers }: Response): ChannelFault {
   const message = `The channel answered with status ${status}.`;
-  if (!NOTHING_DONE.includes(status)) return new ChannelFault(status >= 500 ? "doubtful" : "lasting", message);
+  if (!NOTHING_DONE.includes(status))
+    return new ChannelFault(status >= 500 ? "doubtful" : "lasting", message);
   const seconds = Math.min(Number(headers.get("retry-after")), MAX_RETRY_AFTER_SECONDS);
   return new ChannelFault("passing", message, seconds > 0 ? seconds * 1000 : undefined);
 }

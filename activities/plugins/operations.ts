@@ -25,7 +25,10 @@ function toolOf(plugin: ActivePlugin, { id, name, description, inputSchema }: Op
       };
     },
     run: ({ input: args }, { signal }) =>
-      runOperation({ source: manifest.execution?.source ?? "", operation: id, args, settings }, signal),
+      runOperation(
+        { source: manifest.execution?.source ?? "", operation: id, args, settings },
+        signal,
+      ),
   };
 }
 

@@ -1,4 +1,3 @@
-
 import type { attachmentRoutes } from "../../core/api/conversations.ts";
 import { readAttachment } from "../../core/attachments.ts";
 import { Refusal } from "../../core/errors.ts";

@@ -26,10 +26,10 @@ import type { Tx } from "../../db/database.ts";
 import { refreshApprovals } from "../decide.ts";
 import { bytesOf, type Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
+import { isSignedBy, readSignature } from "../signatures.ts";
 import { receiveClick } from "../slack/clicks.ts";
 import { receiveEvent } from "../slack/events.ts";
 import { manifestFor } from "../slack/manifest.ts";
-import { isSignedBy, readSignature } from "../signatures.ts";
 
 /** Socket Mode brings the same events and clicks as the two signed routes. */
 export function listenToSlack(services: Services, signal: AbortSignal): Promise<void> {
@@ -43,7 +43,8 @@ export function listenToSlack(services: Services, signal: AbortSignal): Promise<
 function readSigned(request: FastifyRequest, secret: string | undefined): string {
   const { "x-slack-request-timestamp": timestamp, "x-slack-signature": mac } = request.headers;
   const signature = readSignature("v0", timestamp, mac);
-  if (signature && isSignedBy(secret, signature, bytesOf(request))) return bytesOf(request).toString();
+  if (signature && isSignedBy(secret, signature, bytesOf(request)))
+    return bytesOf(request).toString();
   throw new Refusal(401, "The request has no valid, recent signature by the saved signing secret.");
 }
 
@@ -59,9 +60,7 @@ function requireComplete({ allowedUsers, adminUsers }: SlackSettings, secrets: S
     );
 }
 
-export function slackHandlers(
-  services: Services,
-): Handlers<typeof slackRoutes > {
+export function slackHandlers(services: Services): Handlers<typeof slackRoutes> {
   const { db, keys, settings, slack } = services;
   const read = (): ReturnType<typeof readSlack> => readSlack(db, keys.secret);
 

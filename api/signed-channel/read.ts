@@ -55,7 +55,10 @@ export async function readEvent(
   const { secret, timestampHeader, signatureHeader } = channel.signing;
   const signature = readSignature("v1", headers[timestampHeader], headers[signatureHeader]);
   if (!signature)
-    throw new Refusal(401, `Send ${signatureHeader}, and in ${timestampHeader} a time within five minutes of now.`);
+    throw new Refusal(
+      401,
+      `Send ${signatureHeader}, and in ${timestampHeader} a time within five minutes of now.`,
+    );
   const bytes = bytesOf(request);
   if (bytes.length > MAX_EVENT_BYTES)
     throw new Refusal(413, `The event is over the limit of ${MAX_EVENT_BYTES / 1024} KB.`);
@@ -67,7 +70,11 @@ export async function readEvent(
   const { values, parse } = fieldsOf(body, channel);
   const { eventId, tenant, actor, destination, thread } = parse(Identity);
   const isDecision = values.approvalId !== undefined || values.decision !== undefined;
-  if (tenant !== access.tenant || !access.users.includes(actor) || !access.destinations.includes(destination))
+  if (
+    tenant !== access.tenant ||
+    !access.users.includes(actor) ||
+    !access.destinations.includes(destination)
+  )
     throw new Refusal(403, "That tenant, user or destination is not allowed.");
   if (isDecision && !access.admins.includes(actor))
     throw new Refusal(403, "Only this channel's admins can decide.");

@@ -73,7 +73,8 @@ async function act(
     return { start: await resumeTurn(db, conversationId, caller) };
   }
   const objection = decision === "approve" && status === "pending" && whyOnlyDeniable(approval);
-  if (objection) throw new Refusal(409, `This request ${objection}, so it can only be denied here.`);
+  if (objection)
+    throw new Refusal(409, `This request ${objection}, so it can only be denied here.`);
   await decide(services, caller, id, { decision, digest });
   return { wake: [id] };
 }

@@ -7,6 +7,7 @@ import { createKnowledge } from "../../activities/knowledge/index.ts";
 import { createMcp } from "../../activities/mcp/index.ts";
 import { describeModel, testModel } from "../../activities/models/index.ts";
 import { createPlugins } from "../../activities/plugins/index.ts";
+import { operationSource } from "../../activities/plugins/operations.ts";
 import { createProposals } from "../../activities/proposals/index.ts";
 import { createRetention } from "../../activities/retention/index.ts";
 import { openShell } from "../../activities/shell/shell.ts";
@@ -138,6 +139,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const openCatalog = createCatalogOpener(db, [
     builtInSource(shell, db),
     skillSource(db),
+    operationSource(db),
     ...features.flatMap(({ source }) => source ?? []),
   ]);
 

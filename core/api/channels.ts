@@ -6,7 +6,8 @@ export const channelRoutes = {
   receiveChannelEvent: {
     method: "POST",
     path: "/api/channels/:id/events",
-    summary: "A channel plugin's signed events: 202 once stored, and 200 for one that was seen before",
+    summary:
+      "A channel plugin's signed events: 202 once stored, and 200 for one that was seen before",
     access: "open",
     params: z.object({ id: z.string() }),
     // Above the protocol's own limit, whose check has its place in the order.

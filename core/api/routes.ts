@@ -1,11 +1,13 @@
 import { accountRoutes } from "./accounts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
+import { channelRoutes } from "./channels.ts";
 import { attachmentRoutes, conversationRoutes } from "./conversations.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
 import { mcpRoutes } from "./mcp.ts";
 import { modelRoutes } from "./models.ts";
 import { operationRoutes } from "./operations.ts";
+import { pageRoutes } from "./pages.ts";
 import { peopleRoutes, ssoRoutes } from "./people.ts";
 import { pluginRoutes } from "./plugins.ts";
 import { policyRoutes } from "./policy.ts";
@@ -13,7 +15,7 @@ import { projectRoutes } from "./projects.ts";
 import { proposalRoutes } from "./proposals.ts";
 import { retentionRoutes } from "./retention.ts";
 import { skillRoutes } from "./skills.ts";
-import { deliveryRoutes, slackRoutes } from "./slack.ts";
+import { slackRoutes } from "./slack.ts";
 import { usageRoutes } from "./usage.ts";
 import { workspaceRoutes } from "./workspaces.ts";
 
@@ -34,7 +36,8 @@ export const routes = {
   ...proposalRoutes,
   ...policyRoutes,
   ...slackRoutes,
-  ...deliveryRoutes,
+  ...channelRoutes,
+  ...pageRoutes,
   ...ssoRoutes,
   ...usageRoutes,
   ...workspaceRoutes,

@@ -22,7 +22,12 @@ export const PluginPages = z.object({
   description: z.string(),
   /** `content` is plain text, and `actions` are ids from the list below. */
   pages: z.array(
-    z.object({ id: z.string(), title: z.string(), content: z.string(), actions: z.array(z.string()) }),
+    z.object({
+      id: z.string(),
+      title: z.string(),
+      content: z.string(),
+      actions: z.array(z.string()),
+    }),
   ),
   actions: z.array(PageAction),
 });

@@ -91,8 +91,17 @@ export async function countUnfinished(db: Db, connection: string): Promise<numbe
     .selectFrom("threads")
     .select(sql<number>`count(*)::integer`.as("count"))
     .innerJoin(
-      (eb) => eb.selectFrom("arrivals").select("conversationId")
-        .unionAll(eb.selectFrom("turns").select("conversationId").where("status", "in", ["queued", "running"])).as("work"),
+      (eb) =>
+        eb
+          .selectFrom("arrivals")
+          .select("conversationId")
+          .unionAll(
+            eb
+              .selectFrom("turns")
+              .select("conversationId")
+              .where("status", "in", ["queued", "running"]),
+          )
+          .as("work"),
       (join) => join.onRef("work.conversationId", "=", "threads.conversationId"),
     )
     .where("connection", "=", connection)

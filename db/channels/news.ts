@@ -23,8 +23,8 @@ export type News = {
   turns: TurnState[];
   slots: Slot[];
   expiresAt: Date | null;
-/** See `findResumable`. */
-resumable: string | undefined;
+  /** See `findResumable`. */
+  resumable: string | undefined;
 };
 
 async function readTurn(db: Db, id: string): Promise<TurnState> {
@@ -85,9 +85,11 @@ export async function takeNews(tx: Tx, conversationId: string): Promise<News> {
   const turns: TurnState[] = [];
   for (const id of new Set(events.map(({ turnId }) => turnId))) turns.push(await readTurn(tx, id));
   const slots = await listSlots(tx, conversationId);
-  const hasEnded = events.some((event) => event.type === "turn.finished" && event.reason !== "answered");
-const resumable = hasEnded ? await findResumable(tx, conversationId) : undefined;
-return { events, turns, slots, resumable, expiresAt: await readExpiry(tx, conversationId) };
+  const hasEnded = events.some(
+    (event) => event.type === "turn.finished" && event.reason !== "answered",
+  );
+  const resumable = hasEnded ? await findResumable(tx, conversationId) : undefined;
+  return { events, turns, slots, resumable, expiresAt: await readExpiry(tx, conversationId) };
 }
 
 /** The turn whose model is at work. One that waits for a call has nothing new to show until its next event. */

@@ -59,6 +59,11 @@ const TABLE: Record<string, [input: object, statuses: number[]]> = {
   receiveSlackEvent: [{ body: {} }, ANYONE(401)],
   receiveSlackClick: [{ body: {} }, ANYONE(401)],
 
+  receiveChannelEvent: [{ ...conversation, body: {} }, ANYONE(404)],
+
+  listPages: [{}, SIGNED_IN()],
+  listActionRuns: [{}, SIGNED_IN()],
+  runAction: [{ body: { pluginId: "a", action: "b", input: {} } }, SIGNED_IN(404)],
   getSlackLink: [{}, SIGNED_IN()],
   startSlackLink: [{ body: {} }, SIGNED_IN(409)],
   confirmSlackLink: [{ body: { userId: "U1" } }, SIGNED_IN()],
@@ -102,6 +107,7 @@ const TABLE: Record<string, [input: object, statuses: number[]]> = {
   sendMessage: [{ ...conversation, body: { text: "a" } }, PRIVATE],
   cancelTurn: [conversation, PRIVATE],
   resumeTurn: [conversation, PRIVATE],
+  deleteConversation: [conversation, PRIVATE],
   archiveConversation: [conversation, PRIVATE],
   restoreConversation: [conversation, PRIVATE],
 

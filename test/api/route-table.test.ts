@@ -32,6 +32,7 @@ const OPEN = [
   "POST /api/auth/invitation",
   "POST /api/auth/invitation/accept",
   "POST /api/auth/sign-in/email",
+  "POST /api/channels/:id/events",
   "POST /api/recover",
   "POST /api/setup",
 ];

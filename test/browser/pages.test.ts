@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
 import { crates } from "../plugins/crates.ts";
-import { button, cards, expectAccessible, fill, openPage, PHONE, shows } from "../support/browser.ts";
+import {
+  button,
+  cards,
+  expectAccessible,
+  fill,
+  openPage,
+  PHONE,
+  shows,
+} from "../support/browser.ts";
 import { startGitHub } from "../support/github.ts";
 import { installPlugin } from "../support/plugins.ts";
 import { startRove } from "../support/rove.ts";
@@ -30,7 +38,6 @@ test("a page is plain text, and its action's form leads through an approval to t
 
   await button(cards(page), "Approve").click();
   await shows(cards(page), '{"crates":3}');
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/shots/pages.png" });
   await page.setViewportSize(PHONE.viewport);
   await expectAccessible(page);
 });

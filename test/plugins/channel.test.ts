@@ -15,7 +15,9 @@ const [KEY, BEARER] = ["a-signing-key", "a-display-token"];
 const display = { posts: [], answers: [] as number[] };
 const server = createServer(async (request, response) => {
   const body = await json(request);
-  const isSound = request.headers.authorization === `Bearer ${BEARER}` && `${Object.keys(body)}` === "room,topic,say";
+  const isSound =
+    request.headers.authorization === `Bearer ${BEARER}` &&
+    `${Object.keys(body)}` === "room,topic,say";
   const status = isSound ? (display.answers.shift() ?? 204) : 400;
   display.posts.push({ ...body, status });
   if (status === 0) response.destroy();
@@ -50,12 +52,18 @@ const plugin = await installPlugin(rove, github, manifest, {
   channelAccess: { tenant: "hq", users: ["u@1", "boss"], admins: ["boss"], destinations: ["r1"] },
 });
 
-async function post(fields, { raw, key = KEY, skew = 0, type = "application/json", id = plugin.id } = {}) {
-  const body = raw ?? JSON.stringify({ id: randomUUID(), site: "hq", who: "u@1", room: "r1", topic: "t", ...fields });
+async function post(
+  fields,
+  { raw, key = KEY, skew = 0, type = "application/json", id = plugin.id } = {},
+) {
+  const body =
+    raw ??
+    JSON.stringify({ id: randomUUID(), site: "hq", who: "u@1", room: "r1", topic: "t", ...fields });
   const time = `${Math.floor(Date.now() / 1000) + skew}`;
   const mac = `v1=${createHmac("sha256", key).update(`v1:${time}:${body}`).digest("hex")}`;
   const headers = { "content-type": type, "x-time": time, "x-mac": mac };
-  return (await fetch(`${rove.url}/api/channels/${id}/events`, { method: "POST", headers, body })).status;
+  return (await fetch(`${rove.url}/api/channels/${id}/events`, { method: "POST", headers, body }))
+    .status;
 }
 
 const vote = (topic, on, is) => post({ topic, who: "boss", vote: { on, is } });
@@ -65,7 +73,8 @@ const told = (topic: string, text: RegExp) =>
     if (!found) throw new Error(`No ${text} in ${JSON.stringify(display.posts).slice(0, 2000)}`);
     return found.say.match(text);
   });
-const marks = async (id) => rove.marks((await api.call("getApproval", { params: { id } })).conversationId);
+const marks = async (id) =>
+  rove.marks((await api.call("getApproval", { params: { id } })).conversationId);
 
 afterEach(() => {
   display.posts.length = 0;
@@ -73,7 +82,9 @@ afterEach(() => {
 
 test("the protocol's worked example verifies", () => {
   const mac = "ebe88b37a9b5b7c35daee0a8d7e731b2270b6d1a036c87fcefd186d4139ad0fd";
-  expect(isSignedBy("kiosk-demo", { mac, prefix: "v1:1800000000:" }, Buffer.from('{"serial":"k1"}'))).toBe(true);
+  expect(
+    isSignedBy("kiosk-demo", { mac, prefix: "v1:1800000000:" }, Buffer.from('{"serial":"k1"}')),
+  ).toBe(true);
 });
 
 test("the first check that fails gives the status, and nothing is stored", async () => {
@@ -96,7 +107,9 @@ test("the first check that fails gives the status, and nothing is stored", async
     await vote("t", randomUUID(), "maybe"),
     await vote("t", undefined, "approve"),
   ];
-  expect(statuses).toEqual([404, 404, 415, 401, 413, 401, 400, 400, 403, 403, 403, 403, 400, 400, 400, 400]);
+  expect(statuses).toEqual([
+    404, 404, 415, 401, 413, 401, 400, 400, 403, 403, 403, 403, 400, 400, 400, 400,
+  ]);
   expect(await rove.sql("select from receipts")).toEqual([]);
 });
 
@@ -112,7 +125,10 @@ test("an admin approves from the request's own thread, and resumes after the mod
   const broken = { error: { status: 400 } };
   model.script({ calls: [mark("a")] }, broken, broken, "Done.");
   await post({ topic: "ask", say: "Go" });
-  const [, id] = await told("ask", /^Approval (\S+)\nTool: run_command\nRuns .*\necho a >> marks.txt\n.*approve or deny/);
+  const [, id] = await told(
+    "ask",
+    /^Approval (\S+)\nTool: run_command\nRuns .*\necho a >> marks.txt\n.*approve or deny/,
+  );
   expect(await vote("elsewhere", id, "approve")).toBe(202);
   await told("elsewhere", /Nothing changed. This thread has no such approval/);
   await vote("ask", id, "resume");
@@ -154,14 +170,22 @@ test("a reply is sent again only if it surely did not arrive", async () => {
   await post({ topic: "flaky", say: "One" });
   await post({ topic: "flaky", say: "Two" });
   await told("flaky", /Second/);
-  expect(display.posts.map(({ say, status }) => `${say} ${status}`)).toEqual(["First 503", "First 0", "Second 204"]);
-  expect((await api.call("listUndelivered")).items).toMatchObject([{ status: "unknown", thread: "flaky" }]);
+  expect(display.posts.map(({ say, status }) => `${say} ${status}`)).toEqual([
+    "First 503",
+    "First 0",
+    "Second 204",
+  ]);
+  expect((await api.call("listUndelivered")).items).toMatchObject([
+    { status: "unknown", thread: "flaky" },
+  ]);
 });
 
 test("past the limit of unfinished work a new message gets 503, and once deactivated 404", async () => {
   await rove.sql(`insert into turns (conversation_id, author_id, channel, status)
     select conversation_id, started_by, 'plugin', 'queued' from threads, generate_series(1, 1000) where thread = 'once'`);
-  expect([await post({ id: "e2", say: "Hi" }), await post({ id: "e1", say: "Hi" })]).toEqual([503, 200]);
+  expect([await post({ id: "e2", say: "Hi" }), await post({ id: "e1", say: "Hi" })]).toEqual([
+    503, 200,
+  ]);
   expect(await rove.sql("select from receipts where key = 'e2'")).toEqual([]);
   await api.call("deactivatePlugin", { body: { id: plugin.id, revision: plugin.revision } });
   expect(await post({ say: "Hi" })).toBe(404);

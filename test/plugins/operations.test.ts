@@ -38,9 +38,15 @@ test("a model is offered tools and steps, which wait for approval, and cannot ca
   });
   await chat.askAndApprove();
   const offered = model.requests[0].tools.map((tool) => tool.function.name);
-  expect(offered.filter((name) => name.startsWith("crates"))).toEqual(["crates__count", "crates__spin"]);
+  expect(offered.filter((name) => name.startsWith("crates"))).toEqual([
+    "crates__count",
+    "crates__spin",
+  ]);
   expect(await chat.results()).toEqual([
-    { status: "failed", output: expect.stringMatching(/Invalid arguments.*items: must be integer/) },
+    {
+      status: "failed",
+      output: expect.stringMatching(/Invalid arguments.*items: must be integer/),
+    },
     { status: "failed", output: expect.stringContaining("Unknown tool") },
     { status: "succeeded", output: '{"crates":4}' },
   ]);
@@ -70,7 +76,10 @@ test("an endless loop holds up nobody else, and a memory hog fails alone", async
   await looping.finished(turnId);
 
   await approve(api, await press("hog"));
-  expect(await ended()).toMatchObject({ status: "failed", output: expect.stringMatching(/memory|256/i) });
+  expect(await ended()).toMatchObject({
+    status: "failed",
+    output: expect.stringMatching(/memory|256/i),
+  });
 });
 
 test("an update voids a waiting action, and deactivating withdraws the pages", async () => {
@@ -78,7 +87,9 @@ test("an update voids a waiting action, and deactivating withdraws the pages", a
   plugin = await installPlugin(rove, github, crates("1.1.0"));
   await expect(approve(api, approval)).rejects.toThrow("void");
   expect((await ended()).status).toBe("stale");
-  expect((await member.api.call("listPages")).items).toMatchObject([{ pages: [{ title: "Packing" }] }]);
+  expect((await member.api.call("listPages")).items).toMatchObject([
+    { pages: [{ title: "Packing" }] },
+  ]);
   await api.call("deactivatePlugin", { body: { id: plugin.id, revision: plugin.revision } });
   expect((await member.api.call("listPages")).items).toEqual([]);
 });
@@ -96,13 +107,24 @@ test("a form gives typed arguments, leaves out what is blank, and names what is 
   });
   const read = (typed) => {
     const problems = {};
-    const value = readFields(fields, typed, (name, message) => void Object.assign(problems, { [name]: message }));
+    const value = readFields(
+      fields,
+      typed,
+      (name, message) => void Object.assign(problems, { [name]: message }),
+    );
     return Object.keys(problems).length > 0 ? problems : value;
   };
   expect(read({ f_0: " 3 ", f_4_0: "" })).toEqual({ size: 3, sure: false });
-  expect(read({ f_0: "3", f_1: "on", f_2: "0", f_3: "1.5\r\n\r\n2", f_4_0: "007", f_4_1: "null" })).toEqual({
+  expect(
+    read({ f_0: "3", f_1: "on", f_2: "0", f_3: "1.5\r\n\r\n2", f_4_0: "007", f_4_1: "null" }),
+  ).toEqual({
     ...{ size: 3, sure: true, mode: 0, weights: [1.5, 2] },
     box: { a: "007", b: null },
   });
-  expect(Object.keys(read({ f_0: "0x10", f_3: "1,5", f_4_1: "{" }))).toEqual(["f_0", "f_3", "f_4_0", "f_4_1"]);
+  expect(Object.keys(read({ f_0: "0x10", f_3: "1,5", f_4_1: "{" }))).toEqual([
+    "f_0",
+    "f_3",
+    "f_4_0",
+    "f_4_1",
+  ]);
 });

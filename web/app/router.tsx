@@ -143,8 +143,12 @@ const routeTree = root.addChildren([
         validateSearch: anySearch,
         component: lazy(() => import("../proposals/proposal.tsx"), "ProposalPage"),
       }),
-      createRoute({ getParentRoute: () => shell, path: "pages", component: lazy(() => import("../pages/pages.tsx"), "Pages") }),
-settings.addChildren([
+      createRoute({
+        getParentRoute: () => shell,
+        path: "pages",
+        component: lazy(() => import("../pages/pages.tsx"), "Pages"),
+      }),
+      settings.addChildren([
         createRoute({
           getParentRoute: () => settings,
           path: "/",

@@ -1,17 +1,26 @@
 import { useQuery } from "@tanstack/react-query";
-import { pagesQuery } from "../pages/queries.ts";
 import { Link } from "@tanstack/react-router";
-import { ArrowUpRight, GitPullRequestArrow, LayoutDashboard, ScrollText, Settings, ShieldCheck, SquarePen, Workflow } from "lucide-react";
+import {
+  ArrowUpRight,
+  GitPullRequestArrow,
+  LayoutDashboard,
+  ScrollText,
+  Settings,
+  ShieldCheck,
+  SquarePen,
+  Workflow,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { usePendingCount } from "../approvals/live.ts";
 import { ConversationList } from "../chat/conversation-list.tsx";
+import { pagesQuery } from "../pages/queries.ts";
 import { Wordmark } from "../ui/page.tsx";
 import { AccountMenu } from "./account-menu.tsx";
 import { useMe } from "./queries.ts";
 
 export function Sidebar(): ReactNode {
   const me = useMe();
-const hasPages = Boolean(useQuery(pagesQuery).data?.items.length);
+  const hasPages = Boolean(useQuery(pagesQuery).data?.items.length);
   return (
     <nav aria-label="Main" className="flex h-full flex-col bg-panel">
       <div className="flex h-14 shrink-0 items-center px-5">
@@ -23,8 +32,16 @@ const hasPages = Boolean(useQuery(pagesQuery).data?.items.length);
           New conversation
         </Link>
         <ApprovalsLink />
-<Link to="/proposals" className="row"><GitPullRequestArrow className="text-muted" />Proposals</Link>
-{hasPages && (<Link to="/pages" className="row"><LayoutDashboard className="text-muted" />Pages & actions</Link>)}
+        <Link to="/proposals" className="row">
+          <GitPullRequestArrow className="text-muted" />
+          Proposals
+        </Link>
+        {hasPages && (
+          <Link to="/pages" className="row">
+            <LayoutDashboard className="text-muted" />
+            Pages & actions
+          </Link>
+        )}
         {me.role === "admin" && (
           <Link to="/audit" className="row">
             <ScrollText className="text-muted" />

@@ -24,7 +24,8 @@ export const CHANNELS: Record<Channel, string> = {
   web: "Web",
   cli: "Terminal",
   api: "API",
-  slack: "Slack", plugin: "Plugin channel",
+  slack: "Slack",
+  plugin: "Plugin channel",
 };
 
 type Bound = {

@@ -7,7 +7,16 @@ import { printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Modal } from "../ui/dialog.tsx";
-import { Checkbox, CONTROL, Field, Fieldset, Form, Labels, Refused, TextArea } from "../ui/form.tsx";
+import {
+  Checkbox,
+  CONTROL,
+  Field,
+  Fieldset,
+  Form,
+  Labels,
+  Refused,
+  TextArea,
+} from "../ui/form.tsx";
 import { fieldsOf, readFields, type SchemaField } from "./fields.ts";
 
 function show(value: Json | undefined): string {
@@ -58,14 +67,43 @@ function Control({ field }: { field: SchemaField }): ReactNode {
     }
     case "list": {
       const lines = Array.isArray(initial) ? initial.map(show).join("\n") : "";
-      return <TextArea {...{ name, label }} hint={noting("One on each line.")} rows={3} defaultValue={lines} />;
+      return (
+        <TextArea
+          {...{ name, label }}
+          hint={noting("One on each line.")}
+          rows={3}
+          defaultValue={lines}
+        />
+      );
     }
     case "json":
-      return <TextArea {...{ name, label }} hint={noting("As JSON.")} rows={3} className="font-mono" defaultValue={JSON.stringify(initial)} />;
+      return (
+        <TextArea
+          {...{ name, label }}
+          hint={noting("As JSON.")}
+          rows={3}
+          className="font-mono"
+          defaultValue={JSON.stringify(initial)}
+        />
+      );
     case "text":
-      return <TextArea {...{ name, label, hint }} rows={1} className="field-sizing-content" defaultValue={show(initial)} />;
+      return (
+        <TextArea
+          {...{ name, label, hint }}
+          rows={1}
+          className="field-sizing-content"
+          defaultValue={show(initial)}
+        />
+      );
     default:
-      return <Field {...{ name, label, hint }} required={false} inputMode="decimal" defaultValue={show(initial)} />;
+      return (
+        <Field
+          {...{ name, label, hint }}
+          required={false}
+          inputMode="decimal"
+          defaultValue={show(initial)}
+        />
+      );
   }
 }
 
@@ -80,7 +118,8 @@ export function ActionForm({ pluginId, action, onClose }: Props): ReactNode {
     }),
   );
   const run = useMutation({
-    mutationFn: (input: JsonObject) => api.call("runAction", { body: { pluginId, action: action.id, input } }),
+    mutationFn: (input: JsonObject) =>
+      api.call("runAction", { body: { pluginId, action: action.id, input } }),
     onSuccess: onClose,
   });
   return (

@@ -23,18 +23,24 @@ const SCALARS: Record<string, Scalar> = { string: "text", number: "number", inte
 
 /** As in "Per pallet" for `perPallet`. */
 function labelOf(key: string): string {
-  const words = key.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").replace(/[_-]+/g, " ").toLowerCase();
+  const words = key
+    .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+    .replace(/[_-]+/g, " ")
+    .toLowerCase();
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
 function scalarOf(schema: Json | undefined): Scalar | undefined {
-  return isJsonObject(schema) && Object.hasOwn(SCALARS, String(schema.type)) ? SCALARS[String(schema.type)] : undefined;
+  return isJsonObject(schema) && Object.hasOwn(SCALARS, String(schema.type))
+    ? SCALARS[String(schema.type)]
+    : undefined;
 }
 
 function controlOf(schema: JsonObject, name: string, required: boolean): Control {
   if (Array.isArray(schema.enum)) return { kind: "choice", options: schema.enum };
   // An optional one needs a third state, for "not given".
-  if (schema.type === "boolean") return required ? { kind: "checkbox" } : { kind: "choice", options: [true, false] };
+  if (schema.type === "boolean")
+    return required ? { kind: "checkbox" } : { kind: "choice", options: [true, false] };
   const [kind, of] = [scalarOf(schema), scalarOf(schema.items)];
   if (kind) return { kind };
   if (schema.type === "array" && of) return { kind: "list", of };
@@ -42,7 +48,10 @@ function controlOf(schema: JsonObject, name: string, required: boolean): Control
   return fields.length > 0 ? { kind: "group", fields } : { kind: "json" };
 }
 
-export function fieldsOf({ properties, required: needed }: JsonObject, parent = "f"): SchemaField[] {
+export function fieldsOf(
+  { properties, required: needed }: JsonObject,
+  parent = "f",
+): SchemaField[] {
   return Object.entries(isJsonObject(properties) ? properties : {}).map(([key, given], index) => {
     const schema = isJsonObject(given) ? given : {};
     const name = `${parent}_${index}`;
@@ -60,15 +69,24 @@ export function fieldsOf({ properties, required: needed }: JsonObject, parent = 
 type Typed = Record<string, string | undefined>;
 type Complain = (name: string, message: string) => undefined;
 
-function readScalar(kind: Scalar, text: string, fail: (message: string) => undefined): Json | undefined {
+function readScalar(
+  kind: Scalar,
+  text: string,
+  fail: (message: string) => undefined,
+): Json | undefined {
   if (kind === "text") return text;
-  const isNumber = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text.trim()) && Number.isFinite(Number(text));
+  const isNumber =
+    /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text.trim()) && Number.isFinite(Number(text));
   if (kind === "number") return isNumber ? Number(text) : fail("Enter a number, such as 1.5");
-  return isNumber && Number.isSafeInteger(Number(text)) ? Number(text) : fail("Enter a whole number");
+  return isNumber && Number.isSafeInteger(Number(text))
+    ? Number(text)
+    : fail("Enter a whole number");
 }
 
 function isBlank(field: SchemaField, typed: Typed): boolean {
-  return field.kind === "group" ? field.fields.every((each) => isBlank(each, typed)) : !typed[field.name]?.trim();
+  return field.kind === "group"
+    ? field.fields.every((each) => isBlank(each, typed))
+    : !typed[field.name]?.trim();
 }
 
 function readField(field: SchemaField, typed: Typed, complain: Complain): Json | undefined {

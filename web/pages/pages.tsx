@@ -14,7 +14,11 @@ import { pagesQuery } from "./queries.ts";
 
 export function Pages(): ReactNode {
   return (
-    <Page title="Pages & actions" description="What your company's plugins offer. An action runs once it is approved." wide>
+    <Page
+      title="Pages & actions"
+      description="What your company's plugins offer. An action runs once it is approved."
+      wide
+    >
       <Loaded query={useQuery(pagesQuery)}>
         {({ items }) => (
           <div className="grid items-start gap-10 lg:grid-cols-2">
@@ -70,7 +74,8 @@ function Runs(): ReactNode {
     // Under this key, the inbox's stream keeps it up to date.
     queryKey: ["approvals", "action-runs"],
     initialPageParam: undefined as string | undefined,
-    queryFn: ({ pageParam: cursor }) => api.call("listActionRuns", { query: { limit: 10, cursor } }),
+    queryFn: ({ pageParam: cursor }) =>
+      api.call("listActionRuns", { query: { limit: 10, cursor } }),
     getNextPageParam: (page) => page.nextCursor,
     select: ({ pages }) => pages.flatMap((page) => page.items),
   });
@@ -84,7 +89,12 @@ function Runs(): ReactNode {
             ) : (
               items.map(({ output, ...run }) => {
                 const ran = run.status === "succeeded" || run.status === "failed";
-                const call = { ...run, kind: "call" as const, output: output ?? "", rule: ran ? "" : undefined };
+                const call = {
+                  ...run,
+                  kind: "call" as const,
+                  output: output ?? "",
+                  rule: ran ? "" : undefined,
+                };
                 return <CallCard key={run.id} call={call} behind={false} />;
               })
             )

@@ -1,4 +1,3 @@
-import { Step } from "../ui/step.tsx";
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { z } from "zod";
@@ -14,6 +13,7 @@ import { Notice } from "../ui/notice.tsx";
 import { Section } from "../ui/page.tsx";
 import { Secret } from "../ui/secret.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { Step } from "../ui/step.tsx";
 import { ROLES } from "./roles.tsx";
 
 const ssoQuery = queryOptions({ queryKey: ["sso"], queryFn: () => api.call("getSso") });

@@ -29,7 +29,8 @@ const WHERE = {
   web: "on the web",
   cli: "in a terminal",
   api: "through the API",
-  slack: "in Slack", plugin: "through a plugin's channel",
+  slack: "in Slack",
+  plugin: "through a plugin's channel",
 };
 
 const TITLES: Record<Approval["status"], string> = {
