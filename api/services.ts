@@ -7,7 +7,7 @@ import type { McpAdapter } from "../core/mcp.ts";
 import type { Abilities, ModelConnection } from "../core/models.ts";
 import type { Installer } from "../core/plugins/installer.ts";
 import type { ProposalAdapter } from "../core/proposals.ts";
-import type { RetentionAdapter } from "../core/retention.ts";
+
 import type { Settings } from "../core/settings.ts";
 import type { SlackAdapter } from "../core/slack.ts";
 import type { Workflows } from "../core/workflows.ts";
@@ -31,7 +31,7 @@ export type Services = {
   installer: Installer;
   proposals: ProposalAdapter;
   slack: SlackAdapter;
-  retention: RetentionAdapter;
+
   knowledge: KnowledgeAdapter;
   listTools(): Promise<ToolSpec[]>;
   /** The door's own validation. Invalid arguments throw a `Refusal`. */

@@ -24,3 +24,12 @@ export type Named = z.infer<typeof Named>;
 
 /** Who did something, and through which channel. `role` is the one on whose strength they were let in. */
 export type Actor = Pick<Caller, "id" | "channel"> & { role?: Role };
+
+/** As in "approved in Slack". */
+export const THROUGH: Record<Channel, string> = {
+  web: "on the web",
+  cli: "in a terminal",
+  api: "through the API",
+  slack: "in Slack",
+  plugin: "through a plugin's channel",
+};

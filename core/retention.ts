@@ -134,5 +134,3 @@ export type RetentionActivities = {
   /** Takes the next step of the sweep that is under way. */
   advanceSweep(): Promise<Next>;
 };
-
-export type RetentionAdapter = Record<never, never>;

@@ -1,4 +1,4 @@
-import type { RetentionActivities, RetentionAdapter } from "../../core/retention.ts";
+import type { RetentionActivities } from "../../core/retention.ts";
 import { beginSweep, findSweep, isSweepDue } from "../../db/retention/sweeps.ts";
 import type { Basics, Feature } from "../services.ts";
 import { startClearingFolders } from "./folders.ts";
@@ -7,7 +7,7 @@ import { advanceSweep, type RefreshDestination } from "./sweep.ts";
 export function createRetention(
   basics: Basics,
   refreshDestination: RefreshDestination,
-): Feature<RetentionActivities, RetentionAdapter> {
+): Feature<RetentionActivities, undefined> {
   const { db } = basics;
   return {
     activities: {
@@ -16,7 +16,7 @@ export function createRetention(
       },
       advanceSweep: () => advanceSweep(basics, refreshDestination),
     },
-    adapter: {},
+    adapter: undefined,
     async listDue() {
       if (await isSweepDue(db)) await beginSweep(db);
       return (await findSweep(db)) ? [{ kind: "retention", id: "" }] : [];

@@ -151,7 +151,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     installer: plugins.adapter,
     proposals: proposals.adapter,
     slack: channels.adapter,
-    retention: retention.adapter,
+
     knowledge: knowledge.adapter,
     listTools: async () => (await openCatalog()).specs,
     describeCall: async (tool, input) =>

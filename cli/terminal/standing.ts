@@ -1,5 +1,6 @@
 import { type Approval, hasVoted, whyNotApprover } from "../../core/approvals.ts";
 import type { Person } from "../../core/people.ts";
+import { THROUGH } from "../../core/people.ts";
 import { describeRequirement } from "../../core/policy/requirements.ts";
 import { excerpt } from "../../core/text.ts";
 import type { Style } from "./screen.ts";
@@ -9,13 +10,6 @@ import { clock } from "./time.ts";
 export type Note = [style: Style, text: string];
 
 type Vote = Approval["votes"][number];
-
-const WHERE = {
-  web: "on the web",
-  cli: "in a terminal",
-  api: "through the API",
-  slack: "in Slack",
-};
 
 /** Long enough that an editor cannot work out another action with the same start. */
 const SHOWN_DIGEST_LENGTH = 16;
@@ -94,7 +88,7 @@ function rules({ requirements, status }: Approval): Note[] {
 
 function voted(verb: "Approved" | "Denied", { by, channel, reason }: Vote): Note {
   const why = reason ? `: ${excerpt(reason, 2000)}` : "";
-  return [verb === "Denied" ? "red" : "green", `${verb} by ${by.name} ${WHERE[channel]}${why}`];
+  return [verb === "Denied" ? "red" : "green", `${verb} by ${by.name} ${THROUGH[channel]}${why}`];
 }
 
 function reminded(at: string): Note {

@@ -18,7 +18,7 @@ export const channelRoutes = {
     path: "/api/undelivered",
     summary: "List the last seven days' posts that failed or may not have arrived, newest first",
     access: "admin",
-    query: Paging,
+    query: Paging.extend({ channel: z.enum(["slack", "plugin"]).optional() }),
     response: Page(Undelivered).extend({ total: z.number() }),
   },
   dismissUndelivered: {

@@ -2,6 +2,7 @@ import { sql, type UpdateObject } from "kysely";
 import type { Page, Paging } from "../../core/api/route.ts";
 import type { DeliveryKind, DeliveryStatus, Undelivered } from "../../core/channels.ts";
 import type { JsonObject } from "../../core/json.ts";
+import { SLACK } from "../../core/slack.ts";
 import { underLock } from "../conversations.ts";
 import { type Db, now, secondsFromNow, toPage } from "../database.ts";
 import { notification } from "../notifications.ts";
@@ -181,12 +182,15 @@ export async function readBacklog(
 
 export async function listUndelivered(
   db: Db,
-  { limit, cursor }: Paging,
+  { limit, cursor, channel }: Paging & { channel?: "slack" | "plugin" },
 ): Promise<Page<Undelivered> & { total: number }> {
   const all = db
     .selectFrom("deliveries")
     .where("status", "in", ["failed", "unknown"])
-    .where("dismissed", "=", false);
+    .where("dismissed", "=", false)
+    .$if(channel !== undefined, (query) =>
+      query.where("connection", channel === SLACK ? "=" : "!=", SLACK),
+    );
   const name = sql<string | null>`(
     select max(name) from destinations
     where connection = deliveries.connection and destination = deliveries.destination)`;

@@ -5,6 +5,7 @@ import { type ReactNode, useState } from "react";
 import type { Installation, PluginSource } from "../../core/plugins/installation.ts";
 import { findVersion } from "../../core/plugins/review.ts";
 import { printable } from "../../core/text.ts";
+import { UndeliveredPosts } from "../slack/undelivered.tsx";
 import { Button } from "../ui/button.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
@@ -25,6 +26,7 @@ export function Plugins(): ReactNode {
         ) : (
           <div className="space-y-10">
             <Installations installations={installations} sources={sources} />
+            <UndeliveredPosts />
             <Sources sources={sources} />
           </div>
         )

@@ -1,4 +1,9 @@
-import { infiniteQueryOptions, queryOptions } from "@tanstack/react-query";
+import {
+  type InfiniteData,
+  queryOptions,
+  type UseInfiniteQueryResult,
+  useInfiniteQuery,
+} from "@tanstack/react-query";
 import type { Output } from "../../core/api/client.ts";
 import { api } from "../app/api.ts";
 
@@ -12,13 +17,18 @@ export const slackQuery = queryOptions({
   refetchInterval: REFRESH_MS,
 });
 
-export const undeliveredQuery = infiniteQueryOptions({
-  queryKey: ["slack", "undelivered"],
-  initialPageParam: {} as { cursor?: string },
-  queryFn: ({ pageParam }) => api.call("listUndelivered", { query: { ...pageParam, limit: 10 } }),
-  getNextPageParam: ({ nextCursor: cursor }) => (cursor ? { cursor } : undefined),
-  refetchInterval: REFRESH_MS,
-});
+export function useUndelivered(
+  channel: "slack" | "plugin",
+): UseInfiniteQueryResult<InfiniteData<Output<"listUndelivered">>> {
+  return useInfiniteQuery({
+    queryKey: ["undelivered", channel],
+    initialPageParam: {} as { cursor?: string },
+    queryFn: ({ pageParam }) =>
+      api.call("listUndelivered", { query: { ...pageParam, channel, limit: 10 } }),
+    getNextPageParam: ({ nextCursor: cursor }) => (cursor ? { cursor } : undefined),
+    refetchInterval: REFRESH_MS,
+  });
+}
 
 export const linkQuery = queryOptions({
   queryKey: ["slack", "link"],

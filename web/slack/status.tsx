@@ -1,9 +1,8 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { plural } from "../../core/text.ts";
 import { Badge, Notice, type Tone } from "../ui/notice.tsx";
 import { Time } from "../ui/time.tsx";
-import { type SlackView, undeliveredQuery } from "./queries.ts";
+import { type SlackView, useUndelivered } from "./queries.ts";
 
 type Props = { view: SlackView; isStale: boolean };
 
@@ -58,7 +57,7 @@ export function Status({ view, isStale }: Props): ReactNode {
 
 function Problems({ view }: { view: SlackView }): ReactNode {
   const { socket, heldUpBy, problem } = view.status;
-  const undelivered = useInfiniteQuery(undeliveredQuery).data?.pages[0]?.total ?? 0;
+  const undelivered = useUndelivered("slack").data?.pages[0]?.total ?? 0;
   const hasNowhere = view.allowedChannels.length === 0 && !view.allowDM;
   const lost = socket?.lostAt && (
     <>

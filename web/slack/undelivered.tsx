@@ -1,8 +1,7 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import type { DeliveryKind, Undelivered } from "../../core/channels.ts";
-import { isDirect, SLACK, type Workspace } from "../../core/slack.ts";
+import { isDirect, type Workspace } from "../../core/slack.ts";
 import { api, queryClient } from "../app/api.ts";
 import { buttonStyle } from "../ui/button.tsx";
 import { Confirm } from "../ui/dialog.tsx";
@@ -11,7 +10,7 @@ import { Badge } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
-import { undeliveredQuery } from "./queries.ts";
+import { useUndelivered } from "./queries.ts";
 
 const KINDS: Record<DeliveryKind, string> = {
   reply: "Reply",
@@ -20,8 +19,10 @@ const KINDS: Record<DeliveryKind, string> = {
   notice: "Notice",
 };
 
-export function UndeliveredPosts({ workspace }: { workspace: Workspace }): ReactNode {
-  const posts = useInfiniteQuery(undeliveredQuery);
+/** A Slack workspace's or, without one, the channel plugins', which show only while there are some. */
+export function UndeliveredPosts({ workspace }: { workspace?: Workspace }): ReactNode {
+  const posts = useUndelivered(workspace ? "slack" : "plugin");
+  if (!workspace && !posts.data?.pages[0]?.total) return null;
   return (
     <Section
       title="Undelivered posts"
@@ -46,16 +47,16 @@ export function UndeliveredPosts({ workspace }: { workspace: Workspace }): React
   );
 }
 
-function Post({ post, workspace }: { post: Undelivered; workspace: Workspace }): ReactNode {
+function Post({ post, workspace }: { post: Undelivered; workspace?: Workspace }): ReactNode {
   const { id, destination, destinationName, thread } = post;
-  const direct = isDirect(destination);
+  const direct = workspace && isDirect(destination);
   const channel = destinationName ? `#${destinationName}` : `channel ${destination}`;
   const title = `${KINDS[post.kind]} in ${direct ? "a direct message" : channel}`;
   const path = `archives/${destination}${thread ? `/p${thread.replace(".", "")}` : ""}`;
 
   async function dismiss(): Promise<void> {
     await api.call("dismissUndelivered", { params: { id } });
-    await queryClient.invalidateQueries(undeliveredQuery);
+    await queryClient.invalidateQueries({ queryKey: ["undelivered"] });
   }
 
   const heading = (
@@ -70,13 +71,14 @@ function Post({ post, workspace }: { post: Undelivered; workspace: Workspace }):
   );
   const detail = (
     <>
-      <Time at={post.at} /> · {post.problem}
+      <Time at={post.at} /> · {!workspace && `Thread ${thread} · `}
+      {post.problem}
     </>
   );
   return (
     <ListItem title={heading} detail={detail}>
       {/* An admin cannot open someone else's direct messages. */}
-      {post.connection === SLACK && !direct && (
+      {workspace && !direct && (
         <a
           href={URL.parse(path, workspace.url)?.href}
           target="_blank"

@@ -1,6 +1,7 @@
 import type * as types from "@slack/types";
 import { type Approval, describeStatus } from "../../../core/approvals.ts";
 import { showArguments } from "../../../core/arguments.ts";
+import { THROUGH } from "../../../core/people.ts";
 import { describeRequirement } from "../../../core/policy/requirements.ts";
 import { BUTTONS, REASON_FIELD } from "../../../core/slack.ts";
 import { excerpt, head, plural, printable } from "../../../core/text.ts";
@@ -24,14 +25,6 @@ const MAX_TEXT_LENGTH = 2900;
 const MAX_BLOCK_LENGTH = 6000;
 const CUT_LENGTH = 300;
 const MAX_LISTED = 4;
-
-const WHERE = {
-  web: "on the web",
-  cli: "in a terminal",
-  api: "through the API",
-  slack: "in Slack",
-  plugin: "through a plugin's channel",
-};
 
 const TITLES: Record<Approval["status"], string> = {
   pending: "Approval needed",
@@ -64,7 +57,7 @@ function standing(approval: Approval): Piece[][] {
   if (!decision || status === "stale") return [[brief(describeStatus(approval), 400)]];
   const names = status === "approved" ? votes.map(({ by }) => by.name) : [decision.by.name];
   const verdict = [
-    `${TITLES[status]} by ${brief(names.join(", "))} ${WHERE[decision.channel]}, `,
+    `${TITLES[status]} by ${brief(names.join(", "))} ${THROUGH[decision.channel]}, `,
     time(decision.at),
     ".",
   ];
