@@ -1,9 +1,13 @@
+import { hostname } from "node:os";
 import { type Client, createClient } from "../core/api/client.ts";
 import type { RouteName } from "../core/api/routes.ts";
 import { Refusal } from "../core/errors.ts";
 import { Origin } from "../core/settings.ts";
+import { excerpt } from "../core/text.ts";
 import { CommandError, Unreachable } from "./errors.ts";
-import { savedOrigin, savedToken } from "./logins.ts";
+import type { LaptopServer } from "./laptop/server.ts";
+import { savedPlaces, savedToken } from "./logins.ts";
+import { stderr } from "./terminal/screen.ts";
 
 const DEFAULT_ORIGIN = "http://localhost:3000";
 const CALL_TIMEOUT_MS = 30_000;
@@ -11,9 +15,27 @@ const CALL_TIMEOUT_MS = 30_000;
 /** The API's client, with every failure put into a sentence. */
 export type Server = Client & { origin: string };
 
+/** A server that the caller is signed in to, which may be the one on this machine. */
+export type Connection = Server & { laptop?: LaptopServer };
+
+const isNamedByEnvironment = (): boolean =>
+  Boolean(process.env.ROVE_URL?.trim() || process.env.ROVE_TOKEN?.trim());
+
+export async function isConfigured(): Promise<boolean> {
+  return isNamedByEnvironment() || Object.values(await savedPlaces()).some(Boolean);
+}
+
+/** The data folder of the server on this machine, if that is the one to use. */
+export async function chooseLaptop(): Promise<string | undefined> {
+  if (isNamedByEnvironment()) return undefined;
+  const { latest, laptop } = await savedPlaces();
+  return latest || !laptop ? undefined : process.env.ROVE_DATA_DIR?.trim() || laptop;
+}
+
 /** The address that was given, else ROVE_URL, else the latest login's, else this machine's. */
 export async function chooseOrigin(given?: string): Promise<string> {
-  const text = given ?? (process.env.ROVE_URL?.trim() || (await savedOrigin()) || DEFAULT_ORIGIN);
+  const text =
+    given ?? (process.env.ROVE_URL?.trim() || (await savedPlaces()).latest || DEFAULT_ORIGIN);
   const { data, error } = Origin.safeParse(text);
   if (!error) return data;
   const name = given === undefined ? "ROVE_URL" : "Rove's address";
@@ -21,7 +43,13 @@ export async function chooseOrigin(given?: string): Promise<string> {
 }
 
 /** Reaches Rove with ROVE_TOKEN, or else with the token that this same origin issued. */
-export async function connect(): Promise<Server> {
+export async function connect(): Promise<Connection> {
+  const folder = await chooseLaptop();
+  if (folder !== undefined) return reachLaptop(await openLaptop(folder));
+  if (!(await isConfigured()))
+    throw new CommandError(
+      "No server is set up; run `rove login URL`, or `rove` in a terminal to start one here.",
+    );
   const origin = await chooseOrigin();
   const given = process.env.ROVE_TOKEN?.trim();
   const token = given || (await savedToken(origin));
@@ -32,6 +60,26 @@ export async function connect(): Promise<Server> {
     throw new CommandError(`There are stray characters in ${name}; ${advice}.`);
   }
   return serverAt(origin, token, `${origin} does not accept ${name}; ${advice}.`);
+}
+
+/** For one command, which the server outlasts only while another terminal uses it. */
+export async function openLaptop(folder: string): Promise<LaptopServer> {
+  const laptop = await (await import("./laptop/server.ts")).LaptopServer.open(folder);
+  if (laptop.wasStarted)
+    stderr.line(["dim", "Started Rove on this machine until this command ends."]);
+  return laptop;
+}
+
+export async function reachLaptop(laptop: LaptopServer): Promise<Connection> {
+  const advice = "You are not signed in to Rove on this machine; run `rove` in a terminal.";
+  const token = await savedToken(laptop);
+  if (!token) throw new CommandError(advice);
+  return { ...serverAt(laptop.origin, token, advice), laptop };
+}
+
+/** What this terminal's token is called in the web app. */
+export function terminalName(): string {
+  return excerpt(`Terminal on ${hostname()}`, 100);
 }
 
 export function serverAt(origin: string, token?: string, ifUnauthorized?: string): Server {

@@ -1,5 +1,6 @@
 import { chmod, mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { AsyncEntry } from "@napi-rs/keyring";
 import envPaths from "env-paths";
 import { z } from "zod";
@@ -15,20 +16,38 @@ const Login = z.discriminatedUnion("store", [
 ]);
 type Login = z.infer<typeof Login>;
 
-/** Tokens are filed under the origin that issued them, and can be looked up in no other way. */
-const Logins = z.object({ latest: Origin.optional(), origins: z.record(z.string(), Login) });
+/**
+ * Tokens are filed under the origin that issued them, and can be looked up in no other way. The
+ * server on this machine changes its port when it must, so its data folder stands for it.
+ */
+const Logins = z.object({
+  latest: Origin.optional(),
+  /** The data folder of the server on this machine. It is used while there is no `latest`. */
+  laptop: z.string().optional(),
+  origins: z.record(z.string(), Login),
+});
 type Logins = z.infer<typeof Logins>;
 
-/** The origin of the latest login. */
-export async function savedOrigin(): Promise<string | undefined> {
-  return (await readLogins()).latest;
+export type Issuer = string | { dataDir: string };
+
+const keyOf = (issuer: Issuer): string =>
+  typeof issuer === "string" ? issuer : pathToFileURL(issuer.dataDir).href;
+
+export async function savedPlaces(): Promise<Pick<Logins, "latest" | "laptop">> {
+  const { latest, laptop } = await readLogins();
+  return { latest, laptop };
 }
 
-export async function savedToken(origin: string): Promise<string | undefined> {
-  const login = (await readLogins()).origins[origin];
+/** Makes the server on this machine the one that commands use. */
+export async function saveLaptop(dataDir: string): Promise<void> {
+  await writeLogins({ laptop: dataDir, origins: (await readLogins()).origins });
+}
+
+export async function savedToken(issuer: Issuer): Promise<string | undefined> {
+  const login = (await readLogins()).origins[keyOf(issuer)];
   if (login?.store !== "keyring") return login?.token;
   try {
-    return (await (await keyringEntry(origin)).getPassword()) ?? undefined;
+    return (await (await keyringEntry(issuer)).getPassword()) ?? undefined;
   } catch {
     throw new CommandError(
       "The system keyring that holds your token is locked or out of reach; unlock it, or run `rove login` again.",
@@ -37,29 +56,30 @@ export async function savedToken(origin: string): Promise<string | undefined> {
 }
 
 /** Saves the token in the system keyring, or else in the file, and says which. */
-export async function saveToken(origin: string, token: string): Promise<Login["store"]> {
-  const { origins } = await readLogins();
-  const login = await keyringEntry(origin)
+export async function saveToken(issuer: Issuer, token: string): Promise<Login["store"]> {
+  const logins = await readLogins();
+  const login = await keyringEntry(issuer)
     .then((entry) => entry.setPassword(token))
     .then(
       (): Login => ({ store: "keyring" }),
       (): Login => ({ store: "file", token }),
     );
-  await writeLogins({ latest: origin, origins: { ...origins, [origin]: login } });
+  const latest = typeof issuer === "string" ? issuer : logins.latest;
+  await writeLogins({ ...logins, latest, origins: { ...logins.origins, [keyOf(issuer)]: login } });
   return login.store;
 }
 
-export async function forgetToken(origin: string): Promise<void> {
+export async function forgetToken(issuer: Issuer): Promise<void> {
   const logins = await readLogins();
-  const { [origin]: login, ...origins } = logins.origins;
-  if (login?.store === "keyring") await (await keyringEntry(origin)).deleteCredential();
+  const { [keyOf(issuer)]: login, ...origins } = logins.origins;
+  if (login?.store === "keyring") await (await keyringEntry(issuer)).deleteCredential();
   await writeLogins({ ...logins, origins });
 }
 
-async function keyringEntry(origin: string): Promise<AsyncEntry> {
+async function keyringEntry(issuer: Issuer): Promise<AsyncEntry> {
   const keyring = await import("@napi-rs/keyring");
   // Linux's other store, the kernel's, forgets everything at a reboot.
-  return new keyring.AsyncEntry("rove", origin, { linux: { store: "secret-service" } });
+  return new keyring.AsyncEntry("rove", keyOf(issuer), { linux: { store: "secret-service" } });
 }
 
 async function readLogins(): Promise<Logins> {

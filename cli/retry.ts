@@ -29,14 +29,12 @@ export class Retrier {
     for (let delayMs = FIRST_DELAY_MS; ; delayMs = Math.min(delayMs * 2, LONGEST_DELAY_MS)) {
       try {
         const answer = await request();
-        if (this.#isDown) this.#tell("Connected again.");
-        this.#isDown = false;
+        this.#become(false, "Connected again.");
         return answer;
       } catch (error) {
         if (signal?.aborted) return undefined;
         if (!isPassing(error) || performance.now() - start > this.#patienceMs) throw error;
-        if (!this.#isDown) this.#tell(`${error.message} Trying again…`);
-        this.#isDown = true;
+        this.#become(true, `${error.message} Trying again…`);
       }
       if (!(await pause(delayMs, signal))) return undefined;
     }
@@ -61,6 +59,12 @@ export class Retrier {
         if (!signal?.aborted && !(error instanceof TypeError)) throw error;
       }
     } while (await pause(FIRST_DELAY_MS, signal));
+  }
+
+  #become(isDown: boolean, sentence: string): void {
+    if (this.#isDown === isDown) return;
+    this.#isDown = isDown;
+    this.#tell(sentence);
   }
 }
 

@@ -4,31 +4,74 @@ import {
   defaultProfile,
   describeProfile,
   findProfile,
+  type Profiles,
   whyNoDefault,
 } from "../profiles.ts";
+import type { Completion } from "../terminal/composer.ts";
+import { folded } from "../terminal/lines.ts";
 import { type Row, table } from "../terminal/table.ts";
 import type { Chat } from "./chat.ts";
 import type { Conversation } from "./conversation.ts";
 
-const HELP: [keys: string, meaning: string][] = [
-  ["/new", "Start a new conversation"],
-  ["/model [NAME]", "List the models, or switch to one"],
-  ["/file PATH", "Attach a text file or image to the next message"],
-  ["/detach", "Take the attached files off again"],
-  ["/reasoning", "Show the model's latest reasoning"],
-  ["/retry", "Try a failed turn again; no command is repeated"],
-  ["/continue", "Go on after the step budget"],
-  ["/expiry", "Say when this conversation's content will be erased"],
-  ["/delete", "Delete this conversation for good"],
-  ["/exit, /quit", "Leave, as Ctrl+D does"],
-  ["Ctrl+C", "Stop the turn; at the prompt, leave"],
+type Command = { name: string; about: string; argument?: string; needsFolder?: boolean };
+
+/** An argument in brackets may be left out. */
+const COMMANDS: Command[] = [
+  { name: "/help", about: "List the commands and keys" },
+  { name: "/new", about: "Start a new conversation" },
+  { name: "/resume", about: "Go on with an earlier conversation" },
+  { name: "/model", argument: "[NAME]", about: "List the models, or switch to one" },
+  { name: "/file", argument: "PATH", about: "Attach a text file or image" },
+  { name: "/detach", about: "Take the attached files off again" },
+  { name: "/reasoning", about: "Show the model's latest reasoning" },
+  { name: "/retry", about: "Try a failed turn again; no command is repeated" },
+  { name: "/continue", about: "Go on after the step budget" },
+  { name: "/approve", about: "Read and answer a request that waits" },
+  { name: "/register", about: "Have Rove study and remember this project", needsFolder: true },
+  {
+    name: "/generate-resume",
+    argument: "JOB",
+    about: "Write a résumé section for a job description",
+  },
+  { name: "/exit", about: "Leave; so does /quit" },
+  { name: "/expiry", about: "Say when this conversation will be erased" },
+  { name: "/delete", about: "Delete this conversation for good" },
 ];
+
+const KEYS: [keys: string, about: string][] = [
+  ["Ctrl+J, Alt+Enter", "Start a new line; so does \\ before Enter"],
+  ["Up, Down", "Recall earlier messages"],
+  ["Esc", "Stop the reply, and keep what arrived"],
+  ["Ctrl+C", "Stop the reply, clear the text, or leave"],
+  ["Ctrl+D", "Leave"],
+];
+
+const usageOf = ({ name, argument }: Command): string => (argument ? `${name} ${argument}` : name);
+
+function commandsOf({ workspace }: Chat): Command[] {
+  return COMMANDS.filter(({ needsFolder }) => workspace || !needsFolder);
+}
 
 /** Undefined for a message, which may well start with a path: `/tmp is full`. */
 export function parseCommand(text: string): { command?: string; argument?: string } {
-  const [, name, argument] = /^(\/[a-z]+)(?:\s+(.+))?$/is.exec(text.trim()) ?? [];
+  const [, name, argument] = /^(\/[a-z-]+)(?:\s+(.+))?$/is.exec(text.trim()) ?? [];
   const command = name?.toLowerCase();
-  return !argument || command === "/model" || command === "/file" ? { command, argument } : {};
+  const takesOne = COMMANDS.some((each) => each.name === command && each.argument);
+  return !argument || takesOne ? { command, argument } : {};
+}
+
+/** The commands that start with `text`, or after `/model`, the profiles. */
+export function complete(chat: Chat, { items }: Profiles, text: string): Completion[] {
+  const all = text.startsWith("/model ")
+    ? items.map(({ name, model }) => ({ text: `/model ${name}`, label: name, detail: model }))
+    : commandsOf(chat).map((each) => ({
+        text: /^\w/.test(each.argument ?? "") ? `${each.name} ` : each.name,
+        label: usageOf(each),
+        detail: each.about,
+      }));
+  const matches = all.filter((each) => text !== "" && each.text.startsWith(text));
+  // Enter takes the marked one, which must never be another than the one that was typed in full.
+  return matches.some((each) => each.text === text) ? [] : matches;
 }
 
 /** A path as people type it, or as a terminal writes it when a file is dropped on it. */
@@ -37,9 +80,19 @@ export function typedPath(text: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
-export function showHelp({ screen }: Chat): void {
-  for (const [keys, meaning] of HELP) screen.line("  ", ["cyan", keys.padEnd(15)], meaning);
-  screen.line();
+export function showHelp(chat: Chat): void {
+  const { screen } = chat;
+  const commands = commandsOf(chat).map((each) => [usageOf(each), each.about]);
+  for (const rows of [commands, KEYS]) {
+    for (const [keys = "", about = ""] of rows) {
+      if (screen.columns >= 72) screen.line("  ", ["cyan", keys.padEnd(22)], about);
+      else {
+        screen.line(["cyan", keys]);
+        for (const row of folded([about], screen.columns - 2)) screen.line("  ", ...row);
+      }
+    }
+    screen.line();
+  }
 }
 
 export async function listModels(chat: Chat, conversation: Conversation): Promise<void> {

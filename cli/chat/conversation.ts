@@ -1,12 +1,16 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { Output } from "../../core/api/client.ts";
+import type { Conversation as Listed } from "../../core/conversations.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { ConversationEvent } from "../../core/events.ts";
 import type { Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
 import type { Retrier } from "../retry.ts";
+import { lendWorkspace } from "../workspace/lend.ts";
+import { attachWorkspace, type Workspace } from "../workspace/workspace.ts";
 import type { Attachments, LocalFile } from "./attachments.ts";
 import type { Chat } from "./chat.ts";
+import { Progress } from "./progress.ts";
 
 const UPLOAD_TIMEOUT_MS = 10 * 60_000;
 
@@ -14,7 +18,10 @@ const UPLOAD_TIMEOUT_MS = 10 * 60_000;
 type Unsent = { text: string; requestId: string; files?: readonly LocalFile[] };
 
 /** One conversation on the server, and how far this terminal has read it. */
-export class Conversation {
+export class Conversation implements Disposable {
+  readonly progress = new Progress();
+  readonly #workspace: Workspace | undefined;
+  #lending: AbortController | undefined;
   readonly #server: Server;
   readonly #retrier: Retrier;
   readonly #attachments: Attachments;
@@ -26,11 +33,16 @@ export class Conversation {
   #unsent: Unsent | undefined;
   #lastSeq = 0;
 
-  constructor({ server, retrier, attachments }: Chat, model: string | undefined) {
+  constructor({ server, retrier, attachments, workspace }: Chat, model: string | undefined) {
+    this.#workspace = workspace;
     this.#server = server;
     this.#retrier = retrier;
     this.#attachments = attachments;
     this.#model = model;
+  }
+
+  get id(): string | undefined {
+    return this.#id;
   }
 
   /** The profile that was picked in this chat. */
@@ -51,6 +63,17 @@ export class Conversation {
     return this.#server.call("getConversation", { params: this.#params });
   }
 
+  /** Becomes an earlier conversation. Gives the events of its last turns; `events` goes on after them. */
+  async reopen({ id, context }: Listed, limit: number): Promise<Output<"listTurns">> {
+    this.#id = id;
+    const turns = await this.#server.call("listTurns", { params: { id }, query: { limit } });
+    for (const event of turns.items) this.progress.see(event);
+    this.progress.context = context ?? undefined;
+    this.#lastSeq = turns.lastSeq;
+    await this.#lend(id);
+    return turns;
+  }
+
   async delete(): Promise<void> {
     await this.#server.call("deleteConversation", { params: this.#params });
   }
@@ -58,6 +81,7 @@ export class Conversation {
   async switchModel(model: string): Promise<void> {
     if (this.#id) await this.#server.call("switchModel", { params: this.#params, body: { model } });
     this.#model = model;
+    this.progress.context = undefined;
   }
 
   /** Starts a turn with the waiting files. Gives its id, or undefined if `signal` ended the attempts. */
@@ -100,14 +124,33 @@ export class Conversation {
     for await (const { data } of messages) {
       const event: ConversationEvent = JSON.parse(data);
       if ("seq" in event) this.#lastSeq = event.seq;
+      this.progress.see(event);
       yield event;
     }
+  }
+
+  /** Takes the workspace back. */
+  [Symbol.dispose](): void {
+    this.#lending?.abort();
+  }
+
+  /** Done before each message, because the server forgets the folder when the conversation expires. */
+  async #lend(id: string): Promise<void> {
+    if (!this.#workspace) return;
+    await attachWorkspace(this.#server, id, this.#workspace);
+    if (this.#lending) return;
+    this.#lending = new AbortController();
+    // Whatever turns this away turns the chat away too, which reports it.
+    lendWorkspace(this.#server, id, this.#workspace, this.#lending.signal).catch(() => {
+      this.#lending = undefined;
+    });
   }
 
   /** Safe to repeat: it goes on from the first step that was not confirmed. */
   async #deliver(message: Unsent, signal: AbortSignal): Promise<string> {
     const server = this.#server;
     this.#id ??= (await server.call("createConversation", { body: { model: this.#model } })).id;
+    await this.#lend(this.#id);
     const { text, requestId, files = this.#attachments.files } = message;
     const attachments: string[] = [];
     for (const file of files) attachments.push(await this.#upload(file, signal));

@@ -1,34 +1,49 @@
-import { createInterface } from "node:readline";
 import { Refusal } from "../../core/errors.ts";
-import { isExpected } from "../errors.ts";
-import type { Keyboard } from "../terminal/keyboard.ts";
+import { REGISTER_MESSAGE } from "../../core/projects.ts";
+import { CommandError, isExpected } from "../errors.ts";
+import type { Profiles } from "../profiles.ts";
+import { answerAside } from "./aside.ts";
 import type { Chat } from "./chat.ts";
-import { listModels, parseCommand, showHelp, switchModel, typedPath } from "./commands.ts";
+import {
+  complete,
+  listModels,
+  parseCommand,
+  showHelp,
+  switchModel,
+  typedPath,
+} from "./commands.ts";
 import { Conversation } from "./conversation.ts";
+import { pickEarlier, recallMessages, reopen } from "./earlier.ts";
+import { piped, typed } from "./input.ts";
+import { writeResumeSection } from "./resume-section.ts";
 import { deleteIfSure, describeExpiry } from "./retention.ts";
 import { showSources } from "./sources.ts";
+import { statusLine } from "./status.ts";
 import { contextAfter, type Ending, runTurn, type Turn, whyNoAnswer } from "./turn.ts";
 
 /** Takes messages and slash commands until the person leaves or the input ends. */
-export async function chatLoop(chat: Chat): Promise<void> {
-  const { attachments, transcript, keyboard } = chat;
+export async function chatLoop(chat: Chat, profiles: Profiles): Promise<void> {
+  const { attachments, transcript, keyboard, screen } = chat;
   let conversation = new Conversation(chat, chat.model);
+  let recalling = new AbortController();
   let hasFailed = false;
   let hasToldExpiry = false;
 
   /** False if the chat should end. */
   async function take(start: Turn["start"]): Promise<boolean> {
-    const ending = await runTurn(chat, conversation, { start });
+    const ending = await runTurn(chat, conversation, { start, typing: keyboard });
     hasFailed = ending.reason === "failed";
     showSources(chat, ending);
     const context = contextAfter(ending);
-    if (context) transcript.notice("dim", context);
+    // Where there is a status line, that says it.
+    if (context && !(keyboard && screen.isLive)) transcript.notice("dim", context);
     const problem = whyNoAnswer(ending);
     if (!problem) {
       await tellExpiry();
       return true;
     }
     transcript.notice(hasFailed ? "red" : "yellow", problem + offer(ending));
+    keyboard?.composer.hold();
     if (keyboard) return ending.reason !== "left";
     process.exitCode = 1;
     // Whoever stops a piped turn does not want the lines after it sent.
@@ -45,6 +60,23 @@ export async function chatLoop(chat: Chat): Promise<void> {
         return take((signal) => conversation.retry(signal));
       case "/continue":
         return take(() => conversation.resume());
+      case "/register":
+        if (!chat.workspace)
+          throw new CommandError(
+            "/register needs a folder: run `rove` in the project, and trust it.",
+          );
+        return take((signal) => conversation.send(REGISTER_MESSAGE, signal));
+      case "/generate-resume":
+        await writeResumeSection(chat, {
+          jobDescription: argument ?? "",
+          model: conversation.model,
+        });
+        break;
+      case "/resume":
+        return resume();
+      case "/approve":
+        await answerAside(chat, conversation);
+        break;
       case "/exit":
       case "/quit":
         return false;
@@ -52,9 +84,10 @@ export async function chatLoop(chat: Chat): Promise<void> {
         startAfresh("Started a new conversation.");
         break;
       case "/delete":
-        if (await deleteIfSure(chat, conversation))
+        if (await deleteIfSure(chat, conversation)) {
           startAfresh("Deleted the conversation, and started a new one.");
-        else transcript.notice("dim", "Nothing was deleted.");
+          recallAfresh();
+        } else transcript.notice("dim", "Nothing was deleted.");
         break;
       case "/expiry":
         transcript.notice("dim", await describeExpiry(conversation));
@@ -85,12 +118,44 @@ export async function chatLoop(chat: Chat): Promise<void> {
     return true;
   }
 
-  function startAfresh(sentence: string): void {
-    conversation = new Conversation(chat, conversation.model);
+  /** False if the chat should end. */
+  async function resume(): Promise<boolean> {
+    const listed = await pickEarlier(chat, conversation.id);
+    if (!listed) return true;
+    moveTo(await reopen(chat, listed));
+    for (;;) {
+      const { running } = conversation.progress;
+      if (!running) return true;
+      if (!(await take(async () => running))) return false;
+    }
+  }
+
+  function moveTo(next: Conversation): void {
+    conversation[Symbol.dispose]();
+    conversation = next;
     hasFailed = false;
     hasToldExpiry = false;
-    transcript.forgetReasoning();
+  }
+
+  function startAfresh(sentence: string): void {
+    moveTo(new Conversation(chat, conversation.model));
+    transcript.forget();
     transcript.notice("dim", sentence + stillInUse());
+  }
+
+  /** Fills the history with what the server still has. The prompt neither waits for it nor fails without it. */
+  function recallAfresh(): void {
+    const editor = keyboard?.composer.editor;
+    if (!editor) return;
+    recalling.abort();
+    recalling = new AbortController();
+    editor.history = [];
+    recallMessages(chat, recalling.signal).then(
+      (texts) => {
+        editor.history = [...new Set([...editor.history, ...texts])];
+      },
+      () => {},
+    );
   }
 
   /** Once for each conversation, and to a person only. An answer does not fail for want of it. */
@@ -110,7 +175,7 @@ export async function chatLoop(chat: Chat): Promise<void> {
   function report(error: unknown): true {
     const isSignedOut = error instanceof Refusal && error.status === 401;
     if (!keyboard || !isExpected(error) || isSignedOut) throw error;
-    keyboard.holdTypedAhead();
+    keyboard.composer.hold();
     transcript.notice("red", error.message);
     if (conversation.hasUnsent) {
       const files = attachments.files.length > 0 ? ", and /detach takes its files off" : "";
@@ -120,8 +185,21 @@ export async function chatLoop(chat: Chat): Promise<void> {
   }
 
   if (attachments.files.length > 0) transcript.notice("dim", attachments.describe());
-  for await (const text of keyboard ? typed(chat, keyboard) : piped(chat)) {
-    if (!(await obey(text).catch(report))) return;
+  if (keyboard) {
+    keyboard.composer.complete = (text) => complete(chat, profiles, text);
+    keyboard.composer.status = (columns) => statusLine(chat, conversation, columns);
+    keyboard.listen();
+    screen.setFooter(keyboard.composerFooter);
+    recallAfresh();
+  }
+  try {
+    for await (const text of keyboard ? typed(chat, keyboard, () => conversation) : piped(chat)) {
+      if (!(await obey(text).catch(report))) return;
+    }
+  } finally {
+    transcript.end();
+    recalling.abort();
+    conversation[Symbol.dispose]();
   }
 }
 
@@ -134,31 +212,4 @@ function offer(ending: Ending): string {
   return ending.error?.includes("monthly budget")
     ? " Then type /retry."
     : " Type /retry to try again.";
-}
-
-async function* typed({ screen }: Chat, keyboard: Keyboard): AsyncGenerator<string> {
-  for (;;) {
-    const exit = new AbortController();
-    const interrupt = (): void => exit.abort();
-    process.on("SIGINT", interrupt);
-    const text = await keyboard.read([[["bold", "cyan"], "› "]], exit.signal);
-    process.off("SIGINT", interrupt);
-    if (text === undefined) return;
-    if (!text.trim()) continue;
-    screen.line();
-    yield text;
-  }
-}
-
-async function* piped({ transcript }: Chat): AsyncGenerator<string> {
-  try {
-    for await (const line of createInterface({ input: process.stdin })) {
-      const text = line.trim();
-      if (!text) continue;
-      transcript.showMessage(text);
-      yield text;
-    }
-  } finally {
-    process.stdin.destroy();
-  }
 }

@@ -5,6 +5,7 @@ import { stdout } from "../terminal/screen.ts";
 import { paragraph } from "../terminal/wrap.ts";
 import type { Chat } from "./chat.ts";
 import { Conversation } from "./conversation.ts";
+import { Reply } from "./reply.ts";
 import { showSources } from "./sources.ts";
 import { contextAfter, runTurn, whyNoAnswer } from "./turn.ts";
 
@@ -12,7 +13,7 @@ import { contextAfter, runTurn, whyNoAnswer } from "./turn.ts";
 export async function chatOnce(chat: Chat, text: string): Promise<void> {
   // Whatever cuts the program short, a script must not take it for an answer.
   process.exitCode = 1;
-  const conversation = new Conversation(chat, chat.model);
+  using conversation = new Conversation(chat, chat.model);
   /** The latest reply, which is the answer unless more follows. */
   let reply: Extract<ConversationEvent, { type: "message.added" }> | undefined;
 
@@ -36,7 +37,10 @@ export async function chatOnce(chat: Chat, text: string): Promise<void> {
   const problem = whyNoAnswer(ending);
   if (problem) throw failure(problem);
   process.exitCode = 0;
-  stdout.write(reply?.message.text ?? "");
+  const answer = stdout.isLive ? new Reply(stdout, chat.server.origin) : undefined;
+  answer?.add(reply?.message.text ?? "");
+  answer?.end();
+  if (!answer) stdout.write(reply?.message.text ?? "");
   stdout.endLine();
   showSources(chat, ending);
   if (chat.screen.stream.isTTY) paragraph(chat.screen, "dim", contextAfter(ending) ?? "");

@@ -32,7 +32,7 @@ export class Questions {
 
   show(event: ConversationEvent): void {
     this.#whenFree(() => this.#chat.transcript.show(event));
-    if (event.type === "approval.changed") this.#follow(event.approval);
+    if (event.type === "approval.changed") this.follow(event.approval);
   }
 
   /** Takes back every question, deciding nothing. Resolves once held events are shown. */
@@ -47,7 +47,7 @@ export class Questions {
   }
 
   /** Asks, withdraws or asks afresh, so that a question is open only while a yes to it would count. */
-  #follow(approval: Approval): void {
+  follow(approval: Approval): void {
     const { keyboard, person, transcript } = this.#chat;
     const { id, digest, status } = approval;
     const obstacle = whyNotAsked(person, approval);

@@ -1,3 +1,4 @@
+import { untilInterrupted } from "../terminal/keys.ts";
 import type { Span } from "../terminal/screen.ts";
 import { clock } from "../terminal/time.ts";
 import type { Chat } from "./chat.ts";
@@ -26,11 +27,8 @@ export async function deleteIfSure(
 ): Promise<boolean> {
   await conversation.read();
   if (keyboard) {
-    const leave = new AbortController();
-    const interrupt = (): void => leave.abort();
-    process.on("SIGINT", interrupt);
+    using leave = untilInterrupted();
     const answer = await keyboard.ask(() => QUESTION, leave.signal);
-    process.off("SIGINT", interrupt);
     if (!/^y(es)?$/i.test(answer?.trim() ?? "")) return false;
   }
   await conversation.delete();

@@ -1,5 +1,5 @@
 /** What to print next. With `isRestart`, it replaces what was printed, which proved to be wrong. */
-export type Progress = { text: string; isRestart: boolean };
+export type Fresh = { text: string; isRestart: boolean };
 
 /**
  * A text that arrives in pieces, and arrives again after a reconnect or a retry. A terminal cannot
@@ -13,7 +13,7 @@ export class Streamed {
     return this.#printed;
   }
 
-  add(offset: number, piece: string): Progress {
+  add(offset: number, piece: string): Fresh {
     // Past a gap, wait for the text to come again from its start, or whole.
     if (offset <= this.#received.length) this.#received = this.#received.slice(0, offset) + piece;
     // Half of a CRLF or of a surrogate pair would print differently from the whole.
@@ -24,7 +24,7 @@ export class Streamed {
   }
 
   /** Takes the text as it finally stands. */
-  finish(text: string): Progress {
+  finish(text: string): Fresh {
     const isRestart = !text.startsWith(this.#printed);
     const fresh = isRestart ? text : text.slice(this.#printed.length);
     this.#printed = text;

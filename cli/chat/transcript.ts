@@ -6,8 +6,9 @@ import { answered, Card, type Request } from "../terminal/card.ts";
 import type { Screen, Span, Style } from "../terminal/screen.ts";
 import { BEHIND_ANOTHER, comesBefore, howToResolve, news, standing } from "../terminal/standing.ts";
 import { clock, timeLeft } from "../terminal/time.ts";
-import { Gutter, Prose, wrapped } from "../terminal/wrap.ts";
-import { type Progress, Streamed, unprinted } from "./streamed.ts";
+import { Gutter, wrapped } from "../terminal/wrap.ts";
+import { Reply } from "./reply.ts";
+import { type Fresh, Streamed, unprinted } from "./streamed.ts";
 
 type Event<Type> = Extract<ConversationEvent, { type: Type }>;
 type Call = {
@@ -25,16 +26,23 @@ type Call = {
 /** Prints a conversation's events from top to bottom, as paragraphs and cards. */
 export class Transcript {
   readonly #screen: Screen;
+  readonly #origin: string;
   readonly #calls = new Map<string, Call>();
   #reply = new Streamed();
   #reasoning = "";
   /** Whether the reply under way has reasoning, and whether the note on it has been printed. */
   #fold: "due" | "shown" | undefined;
   /** What the cursor is in: a call's card, the reply, or neither. */
-  #block: Call | Prose | undefined;
+  #block: Call | Reply | undefined;
 
-  constructor(screen: Screen) {
+  /** `origin` is the server's, to which paths in replies and notices lead. */
+  constructor(screen: Screen, origin: string) {
     this.#screen = screen;
+    this.#origin = origin;
+  }
+
+  get isReplying(): boolean {
+    return this.#reply.printed !== "";
   }
 
   show(event: ConversationEvent): void {
@@ -53,6 +61,9 @@ export class Transcript {
       case "message.added":
         if (event.message.role === "assistant") this.#showAnswer(event.message);
         else this.showMessage(event.message.text);
+        break;
+      case "notice.added":
+        this.#showNews(event);
         break;
       case "summary.added":
         this.#aside("Older messages were summarised for the model; the history keeps them.");
@@ -79,11 +90,16 @@ export class Transcript {
     }
   }
 
-  /** Shows a person's message that was not typed here. */
+  /** Shows a person's message. */
   showMessage(text: string): void {
     this.#enter(undefined);
-    const marks = { first: "› ", next: "  ", wrapped: "  " };
-    this.#screen.writeAll(new Gutter(marks, this.#screen.columns, "bold").add(`${text}\n`));
+    const { columns } = this.#screen;
+    const gutter = new Gutter(
+      { first: [["bold", "cyan"], "› "], next: "  ", wrapped: "  " },
+      columns,
+      "bold",
+    );
+    this.#screen.writeAll(gutter.add(`${wrapped(text, columns - 2)}\n`));
     this.#screen.line();
   }
 
@@ -101,7 +117,12 @@ export class Transcript {
     this.#screen.line();
   }
 
-  forgetReasoning(): void {
+  /** For when the chat moves to another conversation. */
+  forget(): void {
+    this.#enter(undefined);
+    this.#calls.clear();
+    this.#reply = new Streamed();
+    this.#fold = undefined;
     this.#reasoning = "";
   }
 
@@ -130,7 +151,8 @@ export class Transcript {
     if (this.#block && "card" in this.#block) {
       this.#block.card.note(style, sentence);
     } else {
-      this.#enter(undefined);
+      // A rendered reply goes on below the sentence, in the code block or table that it was in.
+      if (!this.#screen.isLive) this.#enter(undefined);
       this.#screen.write([style, wrapped(sentence, this.#screen.columns)], "\n\n");
     }
   }
@@ -144,6 +166,13 @@ export class Transcript {
   #aside(sentence: string): void {
     this.#enter(undefined);
     this.#screen.line(["dim", excerpt(sentence, this.#screen.columns)]);
+    this.#screen.line();
+  }
+
+  #showNews({ text, path }: Event<"notice.added">): void {
+    this.#enter(undefined);
+    this.#screen.write(["dim", wrapped(`• ${excerpt(text, 2000)}`, this.#screen.columns)], "\n");
+    if (path) this.#screen.line("  ", ["dim", this.#origin + path]);
     this.#screen.line();
   }
 
@@ -176,23 +205,31 @@ export class Transcript {
   #showRead({ tool, input, status, output }: Event<"tool.finished">): void {
     this.#endReply("");
     const reading = describeReading(tool, input, status);
-    this.#aside(status === "succeeded" ? `${reading}.` : `${reading}: ${excerpt(output, 300)}`);
+    if (status === "succeeded") this.#aside(`${reading}.`);
+    else {
+      this.#enter(undefined);
+      this.notice("dim", `${reading}: ${excerpt(output, 300)}`);
+    }
   }
 
-  #showReply({ text, isRestart }: Progress): void {
-    if (isRestart) this.notice("yellow", "The reply above was interrupted, and is discarded.");
+  #showReply({ text, isRestart }: Fresh): void {
+    if (isRestart) {
+      this.#enter(undefined);
+      this.notice("yellow", "The reply above was interrupted, and is discarded.");
+    }
     // Models often open with blank lines, or send nothing else before a call.
-    const fresh = this.#block instanceof Prose ? text : text.replace(/^\s*\n/, "");
+    const fresh = this.#block instanceof Reply ? text : text.replace(/^\s*\n/, "");
     if (!fresh) return;
-    const prose = this.#block instanceof Prose ? this.#block : new Prose(this.#screen.columns);
-    this.#enter(prose);
-    this.#screen.write(prose.add(fresh));
+    const reply =
+      this.#block instanceof Reply ? this.#block : new Reply(this.#screen, this.#origin);
+    this.#enter(reply);
+    reply.add(fresh);
   }
 
   #endReply(text: string): void {
     this.#showReply(this.#reply.finish(text));
     this.#reply = new Streamed();
-    if (this.#block instanceof Prose) this.#enter(undefined);
+    if (this.#block instanceof Reply) this.#enter(undefined);
   }
 
   #showApproval(approval: Approval): void {
@@ -267,9 +304,9 @@ export class Transcript {
   }
 
   /** Every block ends with a blank line. */
-  #enter(block: Call | Prose | undefined): void {
+  #enter(block: Call | Reply | undefined): void {
     if (this.#block === block) return;
-    if (this.#block instanceof Prose) this.#screen.write(this.#block.add("", true));
+    if (this.#block instanceof Reply) this.#block.end();
     if (this.#block) this.#screen.line();
     this.#block = block;
   }

@@ -1,9 +1,12 @@
+import type { Approval } from "../../core/approvals.ts";
 import type { Citation } from "../../core/calls.ts";
 import type { ConversationEvent } from "../../core/events.ts";
 import { chooseSources } from "../../core/sources.ts";
-import { tail } from "../../core/text.ts";
 import { describeContext } from "../../core/usage.ts";
+import type { Keyboard } from "../terminal/keyboard.ts";
 import { spin } from "../terminal/spinner.ts";
+import { duration } from "../terminal/time.ts";
+import { showAside } from "./aside.ts";
 import type { Chat } from "./chat.ts";
 import type { Conversation } from "./conversation.ts";
 import { Questions } from "./questions.ts";
@@ -20,13 +23,15 @@ export type Turn = {
   start(signal: AbortSignal): Promise<string | undefined>;
   /** Chooses what to show for each event. By default, the event itself. */
   select?(event: ConversationEvent): ConversationEvent[];
+  /** The keyboard at which the next message can be written meanwhile. */
+  typing?: Keyboard;
 };
 
-/** Starts a turn and shows it to its end. Ctrl+C stops it, and a second Ctrl+C leaves it. */
+/** Starts a turn and shows it to its end. Esc or Ctrl+C stops it, and a second Ctrl+C leaves it. */
 export async function runTurn(
   chat: Chat,
   conversation: Conversation,
-  { start, select = (event) => [event] }: Turn,
+  { start, select = (event) => [event], typing }: Turn,
 ): Promise<Ending> {
   const stop = new AbortController();
   const watch = new AbortController();
@@ -44,22 +49,42 @@ export async function runTurn(
 
   const citations: Citation[] = [];
   let answer = "";
+  const { progress } = conversation;
+  const errands: ConversationEvent[] = [];
+  const startedAt = performance.now();
   const activity = new Activity();
-  using _spinner = spin(chat.screen, () => {
-    if (stop.signal.aborted) return "Stopping · Ctrl+C again leaves";
-    const state = chat.retrier.isDown ? "Reconnecting" : activity.label;
-    const next = tail(chat.keyboard?.typedAhead ?? "", 32);
-    return `${state} · Ctrl+C stops${next && ` · next: ${next}`}`;
-  });
+  using _spinner = spin(
+    chat.screen,
+    () => {
+      if (stop.signal.aborted) return "Stopping · Ctrl+C again leaves";
+      const state = chat.retrier.isDown ? "Reconnecting" : activity.label;
+      const seconds = (performance.now() - startedAt) / 1000;
+      const time = seconds < 2 ? "" : ` ${duration(seconds)}`;
+      return `${state}${time} · ${typing ? "Esc" : "Ctrl+C"} stops`;
+    },
+    typing?.composerFooter,
+  );
+  using esc = chat.keyboard?.untilEscape();
+  esc?.signal.addEventListener("abort", () => stop.abort());
   process.on("SIGINT", interrupt);
   try {
     const turnId = await start(stop.signal);
     if (!turnId) return { reason: "unsent" };
     if (stop.signal.aborted) cancel(turnId);
     else stop.signal.addEventListener("abort", () => cancel(turnId));
+    // These were read before this turn was joined, and it cannot end without them.
+    for (const approval of progress.pending) {
+      if (stop.signal.aborted || progress.isOfErrand(approval)) continue;
+      activity.see({ type: "approval.changed", approval });
+      questions.follow(approval);
+    }
 
     for await (const event of conversation.events(watch.signal)) {
       const isOurs = event.turnId === turnId;
+      if (!isOurs && progress.isErrand(event.turnId)) {
+        errands.push(event);
+        continue;
+      }
       activity.see(event);
       // The person's own message is on the screen already.
       if (isOurs && event.type === "message.added" && event.message.role === "user") continue;
@@ -76,6 +101,7 @@ export async function runTurn(
     watch.abort();
     await questions.withdraw();
     chat.transcript.end();
+    for (const event of errands) showAside(chat, event);
     process.off("SIGINT", interrupt);
   }
 }
@@ -85,7 +111,7 @@ class Activity {
   readonly #calls = new Map<string, "waiting" | "running">();
   #isThinking = false;
 
-  see(event: ConversationEvent): void {
+  see(event: ConversationEvent | { type: "approval.changed"; approval: Approval }): void {
     this.#isThinking = event.type === "reasoning.delta";
     if (event.type === "tool.started") this.#calls.set(event.callId, "running");
     if (event.type === "tool.finished") this.#calls.delete(event.callId);
@@ -123,6 +149,6 @@ export function whyNoAnswer(ending: Ending): string | undefined {
     case "unsent":
       return "Rove did not confirm the message, so it may not have arrived.";
     case "left":
-      return "You left before the turn ended. The web app shows how it goes on.";
+      return "You left before the turn ended. /resume or the web app shows how it goes on.";
   }
 }

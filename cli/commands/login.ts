@@ -1,8 +1,13 @@
-import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../core/errors.ts";
-import { excerpt } from "../../core/text.ts";
-import { chooseOrigin, type Server, serverAt } from "../connect.ts";
+import {
+  chooseLaptop,
+  chooseOrigin,
+  openLaptop,
+  type Server,
+  serverAt,
+  terminalName,
+} from "../connect.ts";
 import { CommandError, isExpected } from "../errors.ts";
 import { forgetToken, LOGINS_FILE, savedToken, saveToken } from "../logins.ts";
 import { Retrier } from "../retry.ts";
@@ -35,10 +40,12 @@ export async function login(url?: string): Promise<void> {
 }
 
 export async function logout(): Promise<void> {
-  const origin = await chooseOrigin();
-  const token = await savedToken(origin);
+  const folder = await chooseLaptop();
+  const laptop = folder === undefined ? undefined : await openLaptop(folder);
+  const origin = laptop?.origin ?? (await chooseOrigin());
+  const token = await savedToken(laptop ?? origin);
   if (token) {
-    await forgetToken(origin);
+    await forgetToken(laptop ?? origin);
     await revoke(origin, token).catch((error: unknown) => {
       if (!isExpected(error)) throw error;
       throw new CommandError(`The token is forgotten here but was not revoked. ${error.message}`);
@@ -53,7 +60,7 @@ export async function logout(): Promise<void> {
 async function signInWithBrowser(server: Server): Promise<string> {
   const { deviceCode, userCode, verificationUrl, intervalSeconds } = await server.call(
     "startDeviceSignIn",
-    { body: { name: excerpt(`Terminal on ${hostname()}`, 100) } },
+    { body: { name: terminalName() } },
   );
   stdout.line("Open this page in a browser, and enter the code:");
   stdout.line();

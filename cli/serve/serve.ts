@@ -10,27 +10,37 @@ import {
 } from "./data-folder.ts";
 import { readSettings } from "./environment.ts";
 import { holdPort } from "./ports.ts";
+import { announceAddress, untilUnattended, withdrawAddress } from "./presence.ts";
 import { startServices } from "./services.ts";
 import { watchStopRequests } from "./stop-requests.ts";
 import type { Watcher } from "./supervisor.ts";
 
+export type ServeOptions = { envFile?: string; role?: "api" | "worker"; whileAttended?: boolean };
+
 /** Resolves after a clean stop. Whether it resolves or throws, it leaves no process behind. */
-export async function serve(options: { envFile?: string }): Promise<void> {
+export async function serve(options: ServeOptions): Promise<void> {
   const signal = watchStopRequests();
   try {
-    await run(options.envFile && resolve(options.envFile), signal);
+    await run({ ...options, envFile: options.envFile && resolve(options.envFile) }, signal);
   } catch (error) {
     if (error !== signal.reason) throw error;
   }
 }
 
-async function run(envFile: string | undefined, signal: AbortSignal): Promise<void> {
+async function run(
+  { envFile, role, whileAttended }: ServeOptions,
+  signal: AbortSignal,
+): Promise<void> {
   const stopRequested = once(signal, "abort");
-  const settings = await readSettings(envFile, process.env);
+  const settings = await readSettings(envFile, {
+    ...process.env,
+    ...(role && { ROVE_ROLE: role }),
+  });
   const dataDir = await openDataFolder(settings.ROVE_DATA_DIR);
 
   await using undo = new AsyncDisposableStack();
   undo.use(lockDataFolder(dataDir));
+  withdrawAddress(dataDir);
   const port = await holdPort(settings.PORT, settings.ROVE_HOST);
   undo.defer(port.release);
   const secret = settings.ROVE_SECRET ?? (await storedSecret(dataDir));
@@ -56,6 +66,8 @@ async function run(envFile: string | undefined, signal: AbortSignal): Promise<vo
   signal.throwIfAborted();
 
   if (!rove.setupRequired) await forgetSetupSecret(dataDir);
+  announceAddress(dataDir, settings.ROVE_URL);
+  undo.defer(() => withdrawAddress(dataDir));
   console.log(`Rove is running at ${settings.ROVE_URL}`);
   if (rove.setupRequired) {
     const how = settings.ROVE_SETUP_SECRET ? " with ROVE_SETUP_SECRET" : "";
@@ -64,7 +76,10 @@ async function run(envFile: string | undefined, signal: AbortSignal): Promise<vo
   }
   if (rove.sandboxProblem) console.error(rove.sandboxProblem);
 
-  const outcome = await Promise.race([stopRequested, rove.failure, serviceFailure.promise]);
+  const endings = [stopRequested, rove.failure, serviceFailure.promise];
+  const outcome = await Promise.race(
+    whileAttended ? [...endings, untilUnattended(dataDir)] : endings,
+  );
   if (outcome instanceof Error) throw outcome;
   console.log("Stopping once running commands have finished. Press Ctrl+C again to stop now.");
 }

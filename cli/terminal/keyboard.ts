@@ -1,221 +1,233 @@
-import { createInterface, emitKeypressEvents, type Key } from "node:readline";
-import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { plural, printable } from "../../core/text.ts";
-import type { Footer, Screen, Span } from "./screen.ts";
+import { Composer, MESSAGE_PROMPT, prompted } from "./composer.ts";
+import { chord, Editor, type Stroke } from "./editor.ts";
+import { interrupt, Keys } from "./keys.ts";
+import { type Choice, Menu } from "./menu.ts";
+import type { Footer, Line, Screen } from "./screen.ts";
 
 /** How long the keyboard must rest before a question appears. */
 const QUIET_MS = 400;
 /** The gap after a question is taken back, so that an answer on its way misses the next one. */
 const WITHDRAWN_MS = 1500;
-const MAX_INLINE_PASTE = 500;
 
-const MARK_PASTES = "\u001b[?2004h";
-const UNMARK_PASTES = "\u001b[?2004l";
-
-/** A key press, or with no `key`, pasted text. */
-type Stroke = { text: string; key?: Key };
+/** Whatever is being asked. `press` calls `finish` once it has its answer. */
+type Reader<T> = {
+  footer: Footer;
+  press(stroke: Stroke, finish: (answer: T | undefined) => void): void;
+};
 
 /**
  * Reads the terminal without pause, so that it knows when each key was pressed. Keys pressed while
- * nothing is asked are kept for the next message, and never reach a question.
+ * nothing is asked go to the next message, and never reach a question.
  */
 export class Keyboard implements Disposable {
+  readonly composer = new Composer();
+  #onEscape: (() => void) | undefined;
   readonly #screen: Screen;
-  readonly #history: string[] = [];
-  /** Long pastes, by the label that stands for each in the line being edited. */
-  readonly #pastes = new Map<string, string>();
-  #typedAhead: Stroke[] = [];
-  #pasting: string | undefined;
+  #keys: Keys | undefined;
   #busyUntil = 0;
-  #editor: ((stroke: Stroke) => void) | undefined;
-  #isListening = false;
+  #press: ((stroke: Stroke) => void) | undefined;
+  #isRedrawDue = false;
 
   constructor(screen: Screen) {
     this.#screen = screen;
   }
 
-  /** The text that is kept for the next message, on one line. */
-  get typedAhead(): string {
-    return this.#typedAhead.reduce((line, stroke) => {
-      if (stroke.key?.name === "backspace") return line.replace(/.$/u, "");
-      return line + (isEnter(stroke) ? "⏎" : stroke.text.replace(/\p{Cc}/gu, ""));
-    }, "");
+  readonly composerFooter: Footer = () =>
+    this.composer.view(this.#screen.columns, this.#screen.rows);
+
+  /** Takes the terminal over, if it has not yet. */
+  listen(): void {
+    this.#keys ??= new Keys(this.#screen, (stroke) => this.#deliver(stroke));
+  }
+
+  /** A signal that aborts at an Esc that has no menu to close. */
+  untilEscape(): Disposable & { signal: AbortSignal } {
+    const controller = new AbortController();
+    this.#onEscape = () => controller.abort();
+    return {
+      signal: controller.signal,
+      [Symbol.dispose]: () => {
+        this.#onEscape = undefined;
+      },
+    };
   }
 
   /** Reads a message, starting with what was typed ahead. Undefined after Ctrl+D or an abort. */
-  read(prompt: Span[], signal: AbortSignal): Promise<string | undefined> {
-    return this.#withTypedAhead(this.#edit(prompt, signal, this.#history));
+  async read(signal: AbortSignal): Promise<string | undefined> {
+    const { editor } = this.composer;
+    const text = await this.#compose(MESSAGE_PROMPT, this.composerFooter, signal);
+    if (!text?.trim()) return text;
+    editor.history = [text, ...editor.history.filter((earlier) => earlier !== text)];
+    return text;
   }
 
-  /** The same for a field of a form, which has no history. A secret is never shown. */
-  field(prompt: Span[], signal: AbortSignal, isSecret: boolean): Promise<string | undefined> {
-    return this.#withTypedAhead(this.#edit(prompt, signal, [], isSecret));
-  }
-
-  /** What was typed ahead comes back as a draft, and is not sent until Enter is pressed again. */
-  holdTypedAhead(): void {
-    this.#typedAhead = this.#typedAhead.map((stroke) => (isEnter(stroke) ? { text: " " } : stroke));
+  /** The same for a field of a form. A secret is never shown. */
+  async field(prompt: Line, signal: AbortSignal, isSecret: boolean): Promise<string | undefined> {
+    const { editor } = this.composer;
+    const footer: Footer = () =>
+      prompted(prompt, isSecret ? new Editor() : editor, this.#screen.columns);
+    const text = await this.#compose(prompt, footer, signal, { isSecret });
+    if (text === undefined) return undefined;
+    this.#leaveBehind(prompt, isSecret ? "" : text);
+    return editor.expand(text);
   }
 
   /**
    * Waits for typing to pause, calls `introduce` for the prompt, and reads a line made only of keys
    * pressed from then on. Undefined after Ctrl+D or an abort.
    */
-  async ask(introduce: () => Span[], signal: AbortSignal): Promise<string | undefined> {
-    this.#listen();
+  async ask(introduce: () => Line, signal: AbortSignal): Promise<string | undefined> {
+    this.listen();
     // The first wait also lets keys that are still in the terminal's buffer arrive.
     do await sleep(50);
-    while (!signal.aborted && this.#isBusy());
+    while (!signal.aborted && (this.#keys?.isPasting || performance.now() < this.#busyUntil));
     if (signal.aborted) return undefined;
     // An early "y" was meant for this question, so it stays a draft instead of becoming a message.
-    this.holdTypedAhead();
-    const line = await this.#edit(introduce(), signal, []);
+    this.composer.hold();
+    const prompt = introduce();
+    const editor = new Editor();
+    const echo = this.#echoing(prompt, editor);
+    const text = await this.#run<string>(signal, {
+      footer: () => prompted(prompt, editor, this.#screen.columns),
+      press: (stroke, finish) => {
+        if (isEnter(stroke)) finish(editor.text);
+        else if (chord(stroke) === "ctrl+d" && !editor.text) finish(undefined);
+        else if (chord(stroke) === "escape") this.#onEscape?.();
+        else editor.press(stroke, this.#screen.columns);
+        echo();
+      },
+    });
     if (signal.aborted) this.#stayBusy(WITHDRAWN_MS);
-    return line;
+    if (text !== undefined) this.#leaveBehind(prompt, text);
+    return text && editor.expand(text);
+  }
+
+  /** Has one of `choices` picked, with the arrows or by typing a part of it. Undefined after Esc. */
+  async pick<T extends Choice>(
+    title: string,
+    choices: T[],
+    signal: AbortSignal,
+  ): Promise<T | undefined> {
+    const screen = this.#screen;
+    const prompt: Line = [
+      ["bold", title],
+      ["cyan", " › "],
+    ];
+    if (!screen.isLive) {
+      for (const [index, { label, detail = "" }] of choices.entries())
+        screen.line(`${index + 1}. ${label}  ${detail}`);
+      return choices[Number(await this.ask(() => prompt, signal)) - 1];
+    }
+    const filter = new Editor();
+    let menu = new Menu(choices);
+    return this.#run<T>(signal, {
+      footer() {
+        const { lines, cursor } = prompted(prompt, filter, screen.columns);
+        const help = menu.marked ? "↑↓ move · Enter picks · Esc leaves" : "Nothing matches.";
+        return { lines: [...lines, ...menu.lines(screen.columns), [["dim", `  ${help}`]]], cursor };
+      },
+      press(stroke, finish) {
+        if (["escape", "ctrl+d"].includes(chord(stroke))) return finish(undefined);
+        if (isEnter(stroke)) return menu.marked && finish(menu.marked);
+        if (menu.press(stroke)) return;
+        filter.press(stroke, screen.columns);
+        const part = filter.text.trim().toLowerCase();
+        menu = new Menu(choices.filter(({ label }) => label.toLowerCase().includes(part)));
+      },
+    });
   }
 
   [Symbol.dispose](): void {
-    if (!this.#isListening) return;
-    this.#release();
-    process.stdin.off("keypress", this.#onKey).off("end", hangUp).pause();
-    process.off("exit", this.#release).off("SIGTERM", terminate);
+    this.#keys?.[Symbol.dispose]();
+    this.#keys = undefined;
   }
 
-  #withTypedAhead<T>(edited: T): T {
-    for (const stroke of this.#typedAhead.splice(0)) this.#deliver(stroke);
-    return edited;
+  /** `field` is given for a form, where every kind of Enter ends the line. */
+  async #compose(
+    prompt: Line,
+    footer: Footer,
+    signal: AbortSignal,
+    field?: { isSecret: boolean },
+  ): Promise<string | undefined> {
+    const { composer } = this;
+    const echo = this.#echoing(prompt, field?.isSecret ? new Editor() : composer.editor);
+    if (composer.entered.length > 0) return composer.entered.shift();
+    return this.#run<string>(signal, {
+      footer,
+      press: (stroke, finish) => {
+        if (chord(stroke) === "ctrl+d" && !composer.editor.text) return finish(undefined);
+        if (field && isEnter(stroke)) return finish(composer.editor.take());
+        composer.press(stroke, this.#screen.columns);
+        if (composer.entered.length > 0) finish(composer.entered.shift());
+        else echo();
+      },
+    });
   }
 
-  #isBusy(): boolean {
-    return this.#pasting !== undefined || performance.now() < this.#busyUntil;
+  #run<T>(signal: AbortSignal, { footer, press }: Reader<T>): Promise<T | undefined> {
+    if (signal.aborted) return Promise.resolve(undefined);
+    this.listen();
+    const { promise, resolve } = Promise.withResolvers<T | undefined>();
+    const below = this.#screen.setFooter(footer);
+    const finish = (answer: T | undefined): void => {
+      signal.removeEventListener("abort", abort);
+      this.#press = undefined;
+      this.#screen.setFooter(below);
+      this.#screen.endLine();
+      resolve(answer);
+    };
+    const abort = (): void => finish(undefined);
+    signal.addEventListener("abort", abort);
+    this.#press = (stroke) => press(stroke, finish);
+    return promise;
+  }
+
+  #deliver(stroke: Stroke): void {
+    this.#stayBusy(QUIET_MS);
+    if (chord(stroke) === "ctrl+c") interrupt();
+    else if (chord(stroke) === "ctrl+l") this.#screen.clear();
+    else if (this.#press) this.#press(stroke);
+    else if (!this.composer.press(stroke, this.#screen.columns)) this.#onEscape?.();
+    if (this.#isRedrawDue) return;
+    // Once for all the keys that came together.
+    this.#isRedrawDue = true;
+    queueMicrotask(() => {
+      this.#isRedrawDue = false;
+      this.#screen.redraw();
+    });
   }
 
   #stayBusy(durationMs: number): void {
     this.#busyUntil = Math.max(this.#busyUntil, performance.now() + durationMs);
   }
 
-  #listen(): void {
-    if (this.#isListening) return;
-    this.#isListening = true;
-    emitKeypressEvents(process.stdin);
-    process.stdin.on("keypress", this.#onKey).on("end", hangUp).on("error", hangUp);
-    process.on("exit", this.#release).on("SIGTERM", terminate);
-    this.#capture();
+  /** An answered question stays on the screen. */
+  #leaveBehind(prompt: Line, text: string): void {
+    if (!this.#screen.isLive) return;
+    const answer = new Editor();
+    answer.set(text);
+    for (const line of prompted(prompt, answer, this.#screen.columns).lines)
+      this.#screen.line(...line);
   }
 
-  #capture(): void {
-    process.stdin.setRawMode(true);
-    if (this.#screen.isLive) this.#screen.stream.write(MARK_PASTES);
-  }
-
-  readonly #release = (): void => {
-    if (this.#screen.isLive) this.#screen.stream.write(UNMARK_PASTES);
-    process.stdin.setRawMode(false);
-  };
-
-  readonly #onKey = (text: string | undefined, key: Key): void => {
-    this.#stayBusy(QUIET_MS);
-    if (key.ctrl && key.name === "c") {
-      // Raw mode turns off the terminal's own handling of these two keys.
-      this.#typedAhead = [];
-      this.#pasting = undefined;
-      process.kill(process.pid, "SIGINT");
-    } else if (key.name === "paste-start") {
-      this.#pasting = "";
-    } else if (key.name === "paste-end") {
-      this.#deliver({ text: this.#inline(this.#pasting ?? "") });
-      this.#pasting = undefined;
-    } else if (this.#pasting !== undefined) {
-      this.#pasting += key.sequence ?? "";
-    } else if (key.ctrl && key.name === "z") {
-      this.#release();
-      process.kill(0, "SIGTSTP");
-      this.#capture();
-      this.#screen.setFooter(this.#screen.setFooter(undefined));
-    } else {
-      this.#deliver({ text: text ?? "", key });
+  /** A terminal that cannot move its cursor gets the prompt now, and the text as it grows. */
+  #echoing(prompt: Line, editor: Editor): () => void {
+    const screen = this.#screen;
+    let shown: string | undefined;
+    function echo(): void {
+      if (screen.isLive) return;
+      if (shown === undefined || !editor.text.startsWith(shown)) {
+        screen.endLine();
+        screen.write(...prompt, editor.text);
+      } else screen.write(editor.text.slice(shown.length));
+      shown = editor.text;
     }
-  };
-
-  #deliver(stroke: Stroke): void {
-    if (this.#editor) this.#editor(stroke);
-    else this.#typedAhead.push(stroke);
-  }
-
-  /** What stands for a paste in the line: itself if it is short and plain, else a label. */
-  #inline(paste: string): string {
-    const text = paste.replace(/\r\n?/g, "\n");
-    if (text.length <= MAX_INLINE_PASTE && !/[\n\t]/.test(text) && printable(text) === text) {
-      return text;
-    }
-    const label = `[paste ${this.#pastes.size + 1}: ${plural(text.trimEnd().split("\n").length, "line")}]`;
-    this.#pastes.set(label, text);
-    return label;
-  }
-
-  #edit(
-    prompt: Span[],
-    signal: AbortSignal,
-    history: string[],
-    isSecret = false,
-  ): Promise<string | undefined> {
-    this.#listen();
-    const { stream, isLive } = this.#screen;
-    const editor = createInterface({
-      input: new PassThrough(),
-      output: isSecret ? undefined : stream,
-      terminal: true,
-      prompt: this.#screen.render(...prompt),
-      history,
-      historySize: 200,
-      signal,
-    });
-    let rowsAbove = 0;
-    const footer: Footer = {
-      draw() {
-        if (isSecret) return void stream.write(editor.getPrompt());
-        // Readline goes back up to where it believes that its prompt began.
-        if (isLive) stream.write("\n".repeat(rowsAbove));
-        editor.prompt(true);
-      },
-      erase() {
-        rowsAbove = editor.getCursorPos().rows;
-        stream.write(isLive ? `${"\u001b[A".repeat(rowsAbove)}\r\u001b[J` : "\n");
-      },
-    };
-    this.#screen.endLine();
-    const below = this.#screen.setFooter(footer);
-    this.#editor = ({ text, key }) => editor.write(text, key);
-
-    return new Promise((resolve) => {
-      editor.once("line", (line) => {
-        // The finished line stays on the screen.
-        footer.erase = () => {};
-        if (isSecret) stream.write("\n");
-        resolve(
-          line.replace(/\[paste \d+: [^\]]+\]/g, (label) => this.#pastes.get(label) ?? label),
-        );
-        editor.close();
-      });
-      editor.once("close", () => {
-        this.#editor = undefined;
-        this.#screen.setFooter(below);
-        resolve(undefined);
-      });
-    });
+    echo();
+    return echo;
   }
 }
 
-function isEnter({ key }: Stroke): boolean {
-  return key?.name === "return" || key?.name === "enter";
-}
-
-// Both leave through "exit", which gives the terminal back as it was.
-function hangUp(): void {
-  process.exit(129);
-}
-
-function terminate(): void {
-  process.exit(143);
+function isEnter(stroke: Stroke): boolean {
+  return ["return", "enter"].includes(chord(stroke));
 }

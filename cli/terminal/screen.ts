@@ -1,14 +1,18 @@
 import { once } from "node:events";
 import { styleText } from "node:util";
 import { printable } from "../../core/text.ts";
+import { cropped, drawing, erasing, type Frame } from "./frame.ts";
 
 export type Style = Parameters<typeof styleText>[0];
 
 /** Text from anywhere, with or without a style. */
 export type Span = string | [style: Style, text: string];
 
-/** Something that stays below the output while it lasts: a spinner, or a question. */
-export type Footer = { draw(): void; erase(): void };
+/** One row of the screen, with no line break in it. */
+export type Line = Span[];
+
+/** What stays below the output while it lasts: a spinner, or a question. */
+export type Footer = () => { lines: Line[]; cursor?: Frame["cursor"] };
 
 /**
  * The one way to the terminal. Every span passes through `printable` here, so no caller can forget
@@ -17,7 +21,11 @@ export type Footer = { draw(): void; erase(): void };
 export class Screen {
   readonly stream: NodeJS.WriteStream;
   #footer: Footer | undefined;
-  #atLineStart = true;
+  #preview: Line[] = [];
+  /** What is drawn below the output, and how wide the terminal was then. */
+  #drawn: { frame: Frame; columns: number } | undefined;
+  /** The output's last line, while it is unfinished. */
+  #openLine = "";
 
   constructor(stream: NodeJS.WriteStream) {
     this.stream = stream;
@@ -53,12 +61,14 @@ export class Screen {
   }
 
   writeAll(spans: Span[]): void {
-    const last = spans.map(textOf).findLast((text) => text !== "");
-    if (last === undefined) return;
-    if (this.#atLineStart) this.#footer?.erase();
-    this.stream.write(spans.map((span) => this.render(span)).join(""));
-    this.#atLineStart = last.endsWith("\n");
-    if (this.#atLineStart) this.#footer?.draw();
+    const text = spans.map(textOf).join("");
+    if (!text) return;
+    const erased = this.#erasing();
+    const lineStart = text.lastIndexOf("\n") + 1;
+    this.#openLine = (lineStart > 0 ? "" : this.#openLine) + text.slice(lineStart);
+    const drawn = this.#drawn ? drawing(this.#drawn.frame, this.#openLine) : "";
+    // One write, so that the footer does not flicker.
+    this.stream.write(erased + spans.map((span) => this.render(span)).join("") + drawn);
   }
 
   /** Writes exactly one line, so that a name or an error cannot pose as the line after it. */
@@ -68,7 +78,7 @@ export class Screen {
   }
 
   endLine(): void {
-    if (!this.#atLineStart) this.write("\n");
+    if (this.#openLine) this.write("\n");
   }
 
   /** Writes JSON that parses to the same value, with whatever a terminal would obey escaped. */
@@ -86,18 +96,50 @@ export class Screen {
     else if (!this.stream.write(text)) await once(this.stream, "drain");
   }
 
-  /** Replaces the footer and gives back the old one. It shows only while no line is unfinished. */
+  /** Replaces the footer and gives back the old one. Only a live screen shows it. */
   setFooter(footer: Footer | undefined): Footer | undefined {
     const old = this.#footer;
-    if (this.#atLineStart) old?.erase();
     this.#footer = footer;
-    this.redraw(footer);
+    this.stream.off("resize", this.redraw);
+    if (footer) this.stream.on("resize", this.redraw);
+    this.redraw();
     return old;
   }
 
-  /** Draws the footer again, if it is the one on show. */
-  redraw(footer: Footer | undefined): void {
-    if (this.#atLineStart && footer === this.#footer) footer?.draw();
+  /** Writes finished lines, and shows below them `preview`, which may still change. */
+  settle(lines: Line[], preview: Line[]): void {
+    this.#preview = preview;
+    this.#paint(lines.map((line) => `${this.render(...line.map(flattened))}\n`).join(""));
+  }
+
+  readonly redraw = (): void => this.#paint("");
+
+  #paint(output: string): void {
+    if (!this.isLive) return;
+    const erased = this.#erasing();
+    if (output) this.#openLine = "";
+    const { lines = [], cursor = { row: lines.length - 1, column: 0 } } = this.#footer?.() ?? {};
+    const preview = this.#preview.length > 0 ? [...this.#preview.slice(-this.rows), []] : [];
+    const rows = [...preview, ...lines].map((line) => this.render(...line.map(flattened)));
+    const whole = { rows, cursor: { ...cursor, row: cursor.row + preview.length } };
+    const frame = cropped(whole, Math.max(1, this.rows - 1));
+    this.#drawn = rows.length > 0 ? { frame, columns: this.columns } : undefined;
+    const text = erased + output + (this.#drawn ? drawing(frame, this.#openLine) : "");
+    if (text) this.stream.write(text);
+  }
+
+  /** Clears the window. What was in it stays in the terminal's history. */
+  clear(): void {
+    if (!this.isLive) return;
+    this.stream.write(`${this.#erasing()}${"\n".repeat(this.rows - 1)}\u001b[H\u001b[J`);
+    this.#drawn = undefined;
+    this.#openLine = "";
+    this.redraw();
+  }
+
+  #erasing(): string {
+    if (!this.#drawn) return "";
+    return erasing(this.#drawn.frame, this.#openLine, this.#drawn.columns, this.columns);
   }
 
   flushed(): Promise<void> {

@@ -1,32 +1,29 @@
-import type { Footer, Screen } from "./screen.ts";
+import type { Footer, Line, Screen } from "./screen.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const CLEAR_LINE = "\r\u001b[K";
-const WRAP_OFF = "\u001b[?7l";
-const WRAP_ON = "\u001b[?7h";
+const FRAME_MS = 100;
 
-/** Shows that Rove is at work, below the output. It draws nothing into a file or a pipe. */
-export function spin(screen: Screen, label: () => string): Disposable {
+/** Shows that Rove is at work, between the output and `below`. It draws nothing into a file or a pipe. */
+export function spin(screen: Screen, label: () => string, below?: Footer): Disposable {
   if (!screen.isLive) return { [Symbol.dispose]: () => {} };
   let tick = 0;
-  const footer: Footer = {
-    draw() {
-      const frame = FRAMES.charAt(tick % FRAMES.length);
-      const text = screen.render(["cyan", frame], ["dim", ` ${label()}`]);
-      // A footer that wrapped could not be erased.
-      screen.stream.write(CLEAR_LINE + WRAP_OFF + text + WRAP_ON);
-    },
-    erase: () => screen.stream.write(CLEAR_LINE),
-  };
-  screen.setFooter(footer);
+  const old = screen.setFooter(() => {
+    const line: Line = [
+      ["cyan", FRAMES.charAt(tick % FRAMES.length)],
+      ["dim", ` ${label()}`],
+    ];
+    const { lines = [], cursor } = below?.() ?? {};
+    if (!cursor) return { lines: [line, ...lines] };
+    return { lines: [line, [], ...lines], cursor: { ...cursor, row: cursor.row + 2 } };
+  });
   const timer = setInterval(() => {
     tick += 1;
-    screen.redraw(footer);
-  }, 100);
+    screen.redraw();
+  }, FRAME_MS);
   return {
     [Symbol.dispose]() {
       clearInterval(timer);
-      screen.setFooter(undefined);
+      screen.setFooter(old);
     },
   };
 }

@@ -72,7 +72,7 @@ export class Gutter {
 const widths = new Map<string, number>();
 
 /** Measuring is slow, and a text repeats few characters and marks. */
-function knownWidth(text: string): number {
+export function knownWidth(text: string): number {
   const width = widths.get(text) ?? stringWidth(text);
   widths.set(text, width);
   return width;

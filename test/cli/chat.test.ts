@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { approve, deny } from "../support/chat.ts";
 import { cliFor, count, KEYS, nextApproval, openChat, pasted, QUESTION } from "../support/cli.ts";
 import { command, mark, silence } from "../support/model-server.ts";
-import { eventually, startRove } from "../support/rove.ts";
+import { startRove } from "../support/rove.ts";
 
 const rove = await startRove({ env: { ROVE_STEP_BUDGET: "2" } });
 
@@ -50,7 +50,7 @@ describe("an approval in the chat", () => {
     const chat = await openChat(rove, "Go");
     await chat.see("Looking");
     chat.type(`y\r${pasted("y\n")}\ry`);
-    await eventually(() => expect(chat.raw()).toContain("next: y⏎[paste 1: 1 line]⏎y"));
+    await chat.see("  next: y\n  next: y \n› y\n");
     typed.resolve();
     await chat.see(QUESTION);
     const approval = await nextApproval(rove);
@@ -61,7 +61,7 @@ describe("an approval in the chat", () => {
 
     chat.enter("n");
     await chat.see("Left alone.");
-    await chat.see("› y [paste 1: 1 line] y");
+    await chat.see("› y\n  y\n  \n  y\n─");
     expect(await rove.marks(approval.conversationId)).toEqual([]);
     expect(rove.model.requests).toHaveLength(2);
   });
@@ -148,7 +148,7 @@ test("Ctrl+C stops a turn and keeps its text, then leaves from the prompt", asyn
   await chat.see("Half a thought");
   chat.type(KEYS.ctrlC);
   await chat.see("Stopped.");
-  await chat.see("› ");
+  await chat.ready();
   chat.type(KEYS.ctrlC);
   expect((await chat.exited).code).toBe(0);
   expect(count(chat.text(), "Half a thought")).toBe(1);

@@ -123,7 +123,7 @@ test("another site at the address is named as such, and cannot steer the termina
 
 test("help and the version need no server or login", async () => {
   const cli = createCli({ ROVE_URL: rove.url });
-  expect(await cli.run()).toMatchObject({
+  expect(await cli.run("--help")).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("Usage: rove"),
   });

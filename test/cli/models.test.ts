@@ -126,7 +126,8 @@ test("a chat switches models, folds reasoning, and keeps a message whose image i
   await chat.send("Hello");
   await eventually(() => expect(chat.raw()).toContain("Thinking"));
   thought.resolve();
-  await chat.see("/reasoning shows it.\n\nLooking.\n\n0% of context used (25 of 100,000 tokens)\n");
+  await chat.see("/reasoning shows it.\n\nLooking.\n\n");
+  await chat.see("blind · 0% of context used (25 of 100,000 tokens)");
   expect(chat.text()).not.toContain("Weighing");
   await chat.send("/reasoning");
   await chat.see("│ Weighing ⟨U+001B⟩[2J it");
@@ -136,14 +137,15 @@ test("a chat switches models, folds reasoning, and keeps a message whose image i
   await chat.send("/file ~/a b.log");
   await chat.send("/file shoot.png\rTyped ahead");
   await chat.see("shoot.png: There is no such file.");
-  await chat.see("› Typed ahead ");
+  await chat.see("› Typed ahead\n─");
   chat.enter("\u0015/file shot.png");
   await chat.see("takes a b.log, shot.png.");
   await chat.send("What is this?");
   await chat.see("Your message is kept");
   await chat.send("/model eyes");
   await chat.send("/retry");
-  await chat.see("Searched a long text for “line”.\n\nFound.\n\n80% of context used");
+  await chat.see("Searched a long text for “line”.\n\nFound.\n\n");
+  await chat.see("eyes · 80% of context used");
   expect(chat.text()).not.toContain("┌");
   expect(rove.model.requests[1].messages.at(-1)).toMatchObject({
     content: expect.stringContaining("What is this?"),

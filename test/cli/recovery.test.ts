@@ -107,8 +107,8 @@ test("after kill -9, a different reply starts afresh, and a command's outcome is
     code: 1,
     stderr: "This call's outcome is already known.\n",
   });
-  await running.send("And now?");
   await running.see("One line\n└ ✓ it happened");
+  await running.send("And now?");
   await running.see("beta");
 });
 

@@ -3,17 +3,24 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { expect, onTestFinished } from "vitest";
 import { describeContext } from "../../core/usage.ts";
 import { eventually, type Rove } from "./rove.ts";
+import { screenOf } from "./terminal.ts";
 
 const MAIN = join(import.meta.dirname, "../../dist/cli/main.js");
 
-/** The spinner draws and erases itself from the start of a row. */
-const SPINNER = /\r([⠀-⣿] [^\r]*)?/g;
+const SPINNER = /^[⠀-⣿] /m;
+/** The chat's prompt, with the rule and the status line under it. */
+const PROMPT = /^› (?=.*(\n {2}.*)*\n─+\n.*$(?!\n))/m;
 
-export const KEYS = { ctrlC: "\u0003", ctrlD: "\u0004" };
+export const KEYS = {
+  ctrlC: "\u0003",
+  ctrlD: "\u0004",
+  esc: "\u001b",
+  up: "\u001b[A",
+  down: "\u001b[B",
+};
 export const QUESTION = "Approve? y / n [reason] › ";
 /** The line after a turn of the scripted model, which reports no window. */
 export const CONTEXT = describeContext({ usedTokens: 25, windowTokens: null });
@@ -41,7 +48,7 @@ export function createCli(variables: Record<string, string> = {}) {
   };
 
   function launch(file: string, args: string[]) {
-    const child = spawn(file, args, { cwd: home, env });
+    const child = spawn(file, args, { cwd: cli.folder, env });
     const output = { stdout: "", stderr: "", raw: "" };
     for (const name of ["stdout", "stderr"] as const) {
       child[name].setEncoding("utf8").on("data", (text) => {
@@ -54,34 +61,58 @@ export function createCli(variables: Record<string, string> = {}) {
       child.kill("SIGKILL");
       await exited;
     });
-    const text = () =>
-      stripVTControlCharacters(output.raw).replaceAll("\r\n", "\n").replace(SPINNER, "");
-    let readUpTo = 0;
+    const text = () => screenOf(output.raw);
+    /** The screen up to what was last waited for. Its end may since have been drawn over. */
+    let seen = "";
+    const enter = (line: string) => void child.stdin.write(`${line}\r`);
+
+    const see = (expected: string | RegExp) =>
+      eventually(() => {
+        const screen = text();
+        let from = 0;
+        while (from < seen.length && seen[from] === screen[from]) from++;
+        const rest = screen.slice(from);
+        const found = typeof expected === "string" ? expected : expected.exec(rest)?.[0];
+        if (!found || !rest.includes(found)) throw new Error(`No ${expected} in:\n${rest}`);
+        seen = screen.slice(0, from + rest.indexOf(found) + found.length);
+        return found;
+      });
+
+    /** Waits until the chat is at its prompt, with no turn under way. */
+    const ready = () =>
+      eventually(() => {
+        const screen = text();
+        const prompt = PROMPT.exec(screen);
+        if (!prompt || SPINNER.test(screen)) throw new Error(`No prompt in:\n${screen}`);
+        seen = screen.slice(0, prompt.index + 2);
+      });
 
     return {
       child,
       exited,
-      /** Everything printed so far, without colours, cursor movements or the spinner. */
+      /** The screen as it stands, with all that has scrolled off it. */
       text,
       raw: () => output.raw,
       type: (keys: string) => void child.stdin.write(keys),
-      enter: (line: string) => void child.stdin.write(`${line}\r`),
+      enter,
       /** Waits for text that comes after whatever was last waited for. */
-      see: (expected: string | RegExp) =>
-        eventually(() => {
-          const rest = text().slice(readUpTo);
-          const found = typeof expected === "string" ? expected : expected.exec(rest)?.[0];
-          if (!found || !rest.includes(found)) throw new Error(`No ${expected} in:\n${rest}`);
-          readUpTo += rest.indexOf(found) + found.length;
-          return found;
-        }),
+      see,
+      ready,
+      /** Enters a message or a command at the chat's prompt. */
+      async send(line: string) {
+        await ready();
+        enter(line);
+        await see("\n\n");
+      },
     };
   }
 
   const start = (...args: string[]) => launch(process.execPath, [MAIN, ...args]);
 
-  return {
+  const cli = {
     home,
+    /** Where commands start. */
+    folder: home,
     /** Changes apply to the commands started afterwards. */
     env,
     /** Starts a command on pipes. */
@@ -98,6 +129,7 @@ export function createCli(variables: Record<string, string> = {}) {
       return launch("script", ["-qefc", `stty cols 80 rows 24; exec ${line}`, "/dev/null"]);
     },
   };
+  return cli;
 }
 
 /** The CLI with the admin's token. */
@@ -109,13 +141,8 @@ export function cliFor({ url, token }: Pick<Rove, "url" | "token">) {
 export async function openChat(rove: Pick<Rove, "url" | "token">, message: string) {
   const cli = cliFor(rove);
   const chat = cli.terminal("chat");
-  async function send(line: string) {
-    await chat.see("› ");
-    chat.enter(line);
-    await chat.see("\n");
-  }
-  await send(message);
-  return { ...chat, send, home: cli.home };
+  await chat.send(message);
+  return { ...chat, home: cli.home };
 }
 
 /** Waits until exactly one approval is pending on the whole server. */
