@@ -9,7 +9,7 @@ import { screenOf } from "../support/terminal.ts";
 
 /** `<ctrl+a>` is a key, and anything else is typed. */
 function strokes(keys) {
-  return keys.match(/<[a-z+]+>|[^]/gu).map((each) => {
+  return keys.match(/<[a-z+]+>|./gsu).map((each) => {
     if (!/^<./.test(each)) return { text: each, key: {} };
     const parts = each.slice(1, -1).split("+");
     return {

@@ -10,7 +10,7 @@ import { startModelServer } from "../support/model-server.ts";
 import { ADMIN, eventually, freePort } from "../support/rove.ts";
 
 test("someone alone on a laptop gets from nothing to an answer, and leaves no process behind", async () => {
-  const model = await startModelServer();
+  const model = await startModelServer({ apiKey: "" });
   onTestFinished(() => model.close());
   const port = await freePort();
   const cli = createCli({
@@ -55,11 +55,11 @@ test("someone alone on a laptop gets from nothing to an answer, and leaves no pr
   await answer(
     second,
     ["Provider", ""],
-    ["Address", `${model.url}/wrong`],
+    ["Address", `${model.baseUrl}/wrong`],
     ["Model", "scripted"],
     ["Key", ""],
   );
-  await answer(second, ["Provider", ""], ["Address", model.url], ["Model", ""], ["Key", ""]);
+  await answer(second, ["Provider", ""], ["Address", model.baseUrl], ["Model", ""], ["Key", ""]);
   await second.ready();
   model.script("Hello from here.", "Shared.", "Back again.");
   await second.send("Hello");
