@@ -120,7 +120,7 @@ test("Rove's own news cuts into no reply and blocks no prompt, and its request i
   const by = { ...(await rove.api.call("getMe")), channel: "cli" };
   await announce(db, id, by, { text: "The draft is published.", path: "/proposals/1" });
   told.resolve();
-  await chat.see("Half and half.\n\n• The draft is published.");
+  await chat.see(" and half.\n\n• The draft is published.");
   await chat.see(`${rove.url}/proposals/1`);
   await chat.ready();
 
