@@ -4,14 +4,24 @@ import { excerpt } from "./text.ts";
 
 type Reading = [verb: keyof typeof VERBS, object: string];
 
-const VERBS = { Searching: "Searched", Reading: "Read", Listing: "Listed", Loading: "Loaded" };
+const VERBS = {
+  Searching: "Searched",
+  Reading: "Read",
+  Listing: "Listed",
+  Loading: "Loaded",
+  Recording: "Recorded",
+  Storing: "Stored",
+};
 
 function quoted(value: Json | undefined): string {
   return `“${excerpt(String(value ?? ""), 60)}”`;
 }
 
-/** Rove's own tools that change nothing. Every other tool's name has a slash, so none can pass for these. */
-function readingOf(tool: string, { search, query, name, file }: JsonObject): Reading | undefined {
+/** Rove's own tools that need no approval. Every other tool's name has a slash, so none can pass for these. */
+function readingOf(
+  tool: string,
+  { search, query, name, file, path, offset }: JsonObject,
+): Reading | undefined {
   switch (tool) {
     case "read_output":
       return search
@@ -29,6 +39,21 @@ function readingOf(tool: string, { search, query, name, file }: JsonObject): Rea
       return ["Searching", `the documents for ${quoted(query)}`];
     case "read_knowledge":
       return ["Reading", "more of a document"];
+    case "list_directory":
+      return ["Listing", path && path !== "." ? quoted(path) : "the workspace"];
+    case "read_file":
+      return ["Reading", offset ? `more of ${quoted(path)}` : quoted(path)];
+    case "search_files":
+      return [
+        "Searching",
+        `${path && path !== "." ? quoted(path) : "the files"} for ${quoted(query)}`,
+      ];
+    case "prepare_project":
+      return ["Recording", "the project's name, remote and commit"];
+    case "save_project_report":
+      return ["Storing", "the project's report"];
+    case "list_project":
+      return name ? ["Reading", `the project ${quoted(name)}`] : ["Listing", "your projects"];
     default:
       return undefined;
   }

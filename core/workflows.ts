@@ -5,6 +5,7 @@ import type { Job } from "./jobs.ts";
 import type { KnowledgeActivities } from "./knowledge.ts";
 import type { McpActivities } from "./mcp.ts";
 import type { ProposalActivities } from "./proposals.ts";
+import type { ResumeActivities } from "./resume.ts";
 import type { RetentionActivities } from "./retention.ts";
 
 // Everything here passes through Temporal's history, so it holds ids and statuses, never text.
@@ -17,6 +18,7 @@ export type Activities = TurnActivities &
   McpActivities &
   KnowledgeActivities &
   RetentionActivities &
+  ResumeActivities &
   ChannelActivities &
   ProposalActivities;
 

@@ -3,6 +3,11 @@ import { z } from "zod";
 /** One page of a file, and all that is read of a folder's instructions. */
 export const PAGE_BYTES = 50 * 1024;
 
+/** How much of a page a model is given at once, if it is given this much of another result. */
+export function pageLengthFor(excerptLength: number): number {
+  return Math.floor(excerptLength * 2.2);
+}
+
 /** A terminal that has not been heard from for this long has gone. One that is still at work says so every second. */
 export const SILENCE_MS = 5000;
 

@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { UsageFilter, UsageReport } from "../core/api/usage.ts";
 import type { ModelConnection } from "../core/models.ts";
-import type { Actor } from "../core/people.ts";
+import type { Actor, Channel } from "../core/people.ts";
 import {
   type Budget,
   type Budgets,
@@ -12,10 +12,12 @@ import {
   type Totals,
 } from "../core/usage.ts";
 import type { Db } from "./database.ts";
-import type { Attempt } from "./steps.ts";
 
 const TODAY = sql`(now() at time zone 'utc')::date`;
 const MONTH_START = sql`date_trunc('month', now() at time zone 'utc')::date`;
+
+/** Whose a request is. A résumé's belongs to no turn. */
+export type Spender = { authorId: string; channel: Channel; turnId?: string };
 
 /**
  * Adds one request to the day's ledger, whatever became of its step: the provider bills it all the
@@ -23,7 +25,7 @@ const MONTH_START = sql`date_trunc('month', now() at time zone 'utc')::date`;
  */
 export async function recordUsage(
   db: Db,
-  { turnId, authorId, channel }: Attempt,
+  { turnId, authorId, channel }: Spender,
   { name, prices }: ModelConnection,
   tokens: TokenCounts & { estimated?: true },
 ): Promise<void> {
@@ -31,7 +33,7 @@ export async function recordUsage(
   await sql`
     with turn as (
       update turns set input_tokens = input_tokens + ${inputTokens}, output_tokens = output_tokens + ${outputTokens}
-      where id = ${turnId} and not ${estimated}
+      where id = ${turnId ?? null} and not ${estimated}
     )
     insert into usage (day, person_id, channel, model, requests, input_tokens, output_tokens, cost, unpriced, estimated)
     values (${TODAY}, ${authorId}, ${channel}, ${name}, 1, ${inputTokens}, ${outputTokens + extraOutputTokens},

@@ -16,9 +16,7 @@ import { ModelError } from "../models/model.ts";
 import type { Services } from "../services.ts";
 import { chooseModel } from "./choose-model.ts";
 import { getReply } from "./reply.ts";
-
-const MAX_FAULTS = 4;
-const MAX_RETRY_DELAY_MS = 60_000;
+import { retryDelayFor } from "./request.ts";
 
 /** One model step, from the rows to the rows. A reply is stored once, however often this is tried. */
 export async function askModel(
@@ -65,11 +63,9 @@ async function takeStep(services: Services, attempt: Attempt): Promise<Progress>
     if (outdated.signal.aborted) return { next: [] };
     if (draining.aborted) throw new RetryLater(100);
     if (!(error instanceof ModelError)) throw error;
-    const delayMs = error.retryAfterMs ?? 1000 * 2 ** attempt.faults;
-    if (error.kind !== "passing" || attempt.faults >= MAX_FAULTS || delayMs > MAX_RETRY_DELAY_MS) {
-      return failStep(db, attempt, error.sentence(secrets));
-    }
+    const delayMs = retryDelayFor(error, attempt.faults);
+    if (delayMs === undefined) return failStep(db, attempt, error.sentence(secrets));
     await recordFault(db, attempt);
-    throw new RetryLater(Math.max(delayMs, 100));
+    throw new RetryLater(delayMs);
   }
 }

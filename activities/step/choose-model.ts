@@ -4,15 +4,23 @@ import { defaultModelFor, readProfiles, saveReport } from "../../db/models.ts";
 import { type Attempt, pinModel } from "../../db/steps.ts";
 import { describeModel } from "../models/index.ts";
 import { ModelError } from "../models/model.ts";
-import type { Services } from "../services.ts";
+import type { Basics } from "../services.ts";
 
-/** The turn's profile with its abilities. If that profile is gone, no other is used in its place. */
-export async function chooseModel(
-  { db, keys, settings }: Services,
-  attempt: Attempt,
+/** The turn's profile, which its conversation keeps from then on. */
+export async function chooseModel(basics: Basics, attempt: Attempt): Promise<ModelConnection> {
+  const model = await connectionFor(basics, attempt.authorId, attempt.model);
+  if (attempt.model === null) await pinModel(basics.db, attempt, model.name);
+  return model;
+}
+
+/** The chosen profile with its abilities, or else the person's default. If the chosen one is gone, no other is used in its place. */
+export async function connectionFor(
+  { db, keys, settings }: Basics,
+  personId: string,
+  chosen: string | null,
 ): Promise<ModelConnection> {
   const profiles = await readProfiles(db, keys);
-  const name = attempt.model ?? (await defaultModelFor(db, attempt.authorId, profiles));
+  const name = chosen ?? (await defaultModelFor(db, personId, profiles));
   if (name === undefined) {
     const fix =
       profiles.length > 0
@@ -29,7 +37,6 @@ export async function chooseModel(
   const insecure = whyInsecure(profile.baseUrl, settings);
   if (insecure) throw new ModelError("lasting", insecure);
 
-  if (attempt.model === null) await pinModel(db, attempt, name);
   const reported = profile.reportIsDue
     ? await saveReport(db, profile, await describeModel(profile))
     : profile.reported;

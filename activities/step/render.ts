@@ -3,6 +3,7 @@ import { UNKNOWN_OUTCOME } from "../../core/calls.ts";
 import type { Entry, Image, PastCall } from "../../core/history.ts";
 import { mapStrings } from "../../core/json.ts";
 import { head, joinLines, markUntrusted, plural, tail } from "../../core/text.ts";
+import { pageLengthFor } from "../../core/workspace.ts";
 import type { Message, Past, Stored, StoredAttachment, StoredCall } from "../../db/history.ts";
 
 export type View = {
@@ -10,6 +11,8 @@ export type View = {
   excerptLength: number;
   /** The images that it is shown, by attachment. */
   images: Map<string, Image>;
+  /** The whole of each long page of a file, by its handle. */
+  pages: Map<string, string>;
   provider: string;
   isTrusted(tool: string): boolean;
   /** Masks secrets, since one may have been saved after the text that holds it. */
@@ -42,6 +45,12 @@ function markOutput(output: string): string {
   return joinLines(foreign.trim() && markUntrusted(foreign), advice);
 }
 
+/** A page of a file has more room than other results. Undefined if it does not fit even so. */
+function wholePage(output: string, stored: Stored | null, view: View): string | undefined {
+  const page = view.clean((stored && view.pages.get(stored.handle)) ?? output);
+  return page.length <= pageLengthFor(view.excerptLength) ? page : undefined;
+}
+
 function renderCall(
   { id, tool, input, editors, stored, ran, ...ending }: StoredCall,
   view: View,
@@ -54,7 +63,9 @@ function renderCall(
     ? `[${names} changed your arguments to those that this call now shows.]\n`
     : "";
   const mark = ran && !view.isTrusted(tool) ? markOutput : undefined;
-  const text = excerptOf(view.clean(output), stored, view, mark);
+  const page = tool === "read_file" ? wholePage(output, stored, view) : undefined;
+  const text =
+    page === undefined ? excerptOf(view.clean(output), stored, view, mark) : (mark?.(page) ?? page);
   const succeeded = status === "succeeded";
   const result = edit + (succeeded ? (text.trim() ? text : "(no output)") : `[${status}] ${text}`);
   return { id, tool, input: mapStrings(input, view.clean), result, succeeded };

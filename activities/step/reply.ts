@@ -1,4 +1,4 @@
-import { excerptLengthFor } from "../../core/bounded-text.ts";
+import { excerptLengthFor, KEPT_LENGTH } from "../../core/bounded-text.ts";
 import { historySize } from "../../core/history.ts";
 import { mapStrings } from "../../core/json.ts";
 import { scrubWith } from "../../core/masking.ts";
@@ -8,10 +8,12 @@ import { noteRefusedImages, readImages } from "../../db/attachments.ts";
 import { noteRefusedMessage, type Past, readPast } from "../../db/history.ts";
 import { readInstructions } from "../../db/installation.ts";
 import type { StepResult } from "../../db/steps.ts";
+import { findWorkspace, readPages } from "../../db/workspaces/workspaces.ts";
 import { createLiveText, createScrubbedStream, type ScrubbedStream } from "../live.ts";
 import { ModelError, type ModelRequest, type Reply } from "../models/model.ts";
 import { admitCall } from "../tools/admit.ts";
 import type { Catalog } from "../tools/catalog.ts";
+import { workspaceInstructions } from "../workspace/instructions.ts";
 import { systemInstructions } from "./instructions.ts";
 import { request, type Step } from "./request.ts";
 import { withinWindow } from "./window.ts";
@@ -43,6 +45,15 @@ function imagesToShow({ messages }: Past, model: ModelConnection): string[] {
     .map(({ id }) => id);
 }
 
+/** The pages of files that are too long for their calls' rows to hold whole. */
+function pageHandles({ messages }: Past): string[] {
+  return messages
+    .flatMap(({ calls }) => calls)
+    .flatMap(({ tool, stored }) =>
+      tool === "read_file" && stored && stored.length > 2 * KEPT_LENGTH ? stored.handle : [],
+    );
+}
+
 /** Marks what the provider would not take. What it has answered before is not to blame. */
 async function noteRefusal(
   { db, attempt, model }: Step,
@@ -68,7 +79,16 @@ export async function getReply(
 ): Promise<StepResult> {
   const { db, attempt, model } = step;
   const clean = scrubWith(secrets);
-  const [past, company] = await Promise.all([readPast(db, attempt), readInstructions(db)]);
+  const [past, company, workspace] = await Promise.all([
+    readPast(db, attempt),
+    readInstructions(db),
+    findWorkspace(db, attempt.conversationId),
+  ]);
+  const setting = { inWorkspace: workspace !== undefined };
+  const told = [
+    ...catalog.instructions,
+    ...(workspace ? workspaceInstructions(workspace.folder) : []),
+  ];
   const imageIds = imagesToShow(past, model);
   const view = {
     clean,
@@ -76,10 +96,11 @@ export async function getReply(
     isTrusted: (tool: string) => catalog.find(tool)?.trusted === true,
     excerptLength: excerptLengthFor(model.contextTokens),
     images: await readImages(db, imageIds),
+    pages: await readPages(db, attempt.conversationId, pageHandles(past)),
   };
   const fixed = {
-    instructions: clean(systemInstructions(company, catalog.instructions)),
-    tools: mapStrings(catalog.offer(attempt.foundTools, toolRoomFor(model)), clean),
+    instructions: clean(systemInstructions(company, told)),
+    tools: mapStrings(catalog.offer(attempt.foundTools, toolRoomFor(model), setting), clean),
   };
 
   const live = createLiveText(db, attempt, onOutdated);
@@ -129,7 +150,7 @@ export async function getReply(
     model: model.name,
     windowTokens: model.contextTokens,
     unavailable: catalog.unavailable,
-    calls: await Promise.all(reply.calls.map((call) => admitCall(catalog, call, secrets))),
+    calls: await Promise.all(reply.calls.map((call) => admitCall(catalog, call, secrets, setting))),
     opaque: opaque && { ...opaque, data: mapStrings(opaque.data, clean) },
     context: usage && {
       usedTokens: usage.inputTokens + usage.outputTokens,

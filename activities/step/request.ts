@@ -3,9 +3,12 @@ import type { ModelConnection } from "../../core/models.ts";
 import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
 import type { Db } from "../../db/database.ts";
 import type { Attempt } from "../../db/steps.ts";
-import { recordUsage } from "../../db/usage.ts";
+import { recordUsage, type Spender } from "../../db/usage.ts";
 import { callModel } from "../models/index.ts";
-import type { ModelRequest, Reply } from "../models/model.ts";
+import type { ModelError, ModelRequest, Reply } from "../models/model.ts";
+
+const MAX_FAULTS = 4;
+const MAX_RETRY_DELAY_MS = 60_000;
 
 /** What every request of one model step shares. */
 export type Step = {
@@ -16,9 +19,9 @@ export type Step = {
   signal: AbortSignal;
 };
 
-/** The one way in which a turn calls its model, so that every token reaches the ledger. */
+/** The one way in which Rove asks a model for a reply, so that every token reaches the ledger. */
 export async function request(
-  { db, attempt, model, idleMs, signal }: Step,
+  { db, attempt, model, idleMs, signal }: Omit<Step, "attempt"> & { attempt: Spender },
   content: Omit<ModelRequest, "idleMs" | "signal">,
 ): Promise<Reply> {
   let received = 0;
@@ -48,4 +51,12 @@ export async function request(
   received += JSON.stringify(reply.calls).length - "[]".length;
   await (reply.usage ? recordUsage(db, attempt, model, reply.usage) : estimate());
   return reply;
+}
+
+/** How long to wait before asking again after so many earlier faults. Undefined if it is not worth it. */
+export function retryDelayFor(error: ModelError, faults: number): number | undefined {
+  const delayMs = error.retryAfterMs ?? 1000 * 2 ** faults;
+  const isWorthIt =
+    error.kind === "passing" && faults < MAX_FAULTS && delayMs <= MAX_RETRY_DELAY_MS;
+  return isWorthIt ? Math.max(delayMs, 100) : undefined;
 }

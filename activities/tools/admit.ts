@@ -11,7 +11,7 @@ import { scrubWith } from "../../core/masking.ts";
 import { excerpt, storable } from "../../core/text.ts";
 import type { NewCall } from "../../db/requests.ts";
 import type { ModelCall } from "../models/model.ts";
-import type { Catalog } from "./catalog.ts";
+import type { Catalog, Setting } from "./catalog.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
 const UNKNOWN_TOOL = "Unknown tool. Find the right one with list_tools.";
@@ -46,13 +46,14 @@ export async function admitCall(
   catalog: Catalog,
   call: ModelCall,
   secrets: string[],
+  setting?: Setting,
 ): Promise<NewCall> {
   const clean = scrubWith(secrets);
   let input: JsonObject = {};
   try {
     input = parseArguments(call);
     const tool = catalog.find(call.tool);
-    if (tool && !catalog.isForModels(tool)) throw new InvalidInput(UNKNOWN_TOOL);
+    if (tool && !catalog.isForModels(tool, setting)) throw new InvalidInput(UNKNOWN_TOOL);
     const { action, digest } = await describeCall(catalog, call.tool, input, secrets);
     return { action, digest };
   } catch (error) {

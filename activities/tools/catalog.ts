@@ -10,6 +10,8 @@ import { wireName } from "./wire-name.ts";
 export type Contribution = {
   /** Rove's own. The model is always offered them. */
   ownTools?: Tool[];
+  /** Rove's own too, but only for a conversation that belongs to a workspace. */
+  workspaceTools?: Tool[];
   /** Named `source/tool`. The model is offered them while they are few, and otherwise searches. */
   tools?: Tool[];
   /** For errands alone. No model is told of them, or can call them. */
@@ -23,6 +25,9 @@ export type Contribution = {
 /** Reads rows and contacts nothing. It is asked again only when the `catalog` table has counted a change. */
 export type Source = () => Promise<Contribution>;
 
+/** What about a conversation decides which tools its model has. */
+export type Setting = { inWorkspace: boolean };
+
 /** Everything that the company has connected, at one moment. */
 export type Catalog = {
   specs: ToolSpec[];
@@ -31,9 +36,9 @@ export type Catalog = {
   unavailable: string[];
   /** Takes a tool's real name, or the one that a model knows it by. */
   find(name: string): Tool | undefined;
-  isForModels(tool: Tool): boolean;
+  isForModels(tool: Tool, setting?: Setting): boolean;
   /** What a model is sent. `found` names what its searches have turned up, the latest first. */
-  offer(found: string[], maxSize: number): ToolSpec[];
+  offer(found: string[], maxSize: number, setting?: Setting): ToolSpec[];
 };
 
 /** Models choose badly among many more, and some providers refuse over 128. */
@@ -65,9 +70,16 @@ function assemble(db: Db, parts: Contribution[]): Catalog {
   const tools = parts.flatMap((part) => part.tools ?? []);
   const unavailable = parts.flatMap((part) => part.unavailable ?? []);
   const ownTools = parts.flatMap((part) => part.ownTools ?? []);
-  const own = [...ownTools, createListTools(db, ownTools, tools)];
+  const workspaceTools = parts.flatMap((part) => part.workspaceTools ?? []);
+  const own = [...ownTools, createListTools(db, { ownTools, workspaceTools, tools })];
   const errandTools = new Set(parts.flatMap((part) => part.errandTools ?? []));
-  const all = [...own, ...tools, ...errandTools, ...unavailable.flatMap((source) => source.tools)];
+  const all = [
+    ...own,
+    ...workspaceTools,
+    ...tools,
+    ...errandTools,
+    ...unavailable.flatMap((source) => source.tools),
+  ];
   const byName = new Map([
     ...all.map((tool) => [wireName(tool.spec.name), tool] as const),
     ...all.map((tool) => [tool.spec.name, tool] as const),
@@ -85,8 +97,9 @@ function assemble(db: Db, parts: Contribution[]): Catalog {
     ],
     unavailable: names,
     find: (name) => byName.get(name),
-    isForModels: (tool) => !errandTools.has(tool),
-    offer(found, maxSize) {
+    isForModels: (tool, setting) =>
+      workspaceTools.includes(tool) ? setting?.inWorkspace === true : !errandTools.has(tool),
+    offer(found, maxSize, setting) {
       const chosen =
         offers.size <= MAX_OFFERED && totalSize <= maxSize
           ? [...offers.values()]
@@ -96,7 +109,8 @@ function assemble(db: Db, parts: Contribution[]): Catalog {
             );
       // In a fixed order, so that finding a tool again does not cost the provider's cache.
       const specs = chosen.map(({ spec }) => spec).sort((a, b) => (a.name < b.name ? -1 : 1));
-      return [...own.map(({ spec }) => spec), ...specs];
+      const always = setting?.inWorkspace ? [...own, ...workspaceTools] : own;
+      return [...always.map(({ spec }) => spec), ...specs];
     },
   };
 }

@@ -1,13 +1,17 @@
 import { z } from "zod";
+import { excerptLengthFor } from "../../core/bounded-text.ts";
 import { createRanking } from "../../core/ranking.ts";
 import { excerpt, plural } from "../../core/text.ts";
 import { noteFoundTools } from "../../db/catalog.ts";
 import type { Db } from "../../db/database.ts";
+import { readCallersWindow } from "../../db/stored-texts.ts";
+import { findWorkspace } from "../../db/workspaces/workspaces.ts";
 import { readOnlyTool, type Tool } from "./tool.ts";
 import { wireName } from "./wire-name.ts";
 
 const MAX_FOUND = 8;
-const PAGE_SIZE = 100;
+/** Room for a page's note. */
+const PAGE_FRAME = 600;
 
 const Input = z.strictObject({
   query: z
@@ -30,31 +34,39 @@ function inFull({ spec }: Tool): string {
   return `${wireName(spec.name)}: ${excerpt(spec.description, 600)}\nArguments: ${excerpt(JSON.stringify(spec.inputSchema), 1500)}`;
 }
 
-function inBrief({ spec }: Tool): string {
-  return `${wireName(spec.name)}: ${excerpt(spec.description, 120)}`;
+/** As many tools from `offset` on as the model is shown whole, and always one. */
+function page(all: Tool[], offset: number, maxLength: number): string {
+  let text = "";
+  for (const [index, tool] of all.slice(offset).entries()) {
+    const entry = `${inFull(tool)}\n\n`;
+    if (index > 0 && text.length + entry.length > maxLength)
+      return `${text}[${plural(all.length, "tool")} in all. Search for one, or continue with offset ${offset + index}.]`;
+    text += entry;
+  }
+  return text.trimEnd() || `[That is past the end. There are ${plural(all.length, "tool")}.]`;
 }
 
+type Tools = Record<"ownTools" | "workspaceTools" | "tools", Tool[]>;
+
 /** How the model finds a tool when there are too many to offer at once. */
-export function createListTools(db: Db, ownTools: Tool[], tools: Tool[]): Tool {
-  const all = [...ownTools, ...tools];
-  const search = createRanking(all, ({ spec }) => spec);
+export function createListTools(db: Db, { ownTools, workspaceTools, tools }: Tools): Tool {
+  const search = createRanking([...ownTools, ...workspaceTools, ...tools], ({ spec }) => spec);
   const connected = tools.length > 0 ? ` Connected: ${describeSources(tools)}.` : "";
 
-  return readOnlyTool({
+  const listTools: Tool = readOnlyTool({
     name: "list_tools",
-    description: `Lists or searches all tools. There may be more than you were given, and those that a search finds can be called from then on.${connected}`,
+    description: `Lists or searches all tools, with their schemas. There may be more than you were given, and those that a search finds can be called from then on.${connected}`,
     summary: "Lists Rove's tools.",
     input: Input,
-    async run({ query, offset = 0 }, { conversationId }) {
+    async run({ query, offset = 0 }, { id, conversationId }) {
+      const inWorkspace = (await findWorkspace(db, conversationId)) !== undefined;
+      const isWithinReach = (tool: Tool): boolean => inWorkspace || !workspaceTools.includes(tool);
       if (!query) {
-        const page = all.slice(offset, offset + PAGE_SIZE);
-        if (all.length <= MAX_FOUND) return { output: page.map(inFull).join("\n\n") };
-        const onward =
-          offset + PAGE_SIZE < all.length ? ` Continue with offset ${offset + PAGE_SIZE}.` : "";
-        const note = `[${plural(all.length, "tool")} in all. Search for one to get its arguments.${onward}]`;
-        return { output: [...page.map(inBrief), note].join("\n") };
+        const all = [...ownTools, listTools, ...workspaceTools, ...tools].filter(isWithinReach);
+        const room = excerptLengthFor(await readCallersWindow(db, id)) - PAGE_FRAME;
+        return { output: page(all, offset, room) };
       }
-      const found = search(query).slice(0, MAX_FOUND);
+      const found = search(query).filter(isWithinReach).slice(0, MAX_FOUND);
       await noteFoundTools(
         db,
         conversationId,
@@ -63,4 +75,5 @@ export function createListTools(db: Db, ownTools: Tool[], tools: Tool[]): Tool {
       return { output: found.map(inFull).join("\n\n") || "No tool matches. Try other words." };
     },
   });
+  return listTools;
 }

@@ -15,6 +15,7 @@ import { skillSource } from "../../activities/skills/index.ts";
 import { describeCall } from "../../activities/tools/admit.ts";
 import { createCatalogOpener } from "../../activities/tools/catalog.ts";
 import { builtInSource } from "../../activities/tools/index.ts";
+import { createWorkspaces } from "../../activities/workspace/index.ts";
 import { buildApp } from "../../api/app.ts";
 import { listenToSlack } from "../../api/routes/slack.ts";
 import type { Services } from "../../api/services.ts";
@@ -134,7 +135,8 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const plugins = createPlugins(basics, mcp.adapter);
   await plugins.start();
   const proposals = createProposals(basics, plugins.adapter);
-  const features = [mcp, knowledge, channels, retention, plugins, proposals];
+  const workspaces = createWorkspaces(basics);
+  const features = [workspaces, mcp, knowledge, channels, retention, plugins, proposals];
   for (const { close } of features) if (close) parts.defer(close);
   const openCatalog = createCatalogOpener(db, [
     builtInSource(shell, db),
@@ -174,6 +176,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       ...channels.activities,
       ...retention.activities,
       ...knowledge.activities,
+      ...workspaces.activities,
     },
     log,
   );

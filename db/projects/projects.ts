@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type DeleteResult, sql } from "kysely";
 import { Refusal } from "../../core/errors.ts";
 import type { Project } from "../../core/projects.ts";
 import type { ProjectFacts } from "../../core/workspace.ts";
@@ -60,4 +60,18 @@ export async function deleteProject(db: Db, personId: string, id: string): Promi
     .where("id", "=", id)
     .returning("id")
     .executeTakeFirstOrThrow(() => new Refusal(404, "You have no such project."));
+}
+
+/** Erases a leaver's projects and résumés, unless a legal hold covers that person. Gives how many projects. */
+export async function deleteProjectsOf(db: Db, personId: string): Promise<number> {
+  const isHeld = sql<boolean>`exists (
+    select from holds where scope = 'everything' or holds.person_id = ${personId})`;
+  const erase = (table: "projects" | "resumes"): Promise<DeleteResult> =>
+    db
+      .deleteFrom(table)
+      .where("personId", "=", personId)
+      .where(sql<boolean>`not ${isHeld}`)
+      .executeTakeFirstOrThrow();
+  await erase("resumes");
+  return Number((await erase("projects")).numDeletedRows);
 }

@@ -7,6 +7,7 @@ import type { Followup } from "../../core/workflows.ts";
 import { requireConversation, underLock } from "../conversations.ts";
 import type { Db, Tx } from "../database.ts";
 import { requireAccount } from "../people.ts";
+import { deleteProjectsOf } from "../projects/projects.ts";
 import { stopTurn } from "../turns.ts";
 import { IS_HELD, PLACED, shareRules } from "./conditions.ts";
 import { announceErasure, lockErasable, nextBatch, removeConversations } from "./erase.ts";
@@ -85,6 +86,14 @@ export async function deleteConversationsOf(db: Db, by: Actor, personId: string)
     });
     batch = await nextBatch(db, theirs, batch.at(-1) ?? null);
   }
+  await db.transact(async (tx) => {
+    await shareRules(tx);
+    const name = await requireLeaver(tx, personId);
+    const count = await deleteProjectsOf(tx, personId);
+    if (count === 0) return;
+    const change = `erased ${plural(count, "project")} of`;
+    tx.audit({ kind: "conversation.erased", by, details: { change, name, projects: count } });
+  });
   const { rows } = await sql<{ held: number; kept: number }>`
     select count(*)::integer as kept, (count(*) filter (where ${IS_HELD}))::integer as held
     from ${PLACED} where ${theirs}

@@ -42,3 +42,19 @@ export async function findWorkspace(
     .where("conversationId", "=", conversationId)
     .executeTakeFirst();
 }
+
+/** Whole pages of files, by the handles that they are stored under. */
+export async function readPages(
+  db: Db,
+  conversationId: string,
+  handles: string[],
+): Promise<Map<string, string>> {
+  if (handles.length === 0) return new Map();
+  const rows = await db
+    .selectFrom("storedTexts")
+    .select(["handle", "text"])
+    .where("conversationId", "=", conversationId)
+    .where("handle", "in", handles)
+    .execute();
+  return new Map(rows.map(({ handle, text }) => [handle, text]));
+}

@@ -1,0 +1,85 @@
+/** A number as it was written, and what it claims, however it is spelled. */
+export type Quantity = { written: string; value: string; unit: "" | "%" | "×" };
+
+const ONES =
+  "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
+    " ",
+  );
+const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
+const SCALES: Record<string, number> = {
+  ...{ dozen: 12, hundred: 100, thousand: 1e3, million: 1e6, billion: 1e9, trillion: 1e12 },
+  ...{ k: 1e3, m: 1e6, mn: 1e6, b: 1e9, bn: 1e9 },
+};
+const SCALE = "dozen|hundred|thousand|million|billion|trillion";
+
+const WORD = [...TENS, ...ONES.toReversed(), SCALE].join("|");
+const IN_WORDS = `(?:(?:${TENS.join("|")})[ -](?:${ONES.slice(1, 10).join("|")})|${WORD})(?:[ -](?:${SCALE})){0,2}`;
+const IN_DIGITS = String.raw`v?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)*(?:[ -](?:${SCALE})\b|(?:k|mn?|bn?)\b)?`;
+const UNIT = String.raw`(?<percent> ?%|[ -]per ?cent\b)|(?<times> ?(?:×|x\b)|[ -]?fold\b|[ -]times\b)`;
+/** Digits inside a name, as in S3 or k8s, belong to the name. */
+const QUANTITY = new RegExp(
+  String.raw`(?<![\p{L}\d]|\d\.)(?:(?<digits>${IN_DIGITS})|(?<words>${IN_WORDS})(?=fold|\b))\+?(?:${UNIT})?`,
+  "giu",
+);
+
+/** Words that claim a number without naming it. */
+const IMPLIED: [RegExp, Omit<Quantity, "written">][] = [
+  [/\b(doubl(ed|es|ing)|twice(?= as| the))\b/gi, { value: "2", unit: "×" }],
+  [/\btripl(ed|es|ing)\b/gi, { value: "3", unit: "×" }],
+  [/\bquadrupl(ed|es|ing)\b/gi, { value: "4", unit: "×" }],
+  [/\borders? of magnitude\b/gi, { value: "10", unit: "×" }],
+  [/\b(halv(ed|ing)|(by|in) half|half the)\b/gi, { value: "50", unit: "%" }],
+  [/\b(by )?(a|one)[ -]third\b(?![ -]party)/gi, { value: "33", unit: "%" }],
+  [/\bby a quarter\b/gi, { value: "25", unit: "%" }],
+  ...SCALE.split("|").map((scale): [RegExp, Omit<Quantity, "written">] => [
+    new RegExp(`\\b${scale}s\\b`, "gi"),
+    { value: `${scale}s`, unit: "" },
+  ]),
+];
+
+/** Terms of the trade, which count nothing. */
+const IDIOM = /\b(zero|two|three)-(way|factor|phase|trust|copy|knowledge|shot|dimensional)\b/gi;
+
+function fromWords(words: string, start = 0): number {
+  return words
+    .toLowerCase()
+    .split(/[ -]/)
+    .filter(Boolean)
+    .reduce((sum, word) => {
+      if (ONES.includes(word)) return sum + ONES.indexOf(word);
+      if (TENS.includes(word)) return sum + 20 + 10 * TENS.indexOf(word);
+      return (sum || 1) * (SCALES[word] ?? 1);
+    }, start);
+}
+
+function fromDigits(digits: string): string {
+  const [, number = "", scale = ""] = /^v?([\d.]+)(.*)$/i.exec(digits.replaceAll(",", "")) ?? [];
+  // As it stands, since version 3.10 is not version 3.1.
+  if (!scale) return number;
+  return String(Math.round(fromWords(scale, Number.parseFloat(number))));
+}
+
+export function quantitiesIn(text: string): Quantity[] {
+  const plain = text.replace(IDIOM, " ");
+  const named = [...plain.matchAll(QUANTITY)].map(({ 0: written, groups = {} }): Quantity => {
+    const { digits, words = "", percent, times } = groups;
+    const value = digits ? fromDigits(digits) : String(fromWords(words));
+    return { written, value, unit: percent ? "%" : times ? "×" : "" };
+  });
+  const implied = IMPLIED.flatMap(([pattern, claim]) =>
+    [...plain.matchAll(pattern)].map(([written]) => ({ written, ...claim })),
+  );
+  // A bare "one" is nearly always a pronoun, or stands for "a".
+  return [...named, ...implied].filter(({ written }) => !/^one$/i.test(written));
+}
+
+/** 40 files are no ground for 40%, but version 3.11.2 is for 3.11 and for 3. */
+export function claimsIn(source: string): Set<string> {
+  return new Set(
+    quantitiesIn(source).flatMap(({ value, unit }) => {
+      if (unit) return [value + unit, value];
+      const parts = value.split(".");
+      return parts.map((_, index) => parts.slice(0, index + 1).join("."));
+    }),
+  );
+}
