@@ -19,14 +19,15 @@ export const REGISTER_MESSAGE = `Register this workspace as a project.
 3. Call save_project_report with a concise Markdown report: what it does, its languages and technologies, its design, its notable features, and how it is tested. State only facts that you observed in the files. Give no number that you did not read or count, and do not guess at impact, users or authors.`;
 
 const HOST = String.raw`[\p{L}\p{N}_.-]+|\[[\da-f:.]+\]`;
-/** An `@` further on than the start of a name may end a password that has a slash in it. */
-const PATH = "(?:[^@?#]|(?<=/)@)*";
+/** An `@` after the host may be the end of a password that has a slash in it. */
+const PATH = "[^@?#]*";
+const QUERY = "(?:[?#][^@]*)?";
 const AS_URL = new RegExp(
-  `^(?<start>[a-z][a-z\\d+.-]*://)(?:(?<user>[^/]*)@)?(?<rest>(?:${HOST})?(?::\\d+)?/${PATH})(?:[?#].*)?$`,
+  `^(?<start>[a-z][a-z\\d+.-]*://)(?:(?<user>[^/]*)@)?(?<rest>(?:${HOST})?(?::\\d+)?/${PATH})${QUERY}$`,
   "iu",
 );
 const AS_SCP = new RegExp(
-  `^(?:(?<user>[^/]*)@)?(?<rest>(?:${HOST}):(?!:|//)${PATH})(?:[?#].*)?$`,
+  `^(?:(?<user>[^/]*)@)?(?<rest>(?:${HOST}):(?!:|//)${PATH})${QUERY}$`,
   "iu",
 );
 const AS_FOLDER = /^(?<rest>[./\\][^@?#]*)$/;

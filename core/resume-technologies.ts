@@ -7,6 +7,8 @@ const WORD = /(?<![\p{L}\d])\p{L}[\p{L}\d]*(?:\+\+|#|\.(?:js|io|net)\b)?/giu;
 /** A capital inside it, a digit or a sign: no everyday word looks like this. */
 const NAME_SHAPE = /^.+[\p{Lu}\d+#.]/u;
 
+const EVERYDAY_ENDING = /....(ment|ing|[st]ion|ity|ness|[ae]nce|ship|ed|ive|able|ful|ly)s?$/;
+
 /** What stands before a word that is capitalised whatever it means. */
 const SENTENCE_START = /(^[^\p{L}]*|[.!?:;|·•–—][^\p{L}\d]*|\s-\s+|["“(])$/u;
 const LIST_GOES_ON = /^[*_`]*\s*([,/|·•)]|$)/;
@@ -35,13 +37,18 @@ function isOrdinary(word: string): boolean {
   return ORDINARY.has(word.toLowerCase()) || ORDINARY.has(stem(word));
 }
 
-/** Blanks a title's or a label's capitals, which say nothing of its words. */
+/** A heading, or a line by itself with hardly a word in lower case. */
+function isTitle(line: string): boolean {
+  return /^\s*#/.test(line) || !/^\s*[-*+•] |(?<![\p{L}\d'’-])\p{Ll}\p{L}{3}|[,:|·•]/u.test(line);
+}
+
+/** Lowers a title's or a label's capitals, which say nothing of its words. A list after it keeps its own. */
 function withoutTitles(line: string): string {
-  const isTitle = /^\s*#/.test(line) || !/(?<![\p{L}\d'’-])\p{Ll}\p{L}{3}|[,:|·•]/u.test(line);
-  if (isTitle) return line.toLowerCase();
+  const lower = (text: string): string => text.toLowerCase();
+  if (isTitle(line)) return line.replace(line.includes(",") ? /^[^(|]*/ : /.*/, lower);
   return line
-    .replace(/^[^\p{L}]{0,12}(\*\*|__)[^*_]{1,80}(\*\*|__)/u, (label) => `${label.toLowerCase()}:`)
-    .replace(/^[^:,.]{1,30}:/, (label) => label.toLowerCase());
+    .replace(/^[^\p{L}]{0,12}(\*\*|__)[^*_]{1,80}(\*\*|__)/u, (label) => `${lower(label)}:`)
+    .replace(/^[^:,.]{1,30}:/, lower);
 }
 
 /** Words that are capitalised where only a name would be. */
@@ -72,6 +79,7 @@ export function unfoundedNames(draft: string, source: string, jobDescription: st
     [...(source.match(WORD) ?? []), ...(source.match(/\p{L}+/gu) ?? [])].map(stem),
   );
   const found: string[] = [];
+  // What is left once the known ones, each judged by all its spellings, are replaced by a plain word.
   let rest = draft;
   for (const { claims, spellings } of KNOWN) {
     const uses = claims
@@ -84,18 +92,19 @@ export function unfoundedNames(draft: string, source: string, jobDescription: st
         return !(opens && spellings.includes(word) && AS_VERB.test(after));
       });
     if (uses[0] && !spellings.some((each) => isNamedIn(source, each))) found.push(uses[0][0]);
-    for (const claim of claims) rest = rest.replace(claim, (name) => "i".repeat(name.length));
+    for (const claim of claims) rest = rest.replace(claim, "i");
   }
 
   const askedFor = namesAskedFor(jobDescription);
   const words = rest.match(WORD) ?? [];
-  const inLowerCase = new Set([...words, ...(jobDescription.match(WORD) ?? [])]);
+  const allWords = new Set([...words, ...(jobDescription.match(WORD) ?? [])]);
   const named = new Set(properNames(rest));
   const inCode = new Set(rest.match(/(?<=`)[\p{L}\d]+(?=`)/gu));
   const others = words.filter((word) => {
-    if (isOrdinary(word) || sourceWords.has(stem(word)) || /^(i+|v\d+)$/.test(word)) return false;
-    if (NAME_SHAPE.test(word) || inCode.has(word) || named.has(word)) return true;
-    return askedFor.has(word) && !inLowerCase.has(word.toLowerCase());
+    if (isOrdinary(word) || sourceWords.has(stem(word)) || /^[iv]\d+$/.test(word)) return false;
+    if (NAME_SHAPE.test(word) || inCode.has(word)) return true;
+    if (EVERYDAY_ENDING.test(word)) return false;
+    return named.has(word) || (askedFor.has(word) && !allWords.has(word.toLowerCase()));
   });
   return [...found, ...others];
 }

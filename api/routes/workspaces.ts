@@ -26,7 +26,11 @@ export function workspaceHandlers(
   async function mask({ status, pieces, project }: WorkspaceAnswer): Promise<MaskedAnswer> {
     const clean = scrubWith(await readSecrets(db, keys));
     const output = pieces.map((piece) => maskPiece(piece, clean)).join("");
-    return { status, output, project: project && mapStrings(project, clean) };
+    return {
+      ...(status === "failed" && { status }),
+      output,
+      project: project && mapStrings(project, clean),
+    };
   }
 
   return {

@@ -4,7 +4,7 @@ import type { JsonColumn } from "../columns.ts";
 
 /** A terminal's answer, with its secrets masked. */
 export type MaskedAnswer = {
-  status: "succeeded" | "failed";
+  status?: "failed";
   output: string;
   project?: ProjectFacts;
 };

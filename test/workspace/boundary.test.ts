@@ -368,7 +368,7 @@ describe("preparing a project", () => {
 
   test.each([
     ["https://TOKEN@example.com:8443/a.git?private_token=T#T", "https://example.com:8443/a.git"],
-    ["https://me@corp.example:p@ss@example.com/@team/a", "https://example.com/@team/a"],
+    ["https://me@corp.example:p@ss@example.com/a", "https://example.com/a"],
     ["ssh://git:pass@[::1]:22/a.git", "ssh://[::1]:22/a.git"],
     ["me:pass@example.com:a/b.git", "example.com:a/b.git"],
     ["hg::https://me:pass@example.com/a", "https://example.com/a"],
@@ -376,6 +376,7 @@ describe("preparing a project", () => {
     ["C:\\repos\\a", "C:\\repos\\a"],
     ["../a.git", "../a.git"],
     ["ext::sshpass -p pass ssh host", null],
+    ["me:pa?/ss@example.com:a.git", null],
     ["https://me:pa/ss@example.com/a", null],
   ])("the remote %s is kept as %s", (remote, kept) => {
     expect(withoutCredentials(remote)).toBe(kept);

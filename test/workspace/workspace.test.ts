@@ -112,7 +112,7 @@ describe("a workspace", () => {
     );
     await plain.ask("Go");
     expect(JSON.stringify(model.requests.at(-1))).not.toMatch(/read_file|workspace/);
-    expect((await plain.results())[2].output).toContain("Unknown tool");
+    expect(model.requests.at(-1).messages.at(-1).content).toContain("Unknown tool");
   });
 
   test("shows the model a whole page of 50 KiB, and stores no secret from it", async () => {
