@@ -7,7 +7,7 @@ const WORD = /(?<![\p{L}\d])\p{L}[\p{L}\d]*(?:\+\+|#|\.(?:js|io|net)\b)?/giu;
 /** A capital inside it, a digit or a sign: no everyday word looks like this. */
 const NAME_SHAPE = /^.+[\p{Lu}\d+#.]/u;
 
-const EVERYDAY_ENDING = /....(ment|ing|[st]ion|ity|ness|[ae]nce|ship|ed|ive|able|ful|ly)s?$/;
+const EVERYDAY_ENDING = /...(ment|ing|[st]ion|ity|ness|[ae]nce|ship|ed|ive|able|ful|ly)s?$/;
 
 /** What stands before a word that is capitalised whatever it means. */
 const SENTENCE_START = /(^[^\p{L}]*|[.!?:;|·•–—][^\p{L}\d]*|\s-\s+|["“(])$/u;
