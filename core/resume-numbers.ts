@@ -79,7 +79,7 @@ export function claimsIn(source: string): Set<string> {
     quantitiesIn(source).flatMap(({ value, unit }) => {
       if (unit) return [value + unit, value];
       const parts = value.split(".");
-      return parts.map((_, index) => parts.slice(0, index + 1).join("."));
+      return [value, ...[1, 2, 3].map((count) => parts.slice(0, count).join("."))];
     }),
   );
 }

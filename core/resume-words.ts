@@ -22,6 +22,7 @@ export const TECHNOLOGIES: string[][] = listed(`
   git, github, github actions, gitlab, jira, gradle, Maven, cmake, npm, pnpm
   pytorch, tensorflow, keras, scikit-learn=sklearn, pandas, numpy, scipy, jupyter, langchain, cuda
   Jest, vitest, Mocha, pytest, junit, Cypress, Playwright, selenium, Storybook, figma, Stripe
+  REST=restful, sse=server-sent event, ci=continuous integration, llm=large language model
   microservice, serverless, blockchain, machine learning=ml, deep learning
 `).map((entry) => entry.split("="));
 
@@ -36,6 +37,7 @@ export const ORDINARY = new Set(
   architect, architecture, manager, management, backend, frontend, back, front, end, full, web, mobile
   platform, infrastructure, data, database, system, service, server, client, application, app, product
   design, testing, test, security, performance, reliability, quality, language, framework, library
+  problem, challenge, impact, outcome, focus, customer, user, business, company, process, cloud, core
   feature, team, open, source, build, built, work, code, documentation, deployment, automation, english
 `),
 );

@@ -43,7 +43,7 @@ export async function readPage(place: Place, offset: number, length: number): Pr
   if (!isUtf8(page) || page.includes(0)) throw new Refused("This is not UTF-8 text.");
   return {
     before: tail(bytes.toString("utf8", 0, start), MARGIN_LENGTH),
-    text: new TextDecoder("utf-8", { ignoreBOM: offset > 0 }).decode(page).replaceAll("\r\n", "\n"),
+    text: new TextDecoder("utf-8", { ignoreBOM: offset > 0 }).decode(page).replace(/\r\n?/g, "\n"),
     after: head(bytes.toString("utf8", end), MARGIN_LENGTH),
     ...{ start: from + start, end: from + end, size },
   };

@@ -47,7 +47,7 @@ async function readInstructions(
       const { text, end, size } = await readPage(await boundary.find(file), 0, PAGE_BYTES);
       if (end < size)
         notices.push(`Only the first ${PAGE_BYTES / 1024} KiB of ${file} are followed.`);
-      return { instructions: { file, text }, notices };
+      return { instructions: { file, text: text.trimEnd() }, notices };
     } catch (error) {
       notices.push(`${file} is not followed. ${reasonFor(error)}`);
     }

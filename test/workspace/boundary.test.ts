@@ -300,8 +300,8 @@ describe("a folder's instructions", () => {
   const open = (tree) => openWorkspace(newTree(tree));
 
   test("are its ROVEN.md, or else its AGENTS.md, however they were saved", async () => {
-    const both = await open({ "Roven.MD": "\ufeffBe brief.\r\n", "AGENTS.md": "No" });
-    expect(both.instructions).toEqual({ file: "Roven.MD", text: "Be brief.\n" });
+    const both = await open({ "Roven.MD": "\ufeffBe\r\nbrief\rnow.\r\n\r\n", "AGENTS.md": "No" });
+    expect(both.instructions).toEqual({ file: "Roven.MD", text: "Be\nbrief\nnow." });
     const linked = await open({ "agents.md": { link: "CLAUDE.md" }, "CLAUDE.md": "Yes" });
     expect(linked.instructions.text).toBe("Yes");
     expect((await open({})).instructions).toBeUndefined();
