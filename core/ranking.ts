@@ -1,9 +1,20 @@
-/** Words as people would search for them: `listPullRequests` and `list_pull_request` give the same. */
-function wordsOf(text: string): string[] {
-  const spaced = text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase();
-  return (spaced.match(/[\p{L}\p{N}]+/gu) ?? []).map((word) =>
-    word.length > 3 ? word.replace(/(ies|ing|ed|es|e|s|y)$/, "") : word,
-  );
+import { wordsOf } from "./words.ts";
+
+const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+
+/** Crude, but the same for a word and its plural: the ending that `process` and `processes` differ in goes whole. */
+function stemOf(word: string): string {
+  return word
+    .replace(/(?<=..)s$/, "")
+    .replace(/(?<=...)(ing|ed)$/, "")
+    .replace(/(?<=...)[eisy]+$/, "");
+}
+
+/** `listPullRequests` gives its parts as `list_pull_request` does, and `GitHub` is still `github`. */
+function stemsOf(text: string): Set<string> {
+  const humped = (text.match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => HUMP.test(word));
+  const parts = humped.flatMap((word) => word.split(HUMP));
+  return new Set(wordsOf(`${text} ${parts.join(" ")}`).map(stemOf));
 }
 
 export type Described = { name: string; description: string };
@@ -22,13 +33,13 @@ export function createRanking<T>(
       [description, 1],
       [name, NAME_WEIGHT],
     ] as const) {
-      for (const word of wordsOf(text))
+      for (const word of stemsOf(text))
         index.set(word, (index.get(word) ?? new Map()).set(item, weight));
     }
   }
   return (query) => {
     const scores = new Map<T, number>();
-    for (const word of new Set(wordsOf(query))) {
+    for (const word of stemsOf(query)) {
       const holders = index.get(word) ?? new Map<T, number>();
       const rarity = Math.log(1 + items.length / holders.size);
       for (const [item, weight] of holders)

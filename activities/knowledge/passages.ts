@@ -8,7 +8,7 @@ export type Section = Omit<Passage, "key">;
 export const MAX_PASSAGE_LENGTH = 1200;
 
 /** Where to cut, best first. */
-const BREAKS = [/\n\s*\n/g, /[.!?]\s|[。！？]/g, /\n/g, /\s/g];
+const BREAKS = [/\n\s*\n/g, /\| *\n/g, /[.!?]\s|[。！？]/g, /\n/g, /\s/g];
 
 function cutPoint(text: string): number {
   const room = head(text, MAX_PASSAGE_LENGTH);
@@ -19,16 +19,33 @@ function cutPoint(text: string): number {
   return room.length;
 }
 
+/** The first two lines of the table that `piece` ends in, if they leave room for rows. */
+function headerOf(piece: string): string {
+  const lines = piece.split("\n");
+  if (lines.pop() !== "") return "";
+  const rule = lines.findLastIndex((line) => !line.includes("|") || /^[ |:]*-[ |:-]*$/.test(line));
+  if (rule < 1 || !lines[rule]?.includes("|")) return "";
+  const header = `${lines[rule - 1]}\n${lines[rule]?.replace(/-{4,}/g, "---")}\n`.replace(
+    / {2,}/g,
+    " ",
+  );
+  return header.length < MAX_PASSAGE_LENGTH / 3 ? header : "";
+}
+
 function piecesOf(text: string): string[] {
   const pieces: string[] = [];
-  let rest = text;
-  while (rest.length > MAX_PASSAGE_LENGTH) {
-    const cut = cutPoint(rest);
-    pieces.push(rest.slice(0, cut));
-    rest = rest.slice(cut);
+  let [header, rest] = ["", text];
+  while (header.length + rest.length > MAX_PASSAGE_LENGTH) {
+    const start = header + rest.slice(0, MAX_PASSAGE_LENGTH + 1);
+    const piece = start.slice(0, cutPoint(start));
+    pieces.push(piece);
+    rest = rest.slice(piece.length - header.length);
+    header = /^.{0,1000}\|/.test(rest) ? headerOf(piece) : "";
   }
   // A first line keeps its indentation, which matters in code.
-  return [...pieces, rest].map((piece) => piece.replace(/^\s*\n/, "").trimEnd()).filter(Boolean);
+  return [...pieces, header + rest]
+    .map((piece) => piece.replace(/^\s*\n/, "").trimEnd())
+    .filter(Boolean);
 }
 
 /** No passage crosses a heading or a page. */

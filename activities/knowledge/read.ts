@@ -4,11 +4,11 @@ import { formatOf } from "../../core/knowledge.ts";
 import { scrubWith } from "../../core/masking.ts";
 import { excerpt } from "../../core/text.ts";
 import { readTextFile } from "../../core/text-file.ts";
+import { wordsOf } from "../../core/words.ts";
 import type { Reading } from "../../db/knowledge/passages.ts";
 import { readMarkdown } from "./markdown.ts";
 import type { Outline } from "./outline.ts";
 import { toPassages } from "./passages.ts";
-import { isGerman, wordsOf } from "./words.ts";
 
 export type Unread = { path: string; bytes: Uint8Array; secrets: string[] };
 
@@ -23,6 +23,12 @@ async function readOutline({ path, bytes }: Unread): Promise<Outline> {
   if (format === "html") return (await import("./html.ts")).readHtml(text);
   if (format === "markdown") return readMarkdown(text);
   return { sections: [{ headings: [], page: null, text }] };
+}
+
+/** Whether a text is worth German stems besides the English ones. */
+function isGerman(text: string): boolean {
+  const signs = text.match(/\b(der|das|und|ist|nicht|werden|wird|für|eine?|auf|zu)\b/gi) ?? [];
+  return signs.length > text.length / 1000;
 }
 
 function tooLong(limit: number, unit: string): Refusal {

@@ -1,12 +1,12 @@
 import type { Embedding, KnowledgeAdapter } from "../../core/knowledge.ts";
 import { scrubWith } from "../../core/masking.ts";
+import { wordsOf } from "../../core/words.ts";
 import { rankByMeaning, rankByWords, readHits } from "../../db/knowledge/search.ts";
 import { readKnowledge } from "../../db/knowledge/status.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { ModelError } from "../models/model.ts";
 import type { Basics } from "../services.ts";
 import { connectionFor, embed } from "./embed.ts";
-import { wordsOf } from "./words.ts";
 
 const MAX_WORDS = 64;
 const EMBED_TIMEOUT_MS = 3000;

@@ -1,12 +1,20 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { isJsonObject, parseJson } from "../../core/json.ts";
 import type { HttpTarget } from "../../core/mcp.ts";
 import type { GuardedFetch } from "../guarded-fetch.ts";
 import { Failure, until } from "./failure.ts";
 import { DROPPED, failureOfFetch, watched } from "./fetch.ts";
+import { mendMessage, mendResponse } from "./mend.ts";
+import {
+  deniesSession,
+  deniesToken,
+  failureOf,
+  isLost,
+  type Refused,
+  readRefused,
+} from "./refusal.ts";
 import type { Exchange, Wire } from "./session.ts";
 
 /** Gives the OAuth token to use, if there is one. `refused` is one that the server has just turned down. */
@@ -22,37 +30,8 @@ const LISTEN_EVERY_MS = 30_000;
 // The SDK does not say which request a fetch is for, and lets one whose stream broke wait for its timeout.
 const exchanges = new AsyncLocalStorage<Exchange & { isPosted?: boolean }>();
 
-async function failureOf(
-  response: Response,
-  hadSession: boolean,
-  hasToken: boolean,
-): Promise<Failure> {
-  const { status } = response;
-  const text = await watched(response).text();
-  const { resourceMetadataUrl, scope, error } = extractWWWAuthenticateParams(response);
-  if (status === 401 || (status === 403 && error === "insufficient_scope")) {
-    if (hasToken) return new Failure("not-sent", `It refused the token (HTTP ${status}).`);
-    const challenge = { resourceMetadataUrl: resourceMetadataUrl?.href, scope };
-    const what = status === 401 ? "sign in" : "sign in again, with more access";
-    return new Failure("not-sent", `It needs an admin to ${what}.`, { challenge });
-  }
-  // The specification says 404, and servers modelled on the reference one say 400.
-  if (hadSession && (status === 404 || (status === 400 && /session|not initialized/i.test(text))))
-    return new Failure("session-ended", `It does not keep its sessions (HTTP ${status}).`);
-  const body = parseJson(text);
-  const said = isJsonObject(body) && (isJsonObject(body.error) ? body.error : body).message;
-  const hint =
-    status === 404 || status === 405
-      ? " Check that the address is its Streamable HTTP endpoint."
-      : "";
-  return new Failure(
-    status >= 500 || status === 408 ? "lost" : "not-sent",
-    `It answered HTTP ${status}.${hint}${typeof said === "string" ? ` It said: ${said}` : ""}`,
-  );
-}
-
 export function httpWire(target: HttpTarget, guarded: GuardedFetch, bearer: Bearer): Wire {
-  /** A 401 means that the request was not taken in, so it is sent again with a renewed token. */
+  /** A request whose token is refused was not taken in, so it is sent again with a renewed one. */
   async function authorized(
     url: string | URL,
     init: RequestInit,
@@ -69,19 +48,42 @@ export function httpWire(target: HttpTarget, guarded: GuardedFetch, bearer: Bear
     const token = await until(signal, bearer());
     const response = await send(token);
     if (response.status !== 401 || !token || init.method !== "POST") return response;
-    const renewed = await until(signal, bearer(token));
-    if (!renewed) return response;
-    await response.body?.cancel();
-    return send(renewed);
+    const refused = await readRefused(response, init.body);
+    const renewed = deniesToken(refused) && (await until(signal, bearer(token)));
+    return renewed ? send(renewed) : new Response(refused.text, response);
+  }
+
+  /** A tool's own failure can read like a forgotten session. A ping, which runs no tool, cannot. */
+  async function hasEnded(
+    refused: Refused,
+    url: string | URL,
+    init: RequestInit,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    if (!new Headers(init.headers).has("mcp-session-id")) return false;
+    const { status } = refused.response;
+    if (!refused.isCall)
+      return status === 404 || (status === 400 && /session|not initialized/i.test(refused.text));
+    if (!deniesSession(refused)) return false;
+    const body = JSON.stringify({ jsonrpc: "2.0", id: randomUUID(), method: "ping" });
+    const brief = AbortSignal.any([signal, AbortSignal.timeout(BRIEF_MS)]);
+    const response = await authorized(url, { ...init, body }, brief).catch(() => undefined);
+    if (response?.status !== status) {
+      await response?.body?.cancel().catch(() => {});
+      return false;
+    }
+    const ping = await readRefused(response, body);
+    return deniesSession(ping) && ping.said === refused.said;
   }
 
   function follow(exchange: Exchange, response: Response): Response {
-    return watched(response, (why) => {
+    const bounded = watched(response, (why) => {
       const lose = (): void => exchange.fail(new Failure("lost", why));
       if (why !== DROPPED) return lose();
       // A stream with event ids is resumed, which asks for the answer and does not repeat the request.
       setTimeout(() => exchange.lastEventId ?? lose(), PARSED_MS);
     });
+    return mendResponse(bounded);
   }
 
   async function resume(
@@ -122,11 +124,17 @@ export function httpWire(target: HttpTarget, guarded: GuardedFetch, bearer: Bear
     const signal = AbortSignal.any([...closing, own?.over ?? AbortSignal.timeout(BRIEF_MS)]);
     const response = await authorized(url, init, signal);
     if (response.ok) return own ? follow(own, response) : watched(response);
-    throw await failureOf(
-      response,
-      new Headers(init.headers).has("mcp-session-id"),
-      target.token !== "",
-    );
+    const refused = await readRefused(response, init.body);
+    if (await hasEnded(refused, url, init, signal))
+      throw new Failure(
+        "session-ended",
+        `It does not keep its sessions (HTTP ${response.status}).`,
+      );
+    if (refused.isCall && refused.isAnswer && !isLost(refused) && !deniesToken(refused))
+      return new Response(mendMessage(refused.text), {
+        headers: { "content-type": "application/json" },
+      });
+    throw failureOf(refused, target.token !== "");
   };
 
   const transport = new StreamableHTTPClientTransport(new URL(target.url), { fetch });

@@ -24,15 +24,20 @@ const Shape = z.object({
   inputSchema: JsonObject.refine(
     ({ type = "object" }) => type === "object",
     "Expected a schema for an object",
-  ),
+  ).nullish(),
   outputSchema: JsonObject.optional().catch(undefined),
   annotations: z.object({ readOnlyHint: z.boolean() }).optional().catch(undefined),
   execution: z.object({ taskSupport: z.string() }).optional().catch(undefined),
 });
 
+/** The rest, such as `_meta` and icons, may differ in every listing. */
+const DEFINING = ["title", ...Object.keys(Shape.shape)];
+
 function toDefinition(given: unknown): Definition {
   const { data } = JsonObject.safeParse(given);
-  return { given, digest: data ? hash("sha256", canonicalJson(data)) : null };
+  if (!data) return { given, digest: null };
+  const defining = Object.entries(data).filter(([key]) => DEFINING.includes(key));
+  return { given, digest: hash("sha256", canonicalJson(Object.fromEntries(defining))) };
 }
 
 /** The SDK's own `listTools` reads one page, and gives up on all of it for one bad tool. */
@@ -111,7 +116,7 @@ async function readTool(
   if (clean(data.name) !== data.name) return "Its name holds a secret.";
   if (data.execution?.taskSupport === "required")
     return "It runs only as an MCP task, which Rove does not support.";
-  const inputSchema = mapStrings(data.inputSchema, clean);
+  const inputSchema = mapStrings(data.inputSchema ?? { type: "object" }, clean);
   const problem = await whyUnusable(inputSchema);
   if (problem) return problem;
   return {

@@ -2,6 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { isJsonObject, type Json, JsonObject, parseJson } from "../../core/json.ts";
 import { plural } from "../../core/text.ts";
 
+/** Where a result holds its structured content as text, if parsing may have rounded its numbers. */
+export const EXACT = "rove/structuredText";
+
 function labelled(kind: string, ...details: (Json | undefined)[]): string {
   return `[${[kind, ...details.filter((detail) => typeof detail === "string" && detail)].join(", ")}]`;
 }
@@ -37,10 +40,10 @@ function repeats(structured: Json, content: Json[], texts: string[]): boolean {
 export function renderResult(given: Record<string, unknown>): string {
   const { data: result } = JsonObject.safeParse(given);
   if (!result) return "[The tool ran, but its result is nested too deeply to read.]";
-  const { content = [], structuredContent = null } = result;
-  const parts = Array.isArray(content) ? content : [content];
+  const { content = null, structuredContent = null, [EXACT]: exact } = result;
+  const parts = [content ?? []].flat();
   const texts = parts.map(renderPart);
   if (structuredContent !== null && !repeats(structuredContent, parts, texts))
-    texts.push(JSON.stringify(structuredContent));
+    texts.push(typeof exact === "string" ? exact : JSON.stringify(structuredContent));
   return texts.join("\n");
 }

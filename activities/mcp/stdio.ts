@@ -12,6 +12,7 @@ import { placeOf, possibleKeysOf, secretsOf } from "../../db/mcp/target.ts";
 import type { Enclosure } from "../shell/execute.ts";
 import { encloseOnHost } from "../shell/host.ts";
 import { Failure, MAX_MESSAGE_BYTES, TOO_LARGE } from "./failure.ts";
+import { mendMessage } from "./mend.ts";
 import type { Wire } from "./session.ts";
 
 const STDERR_LENGTH = 1500;
@@ -64,7 +65,7 @@ export function stdioWire(target: StdioTarget, folder: string): Wire {
 
   const read = splitLines((line) => {
     try {
-      transport.onmessage?.(deserializeMessage(line));
+      transport.onmessage?.(deserializeMessage(mendMessage(line)));
     } catch {
       // Programs print banners and logs among their messages.
     }

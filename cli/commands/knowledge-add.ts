@@ -22,7 +22,7 @@ import { stderr, stdout } from "../terminal/screen.ts";
 import { spin } from "../terminal/spinner.ts";
 import { fetchDocuments } from "./knowledge.ts";
 
-export type AddOptions = { into?: string; wait: boolean };
+export type AddOptions = { into?: string; replace?: boolean; wait: boolean };
 
 /** `file` is on this machine, and `path` is what Rove knows it by. */
 type Source = { file: string; path: string };
@@ -62,16 +62,27 @@ async function findSources(given: string, into: string | undefined): Promise<Sou
   throw new CommandError(`${given}: This folder has no Markdown, text, HTML or PDF files.`);
 }
 
-async function upload(server: Server, { file, path }: Source): Promise<Upload> {
+/** Outside Git, a path such as `docs/README.md` may be another folder's. */
+async function upload(
+  server: Server,
+  { file, path }: Source,
+  options: AddOptions,
+): Promise<Upload> {
+  const mayReplace = options.replace || options.into || repositoryOf(dirname(resolve(file)));
+  const query = { path, replace: mayReplace ? "true" : "false" } as const;
   const bytes = await readStart(file, MAX_DOCUMENT_BYTES + 1);
   if (bytes.length > MAX_DOCUMENT_BYTES) throw new CommandError(`${file}: ${TOO_LARGE}`);
   const signal = AbortSignal.timeout(UPLOAD_TIMEOUT_MS);
-  return server
-    .call("uploadDocument", { query: { path }, file: new Blob([bytes]), signal })
+  const done = await server
+    .call("uploadDocument", { query, file: new Blob([bytes]), signal })
     .catch((error: unknown) => {
       const isThisFile = error instanceof Refusal && [400, 413, 415].includes(error.status);
       throw isThisFile ? new CommandError(`${file}: ${error.message}`) : error;
     });
+  if (done.change !== "kept") return done;
+  throw new CommandError(
+    `${file}: Rove has a different ${path}. Give --replace to update it, or --into FOLDER to keep both.`,
+  );
 }
 
 async function untilIndexed(
@@ -126,7 +137,7 @@ export async function addDocuments(paths: string[], options: AddOptions): Promis
   const changes = new Map<string, Upload["change"]>();
   for (const [index, source] of [...sources.values()].entries()) {
     show(`Uploaded ${index} of ${plural(sources.size, "file")}`);
-    const done = await retrier.persist(() => upload(server, source)).catch(noteFailure);
+    const done = await retrier.persist(() => upload(server, source, options)).catch(noteFailure);
     if (done) changes.set(done.id, done.change);
     if (done?.change === "replaced") stdout.line(["dim", `Replacing ${source.path}`]);
   }

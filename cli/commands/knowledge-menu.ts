@@ -12,6 +12,7 @@ export function addKnowledgeCommands(program: Command): void {
     .description("add Markdown, text, HTML and PDF files, and wait until they are indexed")
     .argument("<paths...>", "files and folders")
     .option("--into <folder>", "keep them in this folder of Rove's")
+    .option("--replace", "outside Git, update documents that have the same path")
     .option("--no-wait", "end once they are uploaded")
     .action(async (paths: string[], options: AddOptions) =>
       (await import("./knowledge-add.ts")).addDocuments(paths, options),

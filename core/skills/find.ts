@@ -24,6 +24,8 @@ export type Found = {
 
 const MARKDOWN = /\.(md|markdown)$/i;
 const ABOUT_THE_FOLDER = /(^|\/)(readme|licen[cs]e|changelog|contributing|code_of_conduct)\.\w+$/i;
+const MATERIAL =
+  /^(assets?|references?|templates?|_*tests?_*|testdata|fixtures?|examples?|samples?|scripts|evals)$/i;
 
 /** The path with `/` between its parts. One that could lead out of its tree is refused. */
 export function toTreePath(given: string, container = ""): string {
@@ -55,6 +57,20 @@ function nearestRoot(roots: Set<string>, path: string): string | undefined {
   return roots.has(folder) ? folder : undefined;
 }
 
+/** The folders that are skills. A SKILL.md among another skill's material is only a sample. */
+function findRoots(files: SourceFile[]): Set<string> {
+  const folders = files.flatMap(({ path }) => (isSkillFile(path) ? folderOf(path) : []));
+  const roots = new Set<string>();
+  for (const folder of folders.sort()) {
+    const outer = nearestRoot(roots, folder);
+    const between = outer === undefined ? [] : folder.slice(outer.length).split("/").slice(0, -1);
+    // In `skills/templates/`, the last part is a skill's name.
+    const kinds = between.length > 1 ? between.slice(0, -1) : between;
+    if (!kinds.some((name) => MATERIAL.test(name))) roots.add(folder);
+  }
+  return roots;
+}
+
 /**
  * The skills in lone Markdown files and in trees, such as a folder or an archive. In a tree, a folder with
  * a SKILL.md is a skill, and its other text files are references. Where a tree has no SKILL.md at all,
@@ -65,7 +81,7 @@ export function findSkills(
   mask: (text: string) => string = storable,
 ): Found {
   const found: Found = { skills: [], leftOut: [], masked: [] };
-  const places = new Map<string, string>();
+  const places = new Map<string, { path: string; body: string; isHidden: boolean }>();
   const leaveOut = (path: string, reason: string): void =>
     void found.leftOut.push({ path: mask(path), reason });
 
@@ -78,20 +94,30 @@ export function findSkills(
     return clean;
   }
 
-  function add(file: SourceFile & { name?: string }, files?: ReferenceFile[]): void {
+  function add(
+    file: SourceFile & { name?: string },
+    { readFiles, isHidden = false }: { readFiles?: () => ReferenceFile[]; isHidden?: boolean } = {},
+  ): void {
     const path = mask(file.path);
     const skill = parseSkill(read(file), path, file.name);
     const other = places.get(skill.name);
-    if (other !== undefined)
-      throw new Refusal(400, `${other} and ${path} are both named ${skill.name}. Rename one.`);
-    places.set(skill.name, path);
+    // Repositories copy their skills into each agent's hidden folder.
+    if (other && isHidden && (!other.isHidden || other.body === skill.body)) {
+      leaveOut(folderOf(file.path), `It repeats the skill in ${other.path}.`);
+      return;
+    }
+    if (other)
+      throw new Refusal(400, `${other.path} and ${path} are both named ${skill.name}. Rename one.`);
+    places.set(skill.name, { path, body: skill.body, isHidden });
     if (places.size > MAX_SKILLS) throw new Refusal(413, overLimit("This", MAX_SKILLS, "skills"));
-    found.skills.push({ ...skill, files });
+    found.skills.push({ ...skill, files: readFiles?.() });
   }
 
   function readReference(root: string, file: SourceFile): ReferenceFile[] {
     const path = mask(file.path.slice(root.length));
     if (isClutter(path)) leaveOut(file.path, "It is hidden.");
+    else if (file.bytes.length > MAX_FILE_BYTES && !isBinary(file.bytes))
+      leaveOut(file.path, overLimit("It", MAX_FILE_BYTES, "MB"));
     else {
       try {
         return [{ path, text: read(file) }];
@@ -104,27 +130,30 @@ export function findSkills(
     return [];
   }
 
-  function addFolder(root: string, files: SourceFile[]): void {
-    const others = files.filter(({ path }) => !isSkillFile(path));
-    const [main, second] = files.filter(({ path }) => isSkillFile(path));
+  function addFolder(root: string, files: SourceFile[], isHidden: boolean): void {
+    const [main, second] = files.filter(({ path }) => isSkillFile(path) && folderOf(path) === root);
     if (!main || second)
       throw new Refusal(400, `${mask(root)} has more than one SKILL.md. Keep one.`);
-    const references = others.flatMap((file) => readReference(root, file));
-    if (references.length > MAX_REFERENCE_FILES)
-      throw new Refusal(413, overLimit(mask(main.path), MAX_REFERENCE_FILES, "reference files"));
-    add(main, references);
+    const readFiles = (): ReferenceFile[] => {
+      const references = files.flatMap((file) => (file === main ? [] : readReference(root, file)));
+      if (references.length > MAX_REFERENCE_FILES)
+        throw new Refusal(413, overLimit(mask(main.path), MAX_REFERENCE_FILES, "reference files"));
+      return references;
+    };
+    add(main, { readFiles, isHidden });
   }
 
   function addTree(tree: SourceFile[]): void {
     const files = tree.toSorted((a, b) => (a.path < b.path ? -1 : 1));
     const twice = files.find(({ path }, index) => path === files[index + 1]?.path);
     if (twice) throw new Refusal(400, `${mask(twice.path)} is given twice.`);
-    const roots = new Set(files.flatMap(({ path }) => (isSkillFile(path) ? folderOf(path) : [])));
+    const roots = findRoots(files);
     const top = commonFolder(files);
-    for (const [root, group] of Map.groupBy(files, ({ path }) => nearestRoot(roots, path))) {
-      if (root !== undefined) addFolder(root, group);
-      else for (const file of group) addLoose(top, file, roots.size > 0);
-    }
+    const groups = Map.groupBy(files, ({ path }) => nearestRoot(roots, path));
+    const isHidden = (root: string): boolean => isClutter(root.slice(top.length));
+    for (const root of [...roots].sort((a, b) => Number(isHidden(a)) - Number(isHidden(b))))
+      addFolder(root, groups.get(root) ?? [], isHidden(root));
+    for (const file of groups.get(undefined) ?? []) addLoose(top, file, roots.size > 0);
   }
 
   function addLoose(top: string, file: SourceFile, hasSkillFolders: boolean): void {

@@ -16,31 +16,46 @@ export type Frontmatter = {
 /** A key at the margin, with its value and the indented or blank lines after it. */
 const ENTRY = /(?<=^|\n)([\w-]+) *:(?=\s)([^\n]*(?:\n(?:[ \t][^\n]*|(?=\n)))*)/g;
 const BLOCK_SCALAR = /^[|>][\d+-]{0,2}[ \t]*(\n|#|$)/;
+const OPENING_COMMENTS = /^(\s*#(?=\s|$).*(?=\n|$))+/;
+const DOUBLE_QUOTED = /^"((?:[^"]|(?<=\\)")*)"(?:\s+#.*)?$/;
+/** The escapes that a program which writes YAML would put in a description. */
+const MEANT_ESCAPE = /\\(["\\/n\s]|r\\n|x[\da-fA-F]{2}|[uU][\da-fA-F]{4})/g;
 
 /** Every scalar is text, so that `name: 1.10` and `description: no` mean what they say. */
 function parse(yaml: string): Document.Parsed {
   return parseDocument(yaml, { schema: "failsafe", prettyErrors: false });
 }
 
-/** People write prose after a key and no quotes around it. YAML would choke on its colon, or drop all after a `#`. */
-function isProse(entry: string, key: string, value: string): boolean {
-  const text = value.trim();
-  if (text === "" || BLOCK_SCALAR.test(text)) return false;
+/** In `"C:\temp\new"`, YAML would read a tab and a line break. */
+function hasLiteralBackslash(text: string): boolean {
+  return /\b[a-z]:\\[^\\]/i.test(text) || text.replace(MEANT_ESCAPE, "").includes("\\");
+}
+
+/**
+ * People write prose after a key and no quotes around it. YAML would choke on its colon, or drop all after
+ * a `#`. Gives the text that was meant, or undefined to leave the entry to YAML.
+ */
+function proseOf(entry: string, key: string, given: string): string | undefined {
   const isDescription = key.toLowerCase() === "description";
+  const value = isDescription ? given.replace(OPENING_COMMENTS, "") : given;
+  const text = value.trim();
+  if (text === "" || BLOCK_SCALAR.test(text)) return undefined;
   const quote = /^["']/.exec(text)?.[0];
-  if (isDescription && !quote) return !/^[ \t]*\n\s*- /.test(value);
-  // A quote that never closes, or a nested block that does not parse, is a mistake to point out.
-  if (quote ? !text.includes(quote, 1) : /^[ \t]*[\n#]/.test(value)) return false;
-  return parse(entry).errors.length > 0;
+  if (isDescription && !quote) return /^[ \t]*\n\s*- /.test(value) ? undefined : text;
+  const [, quoted = ""] = DOUBLE_QUOTED.exec(text) ?? [];
+  if (hasLiteralBackslash(quoted)) return quoted.replaceAll('\\"', '"');
+  // A quote that never closes is a mistake to point out, and so is a block under the name.
+  if (quote ? !text.includes(quote, 1) : /^name$/i.test(key) && /^[ \t]*[\n#]/.test(value))
+    return undefined;
+  return parse(entry).errors.length > 0 ? text : undefined;
 }
 
 /** Keeps every line's number. */
 function quoteProse(yaml: string): string {
-  return yaml.replace(ENTRY, (entry, key: string, value: string) =>
-    isProse(entry, key, value)
-      ? `${key}: ${JSON.stringify(value.trim())}${value.replace(/[^\n]/g, "")}`
-      : entry,
-  );
+  return yaml.replace(ENTRY, (entry, key: string, value: string) => {
+    const prose = proseOf(entry, key, value);
+    return prose ? `${key}: ${JSON.stringify(prose)}${value.replace(/[^\n]/g, "")}` : entry;
+  });
 }
 
 /** Undefined if the text, whose lines end in `\n`, has none. */

@@ -5,6 +5,7 @@ import type { DocumentFilter, Upload } from "../../core/api/knowledge.ts";
 import type { Page } from "../../core/api/route.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Document } from "../../core/knowledge.ts";
+import { MASK } from "../../core/masking.ts";
 import type { Actor } from "../../core/people.ts";
 import { plural } from "../../core/text.ts";
 import { type Db, now, toPage } from "../database.ts";
@@ -45,6 +46,19 @@ export async function listDocuments(
   return toPage(rows, limit, toDocument);
 }
 
+/** What was masked then may be no secret now. */
+async function wasMasked(db: Db, id: string): Promise<boolean> {
+  const row = await db
+    .selectFrom("passages")
+    .innerJoin("documents", "documents.id", "passages.documentId")
+    .select("passages.id")
+    .where("documentId", "=", id)
+    .where(sql<boolean>`strpos(title || headings::text || text, ${MASK}) > 0`)
+    .limit(1)
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
 /** Queues a file for reading. The passages of an earlier version stay until then. */
 export function saveUpload(
   db: Db,
@@ -62,9 +76,10 @@ export function saveUpload(
       .select(["id", "digest", "status", "passages"])
       .where("path", "=", path)
       .executeTakeFirst();
-    if (old?.digest === digest && old.status !== "failed")
-      return { id: old.id, change: "unchanged" };
-    if (old && !mayReplace && (old.status !== "failed" || old.passages > 0))
+    if (old?.digest === digest && old.status !== "failed") {
+      if (old.status === "waiting" || !(await wasMasked(tx, old.id)))
+        return { id: old.id, change: "unchanged" };
+    } else if (old && !mayReplace && (old.status !== "failed" || old.passages > 0))
       return { id: old.id, change: "kept" };
     const values = {
       ...{ digest, upload, bytes: upload.length, updatedAt: now },

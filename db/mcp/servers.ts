@@ -10,7 +10,8 @@ import { type Db, now, type Tx } from "../database.ts";
 import { refusePluginsName } from "../plugins/lock.ts";
 import type { Tables } from "../tables.ts";
 import { dropSecrets, putSecrets } from "../vault.ts";
-import { hideKeys, secretsOf, wordsOf } from "./target.ts";
+import { hideKeys } from "./keys.ts";
+import { secretsOf, wordsOf } from "./target.ts";
 
 // Each change here joins the caller's transaction if there is one. Once that has committed, the caller
 // voids the server's approvals. Its next check is due at once.
@@ -18,6 +19,8 @@ import { hideKeys, secretsOf, wordsOf } from "./target.ts";
 type Plugin = { id: string; name: string; revision: string } | null;
 type Row = Selectable<Tables["mcpServers"]> & { plugin: Plugin };
 export type Server = Row & McpConnection;
+
+const REMOVED = "removed the MCP server";
 
 const plugin = sql<Plugin>`(
   select json_build_object('id', id, 'name', plugin_id, 'revision', revision)
@@ -189,9 +192,24 @@ export function removeServer(db: Db, by: Actor, id: string): Promise<string> {
       .returning("name")
       .executeTakeFirstOrThrow(noSuchServer);
     await dropServerSecrets(tx, id);
-    audit(tx, by, "removed the MCP server", name);
+    tx.audit({ kind: "settings.mcp", by, details: { change: REMOVED, name, id } });
     return name;
   });
+}
+
+export async function readServerIds(db: Db): Promise<Set<string>> {
+  const rows = await db.selectFrom("mcpServers").select("id").execute();
+  return new Set(rows.map(({ id }) => id));
+}
+
+/** A missing row alone proves nothing: the server may be about to be saved, or this may be another database. */
+export async function findRemovedServers(db: Db, missing: string[]): Promise<string[]> {
+  const { rows } = await sql<{ id: string }>`
+    select details ->> 'id' as id from audit
+    where kind = 'settings.mcp' and details ->> 'change' = ${REMOVED} and details ->> 'id' = any(${missing})`.execute(
+    db,
+  );
+  return rows.map(({ id }) => id);
 }
 
 /** The revision stays, so that a token whose renewal is under way is not lost. */

@@ -4,42 +4,19 @@ import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../core/errors.ts";
 import { MASK } from "../../core/masking.ts";
 import type { HttpTarget, McpSettings, McpTarget, StdioTarget } from "../../core/mcp.ts";
-
-const KEY_NAME = "(?:key|token|secret|password|pwd|sig|signature)";
-const KEY_OPTION = new RegExp(`^(?!--no-)--?[\\w-]*${KEY_NAME}$`, "i");
-const KEY = new RegExp(
-  [
-    String.raw`(?<=://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)`,
-    String.raw`(?<=\b(?:Bearer|Basic) |--[\w-]{0,40}${KEY_NAME} )[^\s"']+`,
-    String.raw`(?<=${KEY_NAME}(?:=|": ?"|: |:(?!\d)))(?!Bearer |Basic )[^\s&"']+`,
-  ].join("|"),
-  "gi",
-);
-
-/** Finds what an address or a command line itself labels as a key or a password. */
-export function hideKeys(words: string[]): { shown: string[]; keys: string[] } {
-  const keys: string[] = [];
-  const hide = (key: string): string => {
-    // The name of a variable, for the program to expand.
-    if (/^\$\{\w+\}$/.test(key)) return key;
-    keys.push(key, unescapeUrl(key));
-    return MASK;
-  };
-  const shown = words.map((word, index) =>
-    KEY_OPTION.test(words[index - 1] ?? "") && !word.startsWith("--")
-      ? hide(word)
-      : word.replace(KEY, hide),
-  );
-  return { shown, keys };
-}
+import { hideKeys, keysIn } from "./keys.ts";
 
 export function wordsOf(target: McpTarget): string[] {
   return "url" in target ? [target.url] : [target.command, ...target.args];
 }
 
 export function secretsOf(target: McpTarget): string[] {
-  const given = "url" in target ? [target.token, target.clientSecret] : Object.values(target.env);
-  return [...new Set([...given, ...hideKeys(wordsOf(target)).keys])].filter(Boolean);
+  const words = wordsOf(target);
+  const secrets =
+    "url" in target
+      ? [target.token, target.clientSecret, ...keysIn(words)]
+      : keysIn(words, target.env);
+  return [...new Set(secrets)].filter(Boolean);
 }
 
 /** Parts of an address or a command line that may be unlabelled keys. No error repeats them. */

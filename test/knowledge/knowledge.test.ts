@@ -189,6 +189,8 @@ describe("with an embedding model", () => {
     const rows = await rove.sql("select * from documents, passages");
     expect(rows).toMatchObject([{ upload: null }]);
     expect(JSON.stringify(rows)).not.toContain("plain");
+    // What was masked may be no secret by now, so the same bytes are read again.
+    expect((await upload("keys.md", `The key is ${MODEL_KEY}.`)).change).toBe("replaced");
   });
 
   test("while the provider is down, words still find, and indexing waits and says why", async () => {
@@ -267,5 +269,12 @@ test("the CLI adds folders, goes on past a bad file, and lists, searches and rem
   expect(found.stdout).toMatch(
     /^Payments runbook › Failover › Steps.*\nPromote.*\nhttp.*\?passage=/,
   );
+  await writeFile(join(cli.home, "a/docs/README.md"), "Another folder's");
+  expect(await cli.run("knowledge", "add", "a/docs/README.md")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Rove has a different a/docs/README.md. Give --replace"),
+  });
+  const replaced = await cli.run("knowledge", "add", "a/docs/README.md", "--replace", "--no-wait");
+  expect(replaced.stdout).toContain("1 replaced");
   expect((await cli.run("knowledge", "remove", "a")).stdout).toBe("Removed 2 documents.\n");
 });

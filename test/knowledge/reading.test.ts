@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { MAX_PASSAGE_LENGTH, toPassages } from "../../activities/knowledge/passages.ts";
 import { readDocument } from "../../activities/knowledge/read.ts";
 import { fuse } from "../../activities/knowledge/search.ts";
-import { wordsOf } from "../../activities/knowledge/words.ts";
 import { DocumentPath } from "../../core/knowledge.ts";
+import { createRanking } from "../../core/ranking.ts";
+import { wordsOf } from "../../core/words.ts";
 import { pdfOf, RUNBOOK } from "./documents.ts";
 
 const read = (path: string, content: string | Buffer, secrets: string[] = []) =>
@@ -48,8 +49,47 @@ test("HTML gives its text, headings and tables, and no script, style or image", 
     <table><tr><th>Kind</th><th>Days</th></tr><tr><td>Annual</td><td>25</td></tr></table></body>`;
   expect(await outline("a.html", page)).toEqual([
     "Leave & pay",
-    ["Days off", expect.stringMatching(/^Ask first\.\s+Kind \| Days \| ?\nAnnual \| 25 \|$/)],
+    [
+      "Days off",
+      expect.stringMatching(/^Ask first\.\s+Kind \| Days \|\n--- \| --- \|\nAnnual \| 25 \|$/),
+    ],
   ]);
+});
+
+test.each([
+  ["<del>500</del><ins>200</ins>, 10<sup>6</sup>", "[struck out: 500] 200, 10^(6)"],
+  ["<summary>a</summary>b<figure>c</figure><address>d</address>", "a\nb\nc\nd"],
+  ["<ac:plain-text-body><![CDATA[a > b\n  <c>]]></ac:plain-text-body>", "a > b\n  <c>"],
+  ["<table><tr><td><p>a</p><td><p>b</p><tr><td><p>c</p><td>d</table>", "a | b |\nc | d |"],
+  ["<body>a</body> b", "a b"],
+])("the HTML %s keeps its meaning", async (page, text) => {
+  expect(await outline("a.html", page)).toEqual(["a.html", ["", text]]);
+});
+
+test("a heading loses its links, and thousands of unclosed tags lose no text", async () => {
+  const page = '<h1>Failover<a href="#f">¶</a></h1><h2><a href="https://x.test">Steps</a></h2>Go';
+  expect(await outline("a.html", page)).toEqual(["Failover", ["Steps", "Go"]]);
+  const { passages } = await read("a.html", "<font>a<br><div>b".repeat(4000));
+  expect(passages.map(({ text }) => text.replace(/\s/g, "")).join("")).toBe("ab".repeat(4000));
+});
+
+test("Markdown's comments are dropped outside code, and a fence may open on a list line", async () => {
+  const code = "- ```sh\n  # list <!-- all -->\n  ```";
+  const source = `---\n# ours\ntitle: Real\n---\n${code}\n## Next\n<!--\n## Old\n\nrm\n-->\nnew<!-- x --> \`<!-- y -->\` <!-- z`;
+  expect(await outline("a.md", source)).toEqual([
+    "Real",
+    ["", code],
+    ["Next", "new `<!-- y -->` <!-- z"],
+  ]);
+});
+
+test("each passage of a long table has its header, and whole rows", async () => {
+  const header = ["| Country | Days |", "|--|--|"];
+  const rows = Array.from({ length: 150 }, (_, index) => `| St. Land ${index} | 25 |`);
+  const { passages } = await read("a.md", [...header, ...rows].join("\n"));
+  const lines = passages.map(({ text }) => text.split("\n"));
+  expect(lines.map((each) => each.slice(0, 2))).toEqual([header, header, header]);
+  expect(lines.flatMap((each) => each.slice(2))).toEqual(rows);
 });
 
 test("a PDF is cut at its pages, and says how many had no text", async () => {
@@ -99,6 +139,19 @@ test("no word holds anything that a Postgres query would obey", async () => {
     }),
     { seed: 5 },
   );
+});
+
+test.each([
+  ["process", "list_processes"],
+  ["addresses", "get_address"],
+  ["meeting", "list_meetings"],
+  ["setting", "get_settings"],
+  ["bucket", "listS3Buckets"],
+  ["github", "GitHub"],
+  ["ディスク", "ディスクがいっぱいのときに使う"],
+])("among tools and skills, %s finds %s", (query, name) => {
+  const search = createRanking([name, "other"], (each) => ({ name: each, description: "" }));
+  expect(search(query)).toEqual([name]);
 });
 
 test("what both rankings list comes first", () => {

@@ -140,7 +140,7 @@ test("each bad tool is shown with its reason and costs only itself", async () =>
     ["(no name)", expect.stringContaining("not an object")],
     ["note", null],
     ["note", expect.stringContaining("same name")],
-    ["bare", expect.stringContaining("inputSchema")],
+    ["bare", null],
     ["nul␀", expect.stringContaining("visible characters")],
     ["huge", expect.stringContaining("over the limit")],
     ["remote", expect.stringContaining("schema")],
@@ -171,6 +171,44 @@ test.each([404, 400])(
     expect(mock.methods.filter((method) => method === "initialize")).toHaveLength(3);
   },
 );
+
+test("a call that fails like a forgotten session or a refusal runs once, and is never said not to have run", async () => {
+  const { mock } = await connect();
+  const failures = [
+    [400, "Mail sent, but the SMTP session expired", true, "failed"],
+    [422, "Partly done", true, "failed"],
+    [401, "Saved, but the wiki refused us", true, "failed"],
+    [404, "Its parent was not found", false, "unknown"],
+  ] as const;
+  for (const [code, message, hasId, status] of failures) {
+    mock.answer = ({ response, id }) =>
+      sendJson(response, code, {
+        jsonrpc: "2.0",
+        id: hasId ? id : null,
+        error: { code: -32000, message },
+      });
+    expect(await call("desk/note")).toEqual({
+      status,
+      output: expect.stringMatching(`^The MCP server.*${message}$`),
+    });
+    expect(mock.calls.splice(0)).toHaveLength(1);
+  }
+});
+
+test("a `_meta` that changes in every listing, or is null in a result, costs no call", async () => {
+  const { mock } = await connect();
+  mock.intercept = () => {
+    mock.tools = [mockTool("note", { _meta: { at: mock.methods.length } })];
+    return false;
+  };
+  const result = '{"_meta":null,\ndata: "structuredContent":{"id":1234567890123456789}}';
+  mock.answer = (call) =>
+    void stream(call).end(`data: {"jsonrpc":"2.0","id":${call.id},"result":${result}}\n\n`);
+  expect(await call("desk/note")).toEqual({
+    status: "succeeded",
+    output: '{"id":1234567890123456789}',
+  });
+});
 
 test("a server that comes back with another definition is not sent the approved call", async () => {
   const { mock } = await connect();

@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, realpath } from "node:fs/promises";
+import { glob, mkdtemp, readFile, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
@@ -25,7 +25,7 @@ require("readline").createInterface(process.stdin).on("line", (line) => {
   if (method === "tools/call") process.exit(9);
   const result = method === "initialize"
     ? { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "s", version: "1" } }
-    : { tools: [{ name: "crash", inputSchema: { type: "object" } }] };
+    : { tools: [{ name: "crash" }], _meta: null };
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
 });`;
 const stubborn = (mark: number) => ["-e", STUBBORN, `${mark}.${process.pid}`];
@@ -146,6 +146,10 @@ test("nothing that a server started outlives a change on any replica, Rove, or i
   await expectHelpers(902, 0);
   await api.call("switchMcpServer", { params, body: { enabled: true } });
   await expectHelpers(902, 1);
+  const folders = () => Array.fromAsync(glob(`**/mcp/${params.id}`, { cwd: rove.dataDir }));
+  expect(await folders()).toHaveLength(2);
   await api.call("removeMcpServer", { params });
   await expectHelpers(902, 0);
+  await replica.start();
+  await eventually(async () => expect(await folders()).toEqual([]));
 });

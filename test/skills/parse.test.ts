@@ -21,6 +21,8 @@ test.each([
   ["with capitals", CLEAN.replace("name: disk", "Name: Disk").replace("desc", "Desc")],
   ["with comments", CLEAN.replace("disk\n", "disk # short\n# why\n")],
   ["with a quoted description", described(' "Check disks" # why')],
+  ["with a comment before the description", described(" # what\n  Check disks")],
+  ["with a colon in a nested value", described(" Check disks\nmetadata:\n  short: Use when: full")],
   ["with a folded description", described(" >-\n  Check\n  disks")],
   ["with a literal description", described(" |\n  Check\n\n  disks")],
   ["with a description over two lines", described("\n  Check\n  disks")],
@@ -42,6 +44,14 @@ test.each([
   "null",
 ])("the unquoted description %s is kept whole", (description) => {
   expect(parseSkill(described(` ${description}`)).description).toBe(description);
+});
+
+test("a quoted description keeps the backslashes of a path, and real escapes still work", () => {
+  for (const text of ["Open C:\\temp\\new: then go", "C:\\Users", "D:\\new", "Run .\\tools\\build"])
+    expect(parseSkill(described(` "${text}"`)).description).toBe(text);
+  expect(parseSkill(described(' "Say \\"caf\\u00e9\\":\\nC:\\\\a"')).description).toBe(
+    'Say "café": C:\\a',
+  );
 });
 
 test("a body keeps its own --- lines, and other keys stay in the file", () => {
@@ -148,6 +158,29 @@ test("each folder with a SKILL.md is a skill, and whatever is left out is listed
     "logo.png: It is not UTF-8 text.",
     "old.csv: Its line 2 is not UTF-8 text.",
     "README.md: It is in no folder with a SKILL.md.",
+  ]);
+});
+
+test("a sample SKILL.md is a reference, and a hidden copy or an oversize reference is left out", () => {
+  const { skills, leftOut } = findSkills({
+    trees: [
+      tree({
+        "r/.claude/skills/disk/SKILL.md": CLEAN,
+        "r/skills/disk/SKILL.md": CLEAN,
+        "r/skills/disk/assets/SKILL.md": "",
+        "r/skills/disk/tests/deploy/SKILL.md": "Deploy.",
+        "r/skills/disk/api.json": "a".repeat(2 ** 20 + 1),
+        "r/skills/templates/SKILL.md": "Use ours.",
+      }),
+    ],
+  });
+  expect(skills.map(({ name, files }) => [name, ...files.map(({ path }) => path)])).toEqual([
+    ["disk", "assets/SKILL.md", "tests/deploy/SKILL.md"],
+    ["templates"],
+  ]);
+  expect(leftOut).toEqual([
+    { path: "r/skills/disk/api.json", reason: "It is over the limit of 1 MB." },
+    { path: "r/.claude/skills/disk/", reason: "It repeats the skill in r/skills/disk/SKILL.md." },
   ]);
 });
 

@@ -120,6 +120,7 @@ export async function startMcpServer(tools: unknown[] = [mockTool("note")]) {
     mock.methods.push(method ?? request.method);
     if (request.method === "DELETE") mock.sessions.delete(session);
     if (id === undefined) return response.writeHead(202).end();
+    if (method === "ping") return reply({});
     if (method === "tools/list") {
       const start = Number(params?.cursor ?? 0);
       const end = start + mock.pageSize;

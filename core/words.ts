@@ -1,4 +1,4 @@
-// Postgres stems the words, but its parser keeps paths and host names whole and cannot split Chinese.
+// Each search stems these words itself. Postgres's own parser keeps paths whole and cannot split Chinese.
 
 const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+)/u;
 const COMPOUND = /[\p{L}\p{M}\p{N}]+(?:[-_./:@\\]{1,3}[\p{L}\p{M}\p{N}]+)*/gu;
@@ -41,10 +41,4 @@ export function wordsOf(text: string): string[] {
         : [...pairsOf([...piece]), ...(piece.match(/\p{sc=Han}/gu) ?? [])],
     )
     .filter((word) => word.length <= MAX_WORD_LENGTH);
-}
-
-/** Whether a text is worth German stems besides the English ones. */
-export function isGerman(text: string): boolean {
-  const signs = text.match(/\b(der|das|und|ist|nicht|werden|wird|für|eine?|auf|zu)\b/gi) ?? [];
-  return signs.length > text.length / 1000;
 }
