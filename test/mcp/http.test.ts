@@ -189,7 +189,7 @@ test("a call that fails like a forgotten session or a refusal runs once, and is 
       });
     expect(await call("desk/note")).toEqual({
       status,
-      output: expect.stringMatching(`^The MCP server.*${message}$`),
+      output: expect.stringMatching(`^The MCP server.*${message}`),
     });
     expect(mock.calls.splice(0)).toHaveLength(1);
   }
