@@ -11,6 +11,7 @@ import type { Route } from "../core/api/route.ts";
 import { type RouteName, routes } from "../core/api/routes.ts";
 import manifest from "../package.json" with { type: "json" };
 import { createIdentify, guardRoutes } from "./access.ts";
+import { finishRequestsOnClose } from "./closing.ts";
 import { createErrorHandler, MAX_BODY_BYTES } from "./errors.ts";
 import type { Handlers } from "./handlers.ts";
 import { accountHandlers } from "./routes/accounts.ts";
@@ -41,6 +42,8 @@ import { createFollow } from "./streams.ts";
 import { serveTemporalUi } from "./temporal-ui.ts";
 import { serveWebApp } from "./web-app.ts";
 
+const WORKER_ROUTES: RouteName[] = ["getHealth", "getMetrics"];
+
 export async function buildApp(services: Services): Promise<FastifyInstance> {
   const { db, settings, keys, log } = services;
   const handleError = createErrorHandler(log);
@@ -50,6 +53,9 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     trustProxy: (_address, hop) => hop < settings.ROVE_PROXY_HOPS,
     exposeHeadRoutes: false,
     forceCloseConnections: true,
+    return503OnClosing: false,
+    // It would also cut short the wait for requests in flight.
+    pluginTimeout: 0,
     frameworkErrors: handleError,
   });
   app.setErrorHandler(handleError);
@@ -65,8 +71,10 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
   const signIns = createSignIns(db, settings, keys.secret);
   const identify = createIdentify(services, signIns);
   const follow = createFollow(app, services, identify);
+  finishRequestsOnClose(app, services);
   guardRoutes(app, services, identify);
-  addRoutes(app, {
+  const isWorker = settings.ROVE_ROLE === "worker";
+  addRoutes(app, isWorker ? WORKER_ROUTES : (Object.keys(routes) as RouteName[]), {
     ...accountHandlers(services, signIns),
     ...approvalHandlers(services, follow),
     ...attachmentHandlers(services),
@@ -90,6 +98,7 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...workspaceHandlers(services, follow),
     ...projectHandlers(services),
   });
+  if (isWorker) return app;
   await serveTemporalUi(app, services.temporalUiUrl);
   await serveWebApp(app, services.webRoot);
   return app;
@@ -144,8 +153,13 @@ const AUDIENCES = { open: "", person: "", approver: " (approvers and admins)", a
 
 const Problem = z.object({ message: z.string() });
 
-function addRoutes(app: FastifyInstance, handlers: Handlers<typeof routes>): void {
-  for (const [name, route] of Object.entries(routes) as [RouteName, Route][]) {
+function addRoutes(
+  app: FastifyInstance,
+  names: RouteName[],
+  handlers: Handlers<typeof routes>,
+): void {
+  for (const name of names) {
+    const route: Route = routes[name];
     const {
       method,
       path,

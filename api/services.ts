@@ -37,7 +37,10 @@ export type Services = {
   /** The door's own validation. Invalid arguments throw a `Refusal`. */
   describeCall(tool: string, input: JsonObject): Promise<{ action: Action; digest: string }>;
   isTemporalReachable(): Promise<boolean>;
-  isWorkerRunning(): boolean;
+  /** This process's worker or, in the api role, any. */
+  isWorkerRunning(): Promise<boolean>;
+  /** Fires when an api replica has been told to stop, a while before it stops listening. */
+  leaving: AbortSignal;
   /** Undefined if the provider could not be asked. */
   describeModel(model: ModelConnection): Promise<Abilities | undefined>;
   testModel(model: ModelConnection): Promise<Output<"testModel">>;

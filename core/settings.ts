@@ -69,6 +69,11 @@ export const PLUGIN_SECRET_NAME = /^ROVE_PLUGIN_SECRET_[A-Z0-9_]{1,80}$/;
 const Environment = z.object({
   PORT: whole(1, 65_535).default(3000),
   ROVE_HOST: z.string().default("127.0.0.1"),
+  ROVE_ROLE: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(["api", "worker"], "must be api or worker"))
+    .optional(),
   ROVE_URL: Origin.optional(),
   ROVE_PROXY_HOPS: whole(0, 10).optional(),
   ROVE_DATA_DIR: z.string().optional(),
@@ -77,6 +82,7 @@ const Environment = z.object({
   ROVE_APPROVAL_SECONDS: whole(1, 31_536_000).default(900),
   ROVE_STEP_BUDGET: whole(1, 500).default(25),
   ROVE_DRAIN_SECONDS: whole(0, 3600).default(30),
+  ROVE_LINGER_SECONDS: whole(0, 300).default(5),
   ROVE_KEEPALIVE_SECONDS: whole(1, 300).default(15),
   ROVE_MODEL_IDLE_SECONDS: whole(1, 3000).default(300),
   ROVE_SANDBOX_PATHS: z.string().default(""),
@@ -128,6 +134,11 @@ export function parseSettings(variables: Record<string, string | undefined>): Se
     const [issue] = error.issues;
     const joint = issue?.message.startsWith("must") ? " " : " is not valid. ";
     throw new StartError(`${String(issue?.path[0])}${joint}${issue?.message}.`);
+  }
+  if (data.ROVE_ROLE && !(data.DATABASE_URL && data.TEMPORAL_ADDRESS)) {
+    throw new StartError(
+      `The ${data.ROVE_ROLE} role needs DATABASE_URL and TEMPORAL_ADDRESS, which all replicas share.`,
+    );
   }
   if (data.DATABASE_URL && !data.ROVE_SECRET) {
     throw new StartError(

@@ -13,6 +13,7 @@ import { errands } from "./migrations/0008-errands.ts";
 import { plugins } from "./migrations/0009-plugins.ts";
 import { proposals } from "./migrations/0010-proposals.ts";
 import { workspaces } from "./migrations/0011-workspaces.ts";
+import { workers } from "./migrations/0013-workers.ts";
 
 /** Applied in order of name. A released migration never changes. */
 const MIGRATIONS: Record<string, string> = {
@@ -27,6 +28,7 @@ const MIGRATIONS: Record<string, string> = {
   "0009-plugins": plugins,
   "0010-proposals": proposals,
   "0011-workspaces": workspaces,
+  "0013-workers": workers,
 };
 
 /** Brings the database up to date, in one transaction and under a lock. */

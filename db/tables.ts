@@ -22,6 +22,7 @@ import type { McpTables } from "./mcp/tables.ts";
 import type { PluginTables } from "./plugins/tables.ts";
 import type { ProjectTables } from "./projects/tables.ts";
 import type { ProposalTables } from "./proposals/tables.ts";
+import type { ReplicaTables } from "./replicas.ts";
 import type { RetentionTables } from "./retention/tables.ts";
 import type { SkillTables } from "./skills/tables.ts";
 import type { WorkspaceTables } from "./workspaces/tables.ts";
@@ -38,6 +39,7 @@ export type Tables = BaseTables &
   KnowledgeTables &
   ChannelTables &
   RetentionTables &
+  ReplicaTables &
   ProposalTables &
   WorkspaceTables &
   ProjectTables &

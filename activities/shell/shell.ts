@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Settings } from "../../core/settings.ts";
+import type { Access, ShellFacts } from "../../core/shell.ts";
 import type { Db } from "../../db/database.ts";
 import { readFolderName } from "../../db/retention/folders.ts";
 import type { Result, Run } from "../tools/tool.ts";
@@ -9,11 +10,8 @@ import { type Enclosure, execute } from "./execute.ts";
 import { encloseOnHost } from "./host.ts";
 import { encloseInSandbox, planSandbox, type Sandbox } from "./sandbox.ts";
 
-export type Access = "sandbox" | "network" | "host";
-
 export type Shell = {
-  /** What this machine can offer, the safest first. */
-  levels: Access[];
+  facts: ShellFacts;
   sandbox: Sandbox | undefined;
   /** Why there is no sandbox, for whoever starts Rove. */
   problem: string | undefined;
@@ -45,10 +43,17 @@ export async function openShell(
     ? "each command runs unsandboxed and needs an admin's approval"
     : "commands are off until ROVE_HOST_ACCESS=true allows them to run unsandboxed";
   return {
-    levels: [
-      ...(sandbox ? (["sandbox", "network"] as const) : []),
-      ...(host ? (["host"] as const) : []),
-    ],
+    facts: {
+      levels: [
+        ...(sandbox ? (["sandbox", "network"] as const) : []),
+        ...(host ? (["host"] as const) : []),
+      ],
+      sandbox: sandbox && {
+        kind: "bubblewrap",
+        listed: sandbox.listed,
+        showsRootDisk: sandbox.showsRootDisk,
+      },
+    },
     sandbox,
     problem: fault && `There is no sandbox here (${fault}), so ${consequence}.`,
     workRoot,
@@ -69,9 +74,11 @@ async function probe(sandbox: Sandbox, folder: string): Promise<string | undefin
   return status === "succeeded" ? undefined : printed.trim().split("\n")[0] || "bubblewrap failed";
 }
 
+export type Command = { command: string; access: Access; timeoutSeconds: number };
+
 export async function runCommand(
   { sandbox, workRoot }: Shell,
-  { command, access, timeoutSeconds }: { command: string; access: Access; timeoutSeconds: number },
+  { command, access, timeoutSeconds }: Command,
   { id, conversationId, signal, write }: Run,
   db: Db,
 ): Promise<Result> {

@@ -1,12 +1,21 @@
 import type { Db } from "../../db/database.ts";
-import type { Shell } from "../shell/shell.ts";
+import { readShellFacts } from "../../db/replicas.ts";
+import { runCommand, type Shell } from "../shell/shell.ts";
 import type { Source } from "./catalog.ts";
 import { createReadOutput } from "./read-output.ts";
 import { createRunCommand } from "./run-command.ts";
 
-/** The tools that every installation has. */
-export function builtInSource(shell: Shell, db: Db): Source {
-  const [safest] = shell.levels;
-  const ownTools = [...(safest ? [createRunCommand(shell, safest, db)] : []), createReadOutput(db)];
-  return async () => ({ ownTools });
+/** The tools that every installation has. A replica with no shell describes commands as the workers do. */
+export function builtInSource(shell: Shell | undefined, db: Db): Source {
+  return async () => {
+    const facts = shell?.facts ?? (await readShellFacts(db));
+    const [safest] = facts.levels;
+    const commands =
+      safest &&
+      createRunCommand(facts, safest, (command, run) => {
+        if (!shell) throw new Error("Only a worker runs commands");
+        return runCommand(shell, command, run, db);
+      });
+    return { ownTools: [...(commands ? [commands] : []), createReadOutput(db)] };
+  };
 }

@@ -1,9 +1,8 @@
 import { z } from "zod";
-
-import type { Db } from "../../db/database.ts";
+import type { Access, ShellFacts } from "../../core/shell.ts";
 import { parseShell } from "../shell/parse.ts";
-import { type Access, runCommand, type Shell } from "../shell/shell.ts";
-import { inputSchemaOf, parseInput, type Tool } from "./tool.ts";
+import type { Command } from "../shell/shell.ts";
+import { inputSchemaOf, parseInput, type Result, type Run, type Tool } from "./tool.ts";
 
 const NAME = "run_command";
 const DEFAULT_TIMEOUT_SECONDS = 30;
@@ -19,7 +18,7 @@ const WHERE: Record<Access, string> = {
 const HOST_WARNING =
   "No sandbox: this command can read and change anything that Rove's own account can, Rove's data and secrets included.";
 
-function describeLevels({ levels, sandbox }: Shell): string {
+function describeLevels({ levels, sandbox }: ShellFacts): string {
   const listed = sandbox?.listed.length ? ` and ${sandbox.listed.join(", ")}` : "";
   const notes: Record<Access, string> = {
     sandbox:
@@ -32,7 +31,11 @@ function describeLevels({ levels, sandbox }: Shell): string {
   return levels.map((level) => notes[level]).join(" ");
 }
 
-export function createRunCommand(shell: Shell, defaultAccess: Access, db: Db): Tool {
+export function createRunCommand(
+  shell: ShellFacts,
+  defaultAccess: Access,
+  runCommand: (command: Command, run: Run) => Promise<Result>,
+): Tool {
   const Input = z.strictObject({
     command: z
       .string()
@@ -95,7 +98,7 @@ export function createRunCommand(shell: Shell, defaultAccess: Access, db: Db): T
         access = defaultAccess,
         timeoutSeconds = DEFAULT_TIMEOUT_SECONDS,
       } = parseInput(Input, input);
-      return runCommand(shell, { command, access, timeoutSeconds }, run, db);
+      return runCommand({ command, access, timeoutSeconds }, run);
     },
   };
 }

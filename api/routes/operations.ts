@@ -13,22 +13,31 @@ const METRICS: [keyof Gauges, name: string, help: string][] = [
   ["pendingApprovals", "rove_pending_approvals", "Approvals that wait for a person"],
 ];
 
+function unlessSlow<T>(answer: Promise<T>): Promise<T | undefined> {
+  return Promise.race([
+    answer.catch(() => undefined),
+    sleep(HEALTH_TIMEOUT_MS, undefined, { ref: false }),
+  ]);
+}
+
 export function operationHandlers({
   db,
   isTemporalReachable,
   isWorkerRunning,
+  leaving,
+  settings,
 }: Services): Handlers<typeof operationRoutes> {
   return {
     async getHealth({ reply }) {
-      const [[gauges, slack] = [], temporal] = await Promise.all([
-        Promise.race([
-          Promise.all([readGauges(db), isSocketConnected(db)]).catch(() => undefined),
-          sleep(HEALTH_TIMEOUT_MS, undefined, { ref: false }),
-        ]),
+      const [[gauges, slack] = [], temporal, worker = false] = await Promise.all([
+        unlessSlow(Promise.all([readGauges(db), isSocketConnected(db)])),
         isTemporalReachable(),
+        unlessSlow(isWorkerRunning()),
       ]);
-      const parts = { postgres: gauges !== undefined, temporal, worker: isWorkerRunning() };
-      const ok = Object.values(parts).every(Boolean);
+      const parts = { postgres: gauges !== undefined, temporal, worker };
+      // With no worker an api replica still accepts messages and votes, so it stays in rotation.
+      const isServing = settings.ROVE_ROLE === "api" ? !leaving.aborted : worker;
+      const ok = parts.postgres && temporal && isServing;
       reply.code(ok ? 200 : 503);
       return { ok, ...parts, stuckTurns: gauges?.stuckTurns ?? 0, slack };
     },

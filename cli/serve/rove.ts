@@ -1,4 +1,4 @@
-import { unescape as unescapeUrl } from "node:querystring";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { pino } from "pino";
 import { createChannels } from "../../activities/channels/index.ts";
@@ -21,28 +21,18 @@ import { listenToSlack } from "../../api/routes/slack.ts";
 import type { Services } from "../../api/services.ts";
 import { errorOutline, StartError } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
-import { environmentModel, type Settings } from "../../core/settings.ts";
 import { openDatabase } from "../../db/database.ts";
 import { openInstallation, recordServerSettings } from "../../db/installation.ts";
 import { migrate } from "../../db/migrate.ts";
-import type { Keys } from "../../db/models.ts";
 import { listen } from "../../db/notifications.ts";
 import { isSetupRequired } from "../../db/recovery.ts";
+import { countLiveWorkers } from "../../db/replicas.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { createTemporalClient } from "../../temporal/client.ts";
 import { connect, installRuntime } from "../../temporal/connection.ts";
 import { createWorker } from "../../temporal/worker.ts";
-
-export type RoveOptions = {
-  settings: Settings;
-  secret: string;
-  setupSecret: string;
-  databaseUrl: string;
-  temporalAddress: string;
-  temporalUiUrl: string | undefined;
-  dataDir: string;
-  envFile: string | undefined;
-};
+import { keysOf, ownPortsOf, type RoveOptions } from "./options.ts";
+import { type RunningWorker, runWorker } from "./worker.ts";
 
 export type Rove = {
   setupRequired: boolean;
@@ -54,44 +44,14 @@ export type Rove = {
   stop(): Promise<void>;
 };
 
-function keysOf({ settings, secret, setupSecret, databaseUrl }: RoveOptions): Keys {
-  const { username, password, pathname, searchParams } = URL.parse(databaseUrl) ?? {};
-  // A password that repeats the user's or the database's name is an everyday word.
-  const isSecret = password !== username && `/${password}` !== pathname;
-  const others = [
-    isSecret && password ? unescapeUrl(password) : "",
-    searchParams?.get("password"),
-    settings.TEMPORAL_API_KEY,
-    settings.OPENAI_API_KEY,
-    ...Object.values(settings.pluginSecrets),
-  ];
-  return {
-    secret,
-    environmentModel: environmentModel(settings),
-    settingSecrets: [secret, setupSecret, ...others.map((value) => value ?? "")],
-  };
-}
-
-function ownPortsOf({
-  settings,
-  databaseUrl,
-  temporalAddress,
-  temporalUiUrl,
-}: RoveOptions): number[] {
-  const defaults: Record<string, number> = { "http:": 80, "https:": 443 };
-  const ports = [settings.ROVE_URL, databaseUrl, `grpc://${temporalAddress}`, temporalUiUrl ?? ""]
-    .flatMap((address) => URL.parse(address) ?? [])
-    .map(({ port, protocol }) => Number(port) || (defaults[protocol] ?? 5432));
-  return [settings.PORT, ...ports];
-}
-
-/** Wires the worker and the API to services that are already running. */
+/** Wires the worker and the API, or the one that the role names, to services that are already running. */
 export async function startRove(options: RoveOptions): Promise<Rove> {
   const { settings, secret, databaseUrl } = options;
   await using parts = new AsyncDisposableStack();
   const log = pino({ level: settings.ROVE_LOG_LEVEL, base: null }, process.stderr);
   const keys = keysOf(options);
-  const shell = await openShell(settings, options);
+  const role = settings.ROVE_ROLE;
+  const shell = role === "api" ? undefined : await openShell(settings, options);
 
   const notifications = await listen(databaseUrl, log).catch((error: Error) => {
     const cause = scrub(error.message || "no answer", keys.settingSecrets);
@@ -104,16 +64,17 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   // Its own queue keeps this installation's work apart from any other's in the same namespace.
   const taskQueue = `rove-${await openInstallation(db, secret)}`;
 
-  await recordServerSettings(db, {
-    url: settings.ROVE_URL,
-    approvalSeconds: settings.ROVE_APPROVAL_SECONDS,
-    stepBudget: settings.ROVE_STEP_BUDGET,
-    access: shell.levels,
-    sandboxPaths: shell.sandbox?.listed ?? [],
-    model: keys.environmentModel
-      ? `${keys.environmentModel.model} at ${keys.environmentModel.baseUrl}`
-      : null,
-  });
+  if (shell)
+    await recordServerSettings(db, {
+      url: settings.ROVE_URL,
+      approvalSeconds: settings.ROVE_APPROVAL_SECONDS,
+      stepBudget: settings.ROVE_STEP_BUDGET,
+      access: shell.facts.levels,
+      sandboxPaths: shell.sandbox?.listed ?? [],
+      model: keys.environmentModel
+        ? `${keys.environmentModel.model} at ${keys.environmentModel.baseUrl}`
+        : null,
+    });
 
   installRuntime(log);
   const connection = parts.adopt(await connect(options.temporalAddress, settings), (each) =>
@@ -145,6 +106,8 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...features.flatMap(({ source }) => source ?? []),
   ]);
 
+  let worker: RunningWorker | undefined;
+  const leaving = new AbortController();
   const services: Services = {
     ...options,
     ...{ db, keys, notifications, workflows, log },
@@ -160,16 +123,17 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       describeCall(await openCatalog(), tool, input, await readSecrets(db, keys)),
     describeModel,
     isTemporalReachable: workflows.isReachable,
-    isWorkerRunning: () => worker.getState() === "RUNNING",
+    isWorkerRunning: async () => worker?.isRunning() ?? (await countLiveWorkers(db)) > 0,
+    leaving: leaving.signal,
     testModel: async (model) => testModel(model, (await openCatalog()).offer([], 0)),
   };
   const app = await buildApp(services);
+  parts.defer(() => draining.abort());
   // Closed after the worker, so that people can watch their commands finish during the drain.
   parts.defer(() => app.close());
 
-  const worker = await createWorker(
-    temporal,
-    {
+  if (shell) {
+    const activities = {
       ...createActivities({ ...basics, openCatalog }, features),
       ...mcp.activities,
       ...proposals.activities,
@@ -177,20 +141,10 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       ...retention.activities,
       ...knowledge.activities,
       ...workspaces.activities,
-    },
-    log,
-  );
-  const working = worker.run().then(
-    () => undefined,
-    (error: unknown) => errorOutline(error),
-  );
-  parts.defer(async () => {
-    draining.abort();
-    const deadline = setTimeout(() => halting.abort(), settings.ROVE_DRAIN_SECONDS * 1000);
-    if (worker.getState() === "RUNNING") worker.shutdown();
-    await working;
-    clearTimeout(deadline);
-  });
+    };
+    const created = await createWorker(temporal, activities, log);
+    worker = parts.use(await runWorker(created, shell.facts, basics, { draining, halting }));
+  }
 
   await workflows.restore().catch((error: Error) => {
     throw new StartError(
@@ -204,17 +158,21 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
         `Rove cannot listen on ${settings.ROVE_HOST}:${settings.PORT} (${error.code}); change PORT or ROVE_HOST.`,
       );
     });
-  const listening = listenToSlack(services, draining.signal);
+  const listening =
+    role === "worker"
+      ? undefined
+      : listenToSlack(services, AbortSignal.any([draining.signal, leaving.signal]));
   parts.defer(async () => {
-    draining.abort();
-    await listening;
+    (role === "api" ? leaving : draining).abort();
+    // A load balancer needs a while to notice that /health has turned to 503.
+    await Promise.all([listening, role === "api" && sleep(settings.ROVE_LINGER_SECONDS * 1000)]);
   });
   const setupRequired = await isSetupRequired(db);
 
   const running = parts.move();
   return {
     setupRequired,
-    sandboxProblem: shell.problem,
+    sandboxProblem: shell?.problem,
     reconcile() {
       workflows
         .restore()
@@ -222,13 +180,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
           log.error({ error: errorOutline(error) }, "Reconcile did not start"),
         );
     },
-    failure: new Promise((resolve) => {
-      void working.then((error) => {
-        if (draining.signal.aborted) return;
-        log.error({ error }, "The worker stopped");
-        resolve(new StartError("Rove's worker stopped, so Rove has too; the log above says why."));
-      });
-    }),
+    failure: worker?.failure ?? new Promise(() => {}),
     stop: () => running.disposeAsync(),
   };
 }

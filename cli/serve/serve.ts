@@ -1,6 +1,7 @@
 /** `rove serve`: the server's life, from reading its settings to the last child's exit. */
 import { once } from "node:events";
 import { resolve } from "node:path";
+import { deriveKey } from "../../db/crypto.ts";
 import {
   forgetSetupSecret,
   lockDataFolder,
@@ -44,7 +45,12 @@ async function run(
   const port = await holdPort(settings.PORT, settings.ROVE_HOST);
   undo.defer(port.release);
   const secret = settings.ROVE_SECRET ?? (await storedSecret(dataDir));
-  const setupSecret = settings.ROVE_SETUP_SECRET ?? (await storedSetupSecret(dataDir));
+  const setupSecret =
+    settings.ROVE_SETUP_SECRET ??
+    // Replicas share a database and its secret, but no folder.
+    (settings.DATABASE_URL
+      ? deriveKey(secret, "setup").toString("hex")
+      : await storedSetupSecret(dataDir));
 
   console.log(`Starting Rove with its data in ${dataDir}`);
   const serviceFailure = Promise.withResolvers<Error>();
@@ -68,8 +74,9 @@ async function run(
   if (!rove.setupRequired) await forgetSetupSecret(dataDir);
   announceAddress(dataDir, settings.ROVE_URL);
   undo.defer(() => withdrawAddress(dataDir));
-  console.log(`Rove is running at ${settings.ROVE_URL}`);
-  if (rove.setupRequired) {
+  const isWorker = settings.ROVE_ROLE === "worker";
+  console.log(isWorker ? "Rove's worker is running" : `Rove is running at ${settings.ROVE_URL}`);
+  if (rove.setupRequired && !isWorker) {
     const how = settings.ROVE_SETUP_SECRET ? " with ROVE_SETUP_SECRET" : "";
     const fragment = settings.ROVE_SETUP_SECRET ? "" : `#secret=${setupSecret}`;
     console.log(`Create the first admin${how} at ${settings.ROVE_URL}/setup${fragment}`);
@@ -81,5 +88,6 @@ async function run(
     whileAttended ? [...endings, untilUnattended(dataDir)] : endings,
   );
   if (outcome instanceof Error) throw outcome;
-  console.log("Stopping once running commands have finished. Press Ctrl+C again to stop now.");
+  const work = settings.ROVE_ROLE === "api" ? "open requests" : "running commands";
+  console.log(`Stopping once ${work} have finished. Press Ctrl+C again to stop now.`);
 }

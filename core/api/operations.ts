@@ -5,6 +5,7 @@ export const Health = z.object({
   ok: z.boolean(),
   postgres: z.boolean(),
   temporal: z.boolean(),
+  /** In the api role, whether any worker is alive, which there does not make `ok` false. */
   worker: z.boolean(),
   /** Turns that have stopped moving and wait for no person. They do not make `ok` false. */
   stuckTurns: z.number(),

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm, symlink } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -64,7 +64,7 @@ export async function signIn(url: string, { email, password } = ADMIN): Promise<
 }
 
 /** One process of the built server. `start` may be called again after `kill` or `stop`. */
-async function serverProcess(base: Record<string, string>) {
+export async function serverProcess(base: Record<string, string>) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   let child: ReturnType<typeof launch> | undefined;
@@ -159,6 +159,7 @@ export async function startRove({
     ROVE_SETUP_SECRET: SETUP_SECRET,
     ROVE_DATA_DIR: dataDir,
     ROVE_HOST_ACCESS: "true",
+    ROVE_LINGER_SECONDS: "0",
     ...env,
   };
   const server = await serverProcess(settings);
@@ -193,12 +194,18 @@ export async function startRove({
       );
       return text.split("\n").filter(Boolean);
     },
-    /** A second process on the same database, with a data folder of its own. */
-    async startReplica() {
+    /**
+     * Another process on the same database, with a data folder of its own. `{ ROVE_ROLE: "worker" }`
+     * gives it a role, and a replica with a role shares the first process's working folders.
+     */
+    async startReplica(own: Record<string, string> = {}) {
+      const folder = await mkdtemp(join(dataDir, "replica-"));
+      if (own.ROVE_ROLE) await symlink(join(dataDir, "work"), join(folder, "work"));
       const replica = await serverProcess({
         ROVE_URL: `http://localhost:${new URL(url).port}`,
         ...settings,
-        ROVE_DATA_DIR: await mkdtemp(join(dataDir, "replica-")),
+        ROVE_DATA_DIR: folder,
+        ...own,
       });
       await replica.start();
       return {

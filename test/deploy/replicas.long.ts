@@ -1,0 +1,142 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { beforeAll, expect, test } from "vitest";
+import { createClient } from "../../core/api/client.ts";
+import { approve, startChat, watch } from "../support/chat.ts";
+import { command } from "../support/model-server.ts";
+import { ADMIN, eventually, type Rove, startRove } from "../support/rove.ts";
+
+type Replica = Awaited<ReturnType<Rove["startReplica"]>>;
+
+// The api's own machine offers no host level, so any that it describes is the workers'.
+const API = { ROVE_ROLE: "api", ROVE_HOST_ACCESS: "false", ROVE_LINGER_SECONDS: "2" };
+const WORKER = { ROVE_ROLE: "worker", ROVE_HOST_ACCESS: "true" };
+
+let rove: Rove;
+let apis: Pick<Replica, "url" | "api" | "start" | "stop">[];
+let workers: Replica[];
+
+beforeAll(async () => {
+  rove = await startRove({ env: API });
+  apis = [rove, await rove.startReplica(API)];
+});
+
+test("with no worker, an api replica says so, stays healthy and keeps a message for later", async () => {
+  expect(await rove.api.call("getHealth")).toMatchObject({ ok: true, worker: false });
+  const chat = await startChat(rove);
+  rove.model.script("Here now");
+  const turnId = await chat.send("Anyone?");
+  expect(rove.model.requests).toEqual([]);
+
+  workers = [await rove.startReplica(WORKER), await rove.startReplica(WORKER)];
+  await chat.finished(turnId);
+  expect(await chat.answers()).toEqual(["Here now"]);
+  expect(await rove.api.call("getHealth")).toMatchObject({ ok: true, worker: true });
+});
+
+test("an api replica describes commands by the workers' shell", async () => {
+  const { items } = await rove.api.call("listTools");
+  expect(JSON.stringify(items.find(({ name }) => name === "run_command"))).toContain("host");
+});
+
+test("a worker serves its health and metrics, and nothing else", async () => {
+  const headers = { authorization: `Bearer ${rove.token}` };
+  const paths = ["/health", "/metrics", "/", "/api/conversations", "/temporal/"];
+  const answers = await Promise.all(paths.map((path) => fetch(workers[0].url + path, { headers })));
+  expect(answers.map(({ status }) => status)).toEqual([200, 200, 404, 404, 404]);
+});
+
+test("a stopping api replica fails its health, ends its streams and finishes a request in flight", async () => {
+  const chat = await startChat(rove);
+  const viewer = await watch(apis[1].api, chat.id);
+  const slow = request(`${apis[1].url}/api/conversations`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${rove.token}`, "content-type": "application/json" },
+  });
+  slow.write("{");
+  const answered = once(slow, "response");
+
+  const stopped = apis[1].stop();
+  await eventually(async () => expect((await fetch(`${apis[1].url}/health`)).status).toBe(503));
+  await eventually(() => expect(viewer.ended).toBe(true));
+  slow.end("}");
+  expect((await answered)[0].resume().statusCode).toBe(201);
+  expect(await stopped).toBe(0);
+  await apis[1].start();
+});
+
+test("a rolling restart of two and two fails no request, and loses and repeats no command", async () => {
+  let isRolling = true;
+  // A load balancer that goes by /health alone, and never tries a request again.
+  let healthy = apis;
+  const balancing = (async () => {
+    while (isRolling) {
+      const answers = await Promise.allSettled(apis.map(({ api }) => api.call("getHealth")));
+      healthy = apis.filter((_, index) => answers[index].status === "fulfilled");
+      await sleep(100);
+    }
+  })();
+  let requests = 0;
+  const api = new Proxy(rove.api, {
+    get: (_, key) => healthy[requests++ % healthy.length].api[key],
+  });
+  const failures: unknown[] = [];
+  const call = (...args) =>
+    api.call(...args).catch((error) => {
+      failures.push(error);
+      throw error;
+    });
+  const balanced = { ...rove.api, call };
+
+  rove.model.fallback = ({ messages }) => {
+    const { role, content } = messages.at(-1);
+    const label = /step-\d+/.exec(content)?.[0];
+    return role === "user" ? { calls: [command(`sleep 0.5; echo ${label} >> marks.txt`)] } : "Done";
+  };
+  async function work() {
+    const chat = await startChat({ api: balanced });
+    const labels = [];
+    while (isRolling) {
+      labels.push(`step-${labels.length}`);
+      const turnId = await chat.send(labels.at(-1));
+      await approve(balanced, await chat.nextApproval());
+      await chat.finished(turnId);
+    }
+    return { chat, labels };
+  }
+  const people = Promise.all([work(), work(), work()]);
+  people.catch(() => {});
+
+  for (const replica of [apis[0], workers[0], apis[1], workers[1]]) {
+    expect(await replica.stop()).toBe(0);
+    await replica.start();
+    await eventually(() => expect(healthy).toHaveLength(2));
+  }
+  isRolling = false;
+  await balancing;
+
+  for (const { chat, labels } of await people) {
+    expect(labels.length).toBeGreaterThan(1);
+    expect(await rove.marks(chat.id)).toEqual(labels);
+    expect((await chat.results()).map(({ status }) => status)).toEqual(
+      labels.map(() => "succeeded"),
+    );
+    expect(await chat.answers()).toEqual(labels.map(() => "Done"));
+  }
+  expect(failures).toEqual([]);
+}, 300_000);
+
+test("once the workers have left, the api's health says so", async () => {
+  await Promise.all(workers.map((worker) => worker.stop()));
+  expect(await rove.api.call("getHealth")).toMatchObject({ ok: true, worker: false });
+  await Promise.all(apis.map((replica) => replica.stop()));
+});
+
+test("the setup link that one replica prints works on another", async () => {
+  const first = await startRove({ setUp: false, env: { ...API, ROVE_SETUP_SECRET: "" } });
+  const second = await first.startReplica(API);
+  const setupSecret = await eventually(() => /#secret=(\w+)\n/.exec(first.log())[1]);
+  const answer = await createClient(second.url).call("setUp", { body: { ...ADMIN, setupSecret } });
+  expect(answer.recoveryKey).toMatch(/^rove_recovery/);
+});
