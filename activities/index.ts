@@ -1,6 +1,6 @@
 import { followUp, type TurnActivities } from "../core/workflows.ts";
 import { advance } from "../db/approvals/lifecycle.ts";
-import { failTurn } from "../db/turns.ts";
+import { failTurn, stopLeaversTurns } from "../db/turns.ts";
 import { clearLapsed, listRunningTurns, listSettledApprovals } from "../db/upkeep.ts";
 import type { Feature, Services } from "./services.ts";
 import { askModel } from "./step/ask-model.ts";
@@ -25,6 +25,7 @@ export function createActivities(
     checkApproval: (approvalId) => advance(db, approvalId),
 
     async startLostTurns() {
+      for (const stopped of await stopLeaversTurns(db)) await followUp(workflows, stopped);
       const turns = await listRunningTurns(db);
       const running = turns.length > 0 ? await workflows.runningTurnIds() : new Set<string>();
       const lost = turns.filter(({ turnId }) => !running.has(turnId));

@@ -10,6 +10,7 @@ import { findApproval } from "../db/approvals/read.ts";
 import { castVote, editAction } from "../db/approvals/votes.ts";
 import type { Db } from "../db/database.ts";
 import { readSecrets } from "../db/secrets.ts";
+import { stopLeaversTurns } from "../db/turns.ts";
 import type { Services } from "./services.ts";
 
 export async function requireApproval(db: Db, id: string, viewer?: Person): Promise<Approval> {
@@ -66,5 +67,6 @@ export async function edit(
 
 /** For after a change of policy or people. */
 export async function refreshApprovals({ db, workflows }: Services): Promise<void> {
+  for (const stopped of await stopLeaversTurns(db)) void followUp(workflows, stopped);
   void followUp(workflows, { wake: await reviewPending(db) });
 }

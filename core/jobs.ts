@@ -8,4 +8,4 @@ export type Job = {
 };
 
 /** What follows a job's step: another at once, another after a wait, or nothing until it is woken. */
-export type Next = "more" | { waitMs: number } | "idle";
+export type Next = "more" | { waitMs: number; unlessWoken?: true } | "idle";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Place } from "./channels.ts";
 
 /** Slack's name as a connection. */
 export const SLACK = "slack";
@@ -28,6 +29,11 @@ export const SlackSettings = z.object({
   approvalsChannel: z.string().trim().regex(CHANNEL, CHANNEL_HELP).nullable().default(null),
 });
 export type SlackSettings = z.infer<typeof SlackSettings>;
+
+/** One message can come as several events, each with an id of its own, so its receipt is for its `ts`. */
+export function receiptKey({ tenant, destination }: Place, ts: string): string {
+  return `${tenant} ${destination} ${ts}`;
+}
 
 export function isDirect(channel: string): boolean {
   return channel.startsWith("D");
@@ -79,7 +85,7 @@ export const SlackStatus = z.object({
   socket: z
     .object({ connected: z.boolean(), lostAt: time, problem: z.string().nullable() })
     .nullable(),
-  /** Why a message from an allowed person last went unanswered. */
+  /** The last fault that no delivery record shows, such as why a message went unanswered. */
   problem: z.object({ message: z.string(), at: z.iso.datetime() }).nullable(),
 });
 export type SlackStatus = z.infer<typeof SlackStatus>;

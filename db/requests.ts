@@ -62,7 +62,7 @@ export async function requestCalls(
       explanation,
       requirements,
       expiresInSeconds = defaultSeconds,
-    } = await judgeCall(tx, gate, { subject, requesterId, channel });
+    } = await judgeCall(tx, gate, { subject, requesterId, conversationId, channel });
     await store(decision, {
       rule: rulesOf(requirements) || rule,
       digest: call.digest,

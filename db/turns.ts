@@ -3,7 +3,7 @@ import type { TurnRef } from "../core/conversations.ts";
 import { Refusal } from "../core/errors.ts";
 import type { FinishReason } from "../core/events.ts";
 import type { Opaque } from "../core/history.ts";
-import type { Actor } from "../core/people.ts";
+import type { Actor, Channel } from "../core/people.ts";
 import { excerpt, printable } from "../core/text.ts";
 import { ContextUse } from "../core/usage.ts";
 import type { Followup } from "../core/workflows.ts";
@@ -83,16 +83,26 @@ export async function acceptMessage(
   });
 }
 
-/** Starts a turn with no new message. The model sees the results so far, so no tool is repeated. */
-export async function resumeTurn(db: Db, conversationId: string, by: Actor): Promise<TurnRef> {
+/**
+ * Starts a turn with no new message. The model sees the results so far, so no tool is repeated. It
+ * stays its author's, whoever asks, since it is their message that is being answered.
+ */
+export async function resumeTurn(
+  db: Db,
+  conversationId: string,
+  channel: Channel,
+  onlyTurnId?: string,
+): Promise<TurnRef> {
   return underLock(db, conversationId, async (tx) => {
     const latest = await latestTurn(tx, conversationId);
-    if (latest?.reason !== "failed" && latest?.reason !== "limit") {
+    const isResumable = latest?.reason === "failed" || latest?.reason === "limit";
+    if (!isResumable || latest.id !== (onlyTurnId ?? latest.id)) {
       throw new Refusal(
         409,
         "Only a last turn that failed or reached its step budget can be resumed.",
       );
     }
+    const by = { id: latest.authorId, channel };
     const turnId = await insertTurn(tx, by, { conversationId, status: "running" });
     await appendEvent(tx, conversationId, { type: "turn.resumed", turnId });
     return { turnId, conversationId };
@@ -151,12 +161,13 @@ export async function stopTurn(
   });
 }
 
-/** Stops all of a person's turns, those that wait in line too. */
-export async function stopTurnsOf(db: Db, authorId: string): Promise<Followup[]> {
+/** Stops the turns of everyone who has lost access, those that wait in line too. */
+export async function stopLeaversTurns(db: Db): Promise<Followup[]> {
   const unfinished = await db
     .selectFrom("turns")
-    .select(["id", "conversationId"])
-    .where("authorId", "=", authorId)
+    .innerJoin("people", "people.id", "authorId")
+    .select(["turns.id", "conversationId"])
+    .where("active", "=", false)
     .where("status", "in", ["queued", "running"])
     .orderBy("position")
     .execute();

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { canonicalJson } from "../core/json.ts";
 import type { Channel } from "../core/people.ts";
 import {
@@ -14,6 +15,7 @@ import type { Gate } from "./policy.ts";
 export type Request = {
   subject: Subject;
   requesterId: string;
+  conversationId: string;
   channel: Channel;
   editors?: Requester[];
 };
@@ -28,8 +30,9 @@ function denial(rule: string, explanation: string): Verdict {
 export async function judgeCall(
   db: Db,
   { policy, freeze }: Gate,
-  { subject, requesterId, channel, editors = [] }: Request,
+  request: Request,
 ): Promise<Verdict> {
+  const { subject, requesterId, channel, editors = [] } = request;
   if (freeze.frozen) {
     const reason = freeze.reason ? ` Reason: ${freeze.reason}` : "";
     return denial(
@@ -40,8 +43,7 @@ export async function judgeCall(
   const requester = await findPerson(db, requesterId);
   if (!requester) return denial("deactivated", "The requester's account is deactivated.");
   const verdict = judge(policy, subject, { role: requester.role, channel }, ...editors);
-  if (verdict.decision !== "allow" || !(await repeatsUnknown(db, requesterId, subject)))
-    return verdict;
+  if (verdict.decision !== "allow" || !(await repeatsUnknown(db, request))) return verdict;
   return {
     decision: "ask",
     rule: "repeat",
@@ -51,7 +53,10 @@ export async function judgeCall(
 }
 
 /** A model that asks again may reword the call, so one shared simple command is enough. */
-async function repeatsUnknown(db: Db, requesterId: string, subject: Subject): Promise<boolean> {
+async function repeatsUnknown(
+  db: Db,
+  { requesterId, conversationId, subject }: Request,
+): Promise<boolean> {
   const parts = ({ shell, input }: Subject): string[] =>
     (shell?.commands ?? [input]).map(canonicalJson);
   const unknown = await db
@@ -59,7 +64,10 @@ async function repeatsUnknown(db: Db, requesterId: string, subject: Subject): Pr
     .select("subject")
     .where("status", "=", "unknown")
     .where("happened", "is", null)
-    .where("requesterId", "=", requesterId)
+    // A thread has several authors, and a person may have asked as a guest before.
+    .where(sql<boolean>`(conversation_id = ${conversationId} or requester_id = ${requesterId} or exists (
+      select from guests join people on email = any(known_emails)
+      where array[guests.id, people.id] @> array[requester_id, ${requesterId}]))`)
     .where("tool", "=", subject.tool)
     .execute();
   const doubtful = new Set(unknown.flatMap((call) => (call.subject ? parts(call.subject) : [])));

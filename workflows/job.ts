@@ -1,4 +1,4 @@
-import { continueAsNew, setHandler, sleep, workflowInfo } from "@temporalio/workflow";
+import { condition, continueAsNew, setHandler, sleep, workflowInfo } from "@temporalio/workflow";
 import type { Next } from "../core/jobs.ts";
 import { wake } from "./signals.ts";
 
@@ -12,7 +12,8 @@ export async function workUntilIdle(id: string, step: () => Promise<Next>): Prom
     woken = false;
     const next = await step();
     if (next === "idle" && !woken) return;
-    if (typeof next === "object") await sleep(next.waitMs);
+    if (typeof next === "object")
+      await (next.unlessWoken ? condition(() => woken, next.waitMs) : sleep(next.waitMs));
     if (workflowInfo().continueAsNewSuggested) return continueAsNew(id);
   }
 }

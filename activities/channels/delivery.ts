@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { StoredEvent } from "../../core/events.ts";
 import type { Next } from "../../core/jobs.ts";
 import { mapStrings } from "../../core/json.ts";
 import { scrubWith } from "../../core/masking.ts";
@@ -9,6 +10,7 @@ import {
   type Delivery,
   finishDelivery,
   listNextDeliveries,
+  type Post,
   postpone,
 } from "../../db/channels/deliveries.ts";
 import { findThinkingTurn, hasNews, readProgress, takeNews } from "../../db/channels/news.ts";
@@ -17,7 +19,13 @@ import { underLock } from "../../db/conversations.ts";
 import type { Db } from "../../db/database.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import type { Basics } from "../services.ts";
-import { asFault, ChannelFault, type Messenger, type OpenMessenger } from "./messenger.ts";
+import {
+  asFault,
+  ChannelFault,
+  GIVE_UP_MS,
+  type Messenger,
+  type OpenMessenger,
+} from "./messenger.ts";
 
 const SEND_MS = 10_000;
 /** Longer than a send, so that nobody looks for a post that is still on its way. */
@@ -25,7 +33,7 @@ const CLAIM_SECONDS = 15;
 /** How long a channel is given to show a post before it is looked for. */
 const SETTLE_MS = 3000;
 const MAX_CHECKS = 4;
-const GIVE_UP_MS = 24 * 3600 * 1000;
+
 /** Channels take about a post a second, after a short burst. */
 const BURST = 4;
 const PROGRESS_MS = 2000;
@@ -53,7 +61,8 @@ export async function deliver(
       await advance(db, await open(basics, due.connection), due);
       continue;
     }
-    if (next.length > 0) return { waitMs: Math.min(...next.map(({ dueInMs }) => dueInMs)) };
+    if (next.length > 0)
+      return { waitMs: Math.min(...next.map(({ dueInMs }) => dueInMs)), unlessWoken: true };
 
     const turnId = thread && (await findThinkingTurn(db, conversationId));
     if (!thread || !turnId) return "idle";
@@ -87,10 +96,21 @@ async function plan(
     for (const [index, connection] of connections.entries()) {
       const slots = news.slots.filter((slot) => slot.connection === connection);
       const own = thread?.connection === connection ? thread : undefined;
-      const posts = messengers[index]?.plan({ ...news, events, turns, slots }, own) ?? [];
+      const posts =
+        messengers[index]?.plan({ ...news, events, turns, slots }, own) ?? unsendable(events, own);
       await addPosts(tx, conversationId, connection, posts);
     }
   });
+}
+
+/** With its channel gone, a reply is still recorded, so that admins see it fail. */
+function unsendable(events: StoredEvent[], to: StoredThread | undefined): Post[] {
+  const hasReply = events.some(
+    (event) => event.type === "message.added" && event.message.role === "assistant",
+  );
+  return to && hasReply
+    ? [{ kind: "reply", destination: to.destination, thread: to.thread, payload: {} }]
+    : [];
 }
 
 async function advance(
@@ -101,7 +121,10 @@ async function advance(
   // A rewrite does no harm if it is sent twice.
   if (delivery.status !== "waiting" && !delivery.ref) return settleDoubt(db, messenger, delivery);
   if (!messenger)
-    return finishDelivery(db, delivery, { status: "failed", problem: "The channel is off." });
+    return finishDelivery(db, delivery, {
+      status: "failed",
+      problem: "The channel is no longer connected.",
+    });
 
   // Made before the claim, so that a process that stalls past its claim sends nothing.
   const signal = AbortSignal.timeout(SEND_MS);
@@ -123,6 +146,8 @@ async function advance(
     status: "doubtful",
     waitMs: Math.max(waitMs, SETTLE_MS),
     problem,
+    // Once the channel has answered or hung up, it is no longer at work on the post.
+    ...(!signal.aborted && { mayArriveUntil: null }),
   });
 }
 
@@ -135,6 +160,8 @@ async function settleDoubt(
   const found = messenger?.find
     ? await messenger.find(delivery).catch(asFault)
     : new ChannelFault("lasting", "Rove was interrupted while sending it.");
+  if (found === undefined && delivery.mayStillArrive)
+    return postpone(db, delivery, { status: "doubtful", waitMs: 2 * SETTLE_MS });
   if (found === undefined)
     return postpone(db, delivery, { status: "waiting", waitMs: 0, checks: 0 });
   if (typeof found === "string")

@@ -12,7 +12,7 @@ import {
 import { findActingPerson } from "../../db/channels/guests.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import type { Basics } from "../services.ts";
-import { asFault, ChannelFault, type OpenMessenger } from "./messenger.ts";
+import { asFault, ChannelFault, GIVE_UP_MS, type OpenMessenger } from "./messenger.ts";
 
 const FULL_QUEUE_WAIT_MS = 10_000;
 
@@ -27,12 +27,12 @@ export async function takeArrival(
   if (!arrival) return "idle";
   const messenger = await open(basics, arrival.connection);
   const message = await messenger?.welcome(arrival).catch(asFault);
-  if (message instanceof ChannelFault) {
+  if (message instanceof ChannelFault && Date.now() - arrival.createdAt.getTime() < GIVE_UP_MS) {
     await countTry(db, arrival);
     return { waitMs: message.waitMs(arrival.tries) };
   }
   const person = await findActingPerson(db, arrival.guestId);
-  if (!messenger || !message || !person) {
+  if (!messenger || !message || message instanceof ChannelFault || !person) {
     await dropArrival(db, arrival);
     return "more";
   }

@@ -25,7 +25,10 @@ export type Messenger = {
   refresh?(place: Place): Promise<unknown>;
 };
 
-/** Undefined unless the connection is of this kind and switched on. */
+/** How long a message or a post waits for a channel that is away. */
+export const GIVE_UP_MS = 24 * 3600 * 1000;
+
+/** Undefined unless the connection is of this kind and still there. */
 export type OpenMessenger = (basics: Basics, connection: string) => Promise<Messenger | undefined>;
 
 /** `passing` surely had no effect and is worth a retry, `doubtful` may have had one, and `lasting` needs a person. */

@@ -82,7 +82,7 @@ export function conversationHandlers(
     },
 
     async resumeTurn(input) {
-      const turn = await resumeTurn(db, (await own(input)).id, input.caller);
+      const turn = await resumeTurn(db, (await own(input)).id, input.caller.channel);
       void workflows.startTurn(turn);
       return turn;
     },

@@ -1,6 +1,6 @@
 import type { Invitation, peopleRoutes } from "../../core/api/people.ts";
 import { Refusal } from "../../core/errors.ts";
-import { followUp } from "../../core/workflows.ts";
+
 import {
   acceptInvitation,
   createInvitation,
@@ -17,7 +17,7 @@ import {
   setActive,
   setRole,
 } from "../../db/people.ts";
-import { stopTurnsOf } from "../../db/turns.ts";
+
 import { channelOf } from "../access.ts";
 import { clientAddress, limited } from "../attempts.ts";
 import { refreshApprovals } from "../decide.ts";
@@ -26,7 +26,7 @@ import type { Services } from "../services.ts";
 import { hashPassword, verifyPassword } from "../sign-ins.ts";
 
 export function peopleHandlers(services: Services): Handlers<typeof peopleRoutes> {
-  const { db, settings, workflows } = services;
+  const { db, settings } = services;
 
   // The token is in the fragment, which browsers send to no server or proxy.
   const withUrl = ({
@@ -76,7 +76,7 @@ export function peopleHandlers(services: Services): Handlers<typeof peopleRoutes
 
     async deactivate({ caller, params }) {
       const account = await setActive(db, caller, params.id, false);
-      for (const stopped of await stopTurnsOf(db, params.id)) void followUp(workflows, stopped);
+
       await refreshApprovals(services);
       return account;
     },

@@ -101,7 +101,7 @@ export function slackHandlers(services: Services): Handlers<typeof slackRoutes> 
       const saved = await read();
       const given = SlackSecrets.parse(body);
       const setup = {
-        settings: SlackSettings.parse(body),
+        settings: SlackSettings.parse({ ...saved?.settings, ...body }),
         secrets: { ...saved?.secrets, ...given },
       };
       requireComplete(setup.settings, setup.secrets);

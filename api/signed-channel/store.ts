@@ -70,7 +70,7 @@ async function act(
   if (decision === "resume") {
     if ((await findResumable(db, conversationId)) !== id)
       throw new Refusal(409, "No model step after that approval is waiting to be retried.");
-    return { start: await resumeTurn(db, conversationId, caller) };
+    return { start: await resumeTurn(db, conversationId, caller.channel) };
   }
   const objection = decision === "approve" && status === "pending" && whyOnlyDeniable(approval);
   if (objection)

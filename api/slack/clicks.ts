@@ -3,10 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
 import type { Caller } from "../../core/people.ts";
-import { BUTTONS, REASON_FIELD, type SlackSetup } from "../../core/slack.ts";
+import { BUTTONS, isAllowedChannel, REASON_FIELD, type SlackSetup } from "../../core/slack.ts";
 import { head, plural } from "../../core/text.ts";
 import { followUp } from "../../core/workflows.ts";
 import { findApproval } from "../../db/approvals/read.ts";
+import { findDestination } from "../../db/channels/destinations.ts";
 import { findActingPerson, meetGuest } from "../../db/channels/guests.ts";
 import { holdSlack, noteEvent, rosterOf } from "../../db/channels/slack.ts";
 import { findThread } from "../../db/channels/threads.ts";
@@ -53,7 +54,7 @@ export async function receiveClick(
   const whisper = (text: string): void => void services.slack.whisper(setup, { ...to, text });
   try {
     await noteEvent(services.db);
-    const note = await act(services, await identify(services, setup, click), click);
+    const note = await act(services, setup, await identify(services, setup, click), click);
     if (note) whisper(note);
   } catch (error) {
     if (error instanceof Refusal) return whisper(error.message);
@@ -94,7 +95,12 @@ async function identify({ db, slack }: Services, setup: SlackSetup, click: Click
 }
 
 /** Gives a note for the person, where the card alone would leave them wondering. */
-async function act(services: Services, caller: Caller, click: Click): Promise<string | undefined> {
+async function act(
+  services: Services,
+  { settings }: SlackSetup,
+  caller: Caller,
+  click: Click,
+): Promise<string | undefined> {
   const { db, workflows } = services;
   const [
     {
@@ -112,10 +118,16 @@ async function act(services: Services, caller: Caller, click: Click): Promise<st
     if (status !== "pending") return undefined;
     return `Your approval is stored. The request has ${plural(votes.length, "approval")} and needs more.`;
   }
-  if (!z.uuid().safeParse(detail).success || !(await findThread(db, { conversationId: subject })))
+  const thread = await findThread(db, { conversationId: subject });
+  if (!thread || !z.uuid().safeParse(detail).success)
     throw new Refusal(404, "That conversation is gone.");
   if (action === BUTTONS.resume) {
-    void workflows.startTurn(await resumeTurn(db, subject, caller));
+    if (
+      !isAllowedChannel(settings, thread.destination) ||
+      (await findDestination(db, thread))?.isShared
+    )
+      throw new Refusal(403, "Rove no longer works in this channel.");
+    void workflows.startTurn(await resumeTurn(db, subject, caller.channel, detail));
     return undefined;
   }
   const stopped = await stopTurn(db, subject, detail);

@@ -1,8 +1,15 @@
 /** Stores a Slack message before it is acknowledged. Nothing here waits for Slack or Temporal. */
 import { z } from "zod";
 import type { Thread } from "../../core/channels.ts";
-import { scrub } from "../../core/masking.ts";
-import { isAllowedChannel, isDirect, SLACK, type SlackSetup } from "../../core/slack.ts";
+import { type Json, JsonObject, mapStrings } from "../../core/json.ts";
+import { scrubWith } from "../../core/masking.ts";
+import {
+  isAllowedChannel,
+  isDirect,
+  receiptKey,
+  SLACK,
+  type SlackSetup,
+} from "../../core/slack.ts";
 import { addArrival } from "../../db/channels/arrivals.ts";
 import { addNotice } from "../../db/channels/deliveries.ts";
 import { noteSharing } from "../../db/channels/destinations.ts";
@@ -34,6 +41,8 @@ const Message = z.object({
   thread_ts: id.nullish(),
   text: z.string().default(""),
   files: z.array(z.object({ name: z.string().nullish() })).default([]),
+  /** A forwarded message, or the preview of a link. */
+  attachments: z.array(JsonObject).optional().catch(undefined),
 });
 type Message = z.infer<typeof Message>;
 
@@ -80,21 +89,29 @@ export async function receiveEvent(
   const names = files.map(({ name }) => name).join(", ");
   const text =
     files.length > 0 ? `${said}\n[Attached in Slack, where you cannot open them: ${names}]` : said;
+  const clean = scrubWith(await readSecrets(db, services.keys));
   await store(services, setup, message, {
     thread,
-    text: scrub(text, await readSecrets(db, services.keys)),
+    text: clean(text),
+    attached: message.attachments && mapStrings(message.attachments, clean),
     linking: linking ? { code: linking[1] } : undefined,
     muting: !direct && Object.hasOwn(MUTINGS, command) ? command : undefined,
   });
 }
 
-type Intent = { thread: Thread; text: string; linking?: { code?: string }; muting?: string };
+type Intent = {
+  thread: Thread;
+  text: string;
+  attached?: Json;
+  linking?: { code?: string };
+  muting?: string;
+};
 
 async function store(
   { db, workflows, slack, settings }: Services,
   setup: SlackSetup,
   { user, channel, ts, thread_ts: parent }: Message,
-  { thread, text, linking, muting }: Intent,
+  { thread, text, attached, linking, muting }: Intent,
 ): Promise<void> {
   const whisper = (text: string): Promise<void> =>
     slack.whisper(setup, { channel, user, thread: parent ?? undefined, text });
@@ -103,8 +120,8 @@ async function store(
   const afterwards = await db.transact(async (tx): Promise<(() => Promise<void>) | undefined> => {
     const saved = await holdSlack(tx, "rely");
     if (!saved?.settings.allowedUsers.includes(user)) return undefined;
-    // One message can come as several events, each with an id of its own.
-    if (!(await takeReceipt(tx, SLACK, `${thread.tenant} ${channel} ${ts}`))) return undefined;
+
+    if (!(await takeReceipt(tx, SLACK, receiptKey(thread, ts)))) return undefined;
     const guestId = await meetGuest(tx, rosterOf(saved), user);
     if (!(await findActingPerson(tx, guestId)))
       return () => whisper("Your Rove account is deactivated.");
@@ -129,7 +146,7 @@ async function store(
       await setMuted(tx, conversationId, muting === "mute");
       return undefined;
     }
-    await addArrival(tx, { conversationId, guestId, ref: ts, text });
+    await addArrival(tx, { conversationId, guestId, ref: ts, text, attached });
     return () => workflows.wakeJob({ kind: "intake", id: conversationId });
   });
   void afterwards?.();

@@ -14,7 +14,7 @@ const Slack = SlackSettings.extend({
   saved: z.object({ botToken: z.boolean(), signingSecret: z.boolean(), appToken: z.boolean() }),
   status: SlackStatus,
   /** The people and channels that Rove has met, for showing names beside ids. */
-  users: z.array(SlackUser.extend({ account: Named.nullable() })),
+  users: z.array(SlackUser.extend({ id: z.string(), account: Named.nullable() })),
   channels: z.array(z.object({ id: z.string(), name: z.string() })),
 });
 
@@ -42,7 +42,11 @@ export const slackRoutes = {
     path: "/api/slack",
     summary: "Replace Slack's settings, once Slack has accepted the tokens",
     access: "admin",
-    body: SlackSettings.extend(SlackSecrets.shape),
+    // Like a secret, the approvals channel stays as it is when left out.
+    body: SlackSettings.extend({
+      ...SlackSecrets.shape,
+      approvalsChannel: SlackSettings.shape.approvalsChannel.unwrap().optional(),
+    }),
     response: Slack,
   },
   removeSlack: {

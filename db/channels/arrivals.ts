@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { Json } from "../../core/json.ts";
 import type { Channel } from "../../core/people.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { saveAttachment } from "../attachments.ts";
@@ -13,15 +14,23 @@ export type Arrival = StoredThread & {
   guestId: string;
   ref: string;
   text: string;
+  attached: Json | null;
   tries: number;
+  createdAt: Date;
 };
 
 export async function addArrival(
   db: Db,
-  arrival: Pick<Arrival, "conversationId" | "guestId" | "ref" | "text">,
+  {
+    attached,
+    ...arrival
+  }: Pick<Arrival, "conversationId" | "guestId" | "ref" | "text"> & { attached?: Json },
 ): Promise<void> {
   await underLock(db, arrival.conversationId, (tx) =>
-    tx.insertInto("arrivals").values(arrival).execute(),
+    tx
+      .insertInto("arrivals")
+      .values({ ...arrival, attached: JSON.stringify(attached) })
+      .execute(),
   );
 }
 

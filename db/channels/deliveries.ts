@@ -29,6 +29,7 @@ export type Delivery = Post & {
   createdAt: Date;
   ageMs: number;
   dueInMs: number;
+  mayStillArrive: boolean;
 };
 
 /** A rewrite that is still waiting is replaced, so a channel that falls behind skips to the present. */
@@ -75,15 +76,22 @@ export async function addNotice(
   await sql`select ${notification("delivery", sql`${conversationId}`)}`.execute(db);
 }
 
-/** The oldest unfinished delivery on each connection. One that is held up holds up only its own. */
+/**
+ * The head of each line, oldest first. A destination's new posts are one line, and each message's
+ * rewrites another, so that one which is held up holds up only its own.
+ */
 export async function listNextDeliveries(db: Db, conversationId: string): Promise<Delivery[]> {
+  const line = sql`connection, destination, case when ref is not null then slot end`;
   const { rows } = await sql<Delivery>`
-    select distinct on (connection) deliveries.*, slots.ref,
-      extract(epoch from ${now} - created_at)::float8 * 1000 as age_ms,
-      extract(epoch from due_at - ${now})::float8 * 1000 as due_in_ms
-    from deliveries left join slots using (conversation_id, connection, destination, slot)
-    where conversation_id = ${conversationId} and finished_at is null
-    order by connection, position
+    select * from (
+      select distinct on (${line}) deliveries.*, slots.ref,
+        extract(epoch from ${now} - created_at)::float8 * 1000 as age_ms,
+        extract(epoch from due_at - ${now})::float8 * 1000 as due_in_ms,
+        coalesce(may_arrive_until > ${now}, false) as may_still_arrive
+      from deliveries left join slots using (conversation_id, connection, destination, slot)
+      where conversation_id = ${conversationId} and finished_at is null
+      order by ${line}, position
+    ) heads order by position
   `.execute(db);
   return rows;
 }
@@ -102,6 +110,9 @@ async function change(
     .executeTakeFirst();
 }
 
+/** How long a channel may go on working at a request after Rove has stopped waiting for it. */
+const IN_FLIGHT_SECONDS = 75;
+
 /** Takes the one right to send it now. If the claim lapses with no result, the post is in doubt. */
 export async function claimDelivery(
   db: Db,
@@ -109,14 +120,24 @@ export async function claimDelivery(
   seconds: number,
 ): Promise<Delivery | undefined> {
   const claim = { status: "sending", tries: delivery.tries + 1 } as const;
-  const claimed = await change(db, delivery, { ...claim, dueAt: secondsFromNow(seconds) });
+  const claimed = await change(db, delivery, {
+    ...claim,
+    dueAt: secondsFromNow(seconds),
+    mayArriveUntil: secondsFromNow(IN_FLIGHT_SECONDS),
+  });
   return claimed?.payload ? { ...delivery, ...claim, payload: claimed.payload } : undefined;
 }
 
 export async function postpone(
   db: Db,
   delivery: Delivery,
-  next: { status: "waiting" | "doubtful"; waitMs: number; problem?: string; checks?: number },
+  next: {
+    status: "waiting" | "doubtful";
+    waitMs: number;
+    problem?: string;
+    checks?: number;
+    mayArriveUntil?: null;
+  },
 ): Promise<void> {
   const { waitMs, ...changes } = next;
   await change(db, delivery, { ...changes, dueAt: secondsFromNow(waitMs / 1000) });

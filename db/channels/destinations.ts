@@ -15,7 +15,7 @@ export function findDestination(
   db: Db,
   place: Place,
 ): Promise<(Destination & { isFresh: boolean }) | undefined> {
-  const isFresh = sql<boolean>`checked_at > ${now} - make_interval(secs => ${FRESH_SECONDS})`;
+  const isFresh = sql<boolean>`greatest(checked_at, unanswered_at) > ${now} - make_interval(secs => ${FRESH_SECONDS})`;
   return db
     .selectFrom("destinations")
     .select(["name", "isPublic", "isShared", isFresh.as("isFresh")])
@@ -30,6 +30,15 @@ export async function saveDestination(db: Db, place: Place, facts: Destination):
     .insertInto("destinations")
     .values({ ...keyOf(place), ...values })
     .onConflict((conflict) => conflict.columns(KEY).doUpdateSet(values))
+    .execute();
+}
+
+/** So that a channel which cannot be asked about is not asked about before every post. */
+export async function noteUnanswered(db: Db, place: Place): Promise<void> {
+  await db
+    .updateTable("destinations")
+    .set({ unansweredAt: now })
+    .where((eb) => eb.and(keyOf(place)))
     .execute();
 }
 

@@ -33,27 +33,36 @@ export async function meetGuest(tx: Tx, roster: Roster, userId: string): Promise
 /** Gives each guest the standing that the roster and their link now give them. */
 export async function applyRoster(tx: Tx, roster: Roster): Promise<void> {
   const { connection, tenant, users, admins } = roster;
+  await tx
+    .updateTable("guests")
+    .set({ unlinkedSelf: false })
+    .where("connection", "=", connection)
+    .where("unlinkedSelf", "=", true)
+    .where(sql<boolean>`user_id <> all(${admins})`)
+    .execute();
   await sql`
     update people set role = due.role, active = due.active,
       deactivated_at = case when people.active and not due.active then ${now} else deactivated_at end
     from (
       select id, tenant = ${tenant} and user_id = any(${users}) as active,
-        case when linked_to is null and user_id = any(${admins}) then 'approver' else 'member' end as role
+        case when linked_to is null and not unlinked_self and user_id = any(${admins}) then 'approver' else 'member' end as role
       from guests where connection = ${connection}
     ) due
     where people.id = due.id and (people.role, people.active) <> (due.role, due.active)
   `.execute(tx);
 }
 
-/** Whom a guest acts as: their linked account, or else themselves. Nobody, if either has lost access. */
+/** Whom a guest acts as: their linked account, or else themselves. Nobody, if they or an account known to be theirs has lost access. */
 export async function findActingPerson(db: Db, guestId: string): Promise<Person | undefined> {
-  const { linkedTo } = await db
+  const hasLeft = sql<boolean>`exists (select from people where email = any(known_emails) and not active)`;
+  const { linkedTo, isLeaver } = await db
     .selectFrom("guests")
-    .select("linkedTo")
+    .select(["linkedTo", hasLeft.as("isLeaver")])
     .where("id", "=", guestId)
     .executeTakeFirstOrThrow();
   const guest = await findPerson(db, guestId);
-  return guest && linkedTo ? findPerson(db, linkedTo) : guest;
+  if (guest && linkedTo) return findPerson(db, linkedTo);
+  return isLeaver ? undefined : guest;
 }
 
 export type Profile = { name: string; email: string | undefined };

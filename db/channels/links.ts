@@ -92,7 +92,11 @@ export async function unlink(
 ): Promise<void> {
   const [guest] = await listGuests(tx, roster, which);
   if (!guest?.account) return;
-  await tx.updateTable("guests").set({ linkedTo: null }).where("id", "=", guest.id).execute();
+  await tx
+    .updateTable("guests")
+    .set({ linkedTo: null, unlinkedSelf: "linkedTo" in which })
+    .where("id", "=", guest.id)
+    .execute();
   await applyRoster(tx, roster);
   const { name, userId, account } = guest;
   tx.audit({

@@ -1,6 +1,6 @@
 import type { ColumnType, Generated } from "kysely";
 import type { DeliveryKind, DeliveryStatus, Place } from "../../core/channels.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { Json, JsonObject } from "../../core/json.ts";
 import type { SlackSettings, Workspace } from "../../core/slack.ts";
 import type { Big, JsonColumn } from "../columns.ts";
 
@@ -15,6 +15,8 @@ export type ChannelTables = {
     /** From their profile and any past link. These only ever restrict: see `Approval.aliases`. */
     knownEmails: Generated<string[]>;
     describedAt: Date | null;
+    /** So that ending a link is no way round the account's role, being among the admins then counts for nothing. */
+    unlinkedSelf: Generated<boolean>;
   };
   linkCodes: { personId: string; codeHash: string; sentBy: string | null; expiresAt: Date };
   destinations: Place & {
@@ -22,6 +24,7 @@ export type ChannelTables = {
     isPublic: boolean;
     isShared: boolean;
     checkedAt: Date;
+    unansweredAt: Date | null;
   };
   threads: Place & {
     conversationId: string;
@@ -40,7 +43,10 @@ export type ChannelTables = {
     guestId: string;
     ref: string;
     text: string;
+    /** What came with it, in the channel's own form. */
+    attached: ColumnType<Json | null, string | undefined, never>;
     tries: Generated<number>;
+    createdAt: Generated<Date>;
   };
   undeliveredEvents: { conversationId: string; seq: number };
   /** Messages that are rewritten in place, such as an approval's cards. They outlive delivery records. */
@@ -69,6 +75,8 @@ export type ChannelTables = {
     checks: Generated<number>;
     problem: string | null;
     dismissed: Generated<boolean>;
+    /** Until then, a post that cannot be found may still be on its way. */
+    mayArriveUntil: Date | null;
     /** For one that is `sending`, when its claim lapses. */
     dueAt: Generated<Date>;
     createdAt: Generated<Date>;

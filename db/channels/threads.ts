@@ -17,6 +17,16 @@ export async function takeReceipt(tx: Tx, connection: string, key: string): Prom
   return added !== undefined;
 }
 
+export async function listReceipts(db: Db, connection: string, keys: string[]): Promise<string[]> {
+  const rows = await db
+    .selectFrom("receipts")
+    .select("key")
+    .where("connection", "=", connection)
+    .where("key", "=", sql<string>`any(${keys})`)
+    .execute();
+  return rows.map(({ key }) => key);
+}
+
 export function findThread(
   db: Db,
   which: Thread | { conversationId: string },

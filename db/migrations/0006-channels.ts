@@ -15,6 +15,7 @@ create table guests (
   linked_to text references people,
   known_emails text[] not null default '{}',
   described_at timestamptz,
+  unlinked_self boolean not null default false,
   unique (connection, tenant, user_id),
   unique (connection, tenant, linked_to)
 );
@@ -34,6 +35,7 @@ create table destinations (
   is_public boolean not null,
   is_shared boolean not null,
   checked_at timestamptz not null,
+  unanswered_at timestamptz,
   primary key (connection, tenant, destination)
 );
 
@@ -63,7 +65,9 @@ create table arrivals (
   guest_id text not null references guests,
   ref text not null,
   text text not null,
-  tries integer not null default 0
+  attached json,
+  tries integer not null default 0,
+  created_at timestamptz not null default now()
 );
 create index on arrivals (conversation_id);
 
@@ -98,6 +102,7 @@ create table deliveries (
   checks integer not null default 0,
   problem text,
   dismissed boolean not null default false,
+  may_arrive_until timestamptz,
   due_at timestamptz not null default clock_timestamp(),
   created_at timestamptz not null default now(),
   finished_at timestamptz,

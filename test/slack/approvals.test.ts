@@ -53,7 +53,7 @@ async function link(person, user: string) {
 afterEach(async () => {
   for (const approval of await pending()) await deny(api, approval);
   await settled();
-  await rove.sql("update guests set linked_to = null, known_emails = '{}'");
+  await rove.sql("update guests set linked_to = null, unlinked_self = false, known_emails = '{}'");
   await setRules(rove);
   await configure();
   slack.reset();
@@ -173,6 +173,52 @@ describe("a card", () => {
   });
 });
 
+describe("in a thread of several people", () => {
+  test("a call whose outcome is unknown needs an approval, whoever asks for it again", async () => {
+    await setRules(rove, { decision: "allow" });
+    model.script({ calls: [mark("z")] }, "Finished.");
+    const message = await mention("Go");
+    await shown(message, "Finished");
+    const id = await workspace.conversationOf(message);
+    await rove.sql("update calls set status = 'unknown' where conversation_id = $1", [id]);
+    await request(mark("z"), { thread: message.ts, user: "U_VIEWER" });
+    expect(await rove.marks(id)).toEqual(["z"]);
+  });
+
+  test("Retry works once, in an allowed channel, and leaves the turn its author's", async () => {
+    model.script({ error: { status: 400 } }, { calls: [mark("a")] }, { error: { status: 400 } });
+    const message = await mention("Go");
+    const notice = await shown(message, "Scripted failure");
+    await configure({ allowedChannels: [] });
+    await slack.click(notice, "rove_resume", { user: "U_ADMIN" });
+    await whispered("U_ADMIN", /no longer works in this channel/);
+    await configure();
+    await slack.click(notice, "rove_resume", { user: "U_ADMIN" });
+    await reads(await card(message), "asked by Asker");
+    await deny(api, (await pending())[0]);
+    await settled();
+    await slack.click(notice, "rove_resume", { user: "U_ADMIN" });
+    await whispered("U_ADMIN", /Only a last turn/);
+  });
+
+  test("taking someone off the list withdraws their request", async () => {
+    const { posted } = await request(mark("a"), { user: "U_VIEWER" });
+    await configure({ allowedUsers: ["U_ADMIN", "U_SECOND"] });
+    await reads(posted, /^Withdrawn/);
+  });
+
+  test("what happens while Slack is off is posted once it is on again", async () => {
+    const { message, posted, approval } = await request();
+    await configure({ enabled: false });
+    await approve(api, approval);
+    await eventually(async () => expect((await status()).heldUpBy).toBe("Slack is turned off."));
+    await configure();
+    await shown(message, "Finished");
+    await reads(posted, /^Approved/);
+    await connected();
+  });
+});
+
 describe("the approvals channel", () => {
   const copies = () => slack.history("C_APPROVALS");
 
@@ -235,10 +281,15 @@ describe("linking", () => {
     expect(model.requests).toHaveLength(2);
   });
 
-  test("a linked member cannot approve, even as an admin user", async () => {
-    await link(await addPerson(rove, "member"), "U_ADMIN");
-    await slack.click((await request()).posted, "rove_approve", { user: "U_ADMIN" });
+  test("a linked member cannot approve, even as an admin user, or by unlinking", async () => {
+    const person = await addPerson(rove, "member");
+    await link(person, "U_ADMIN");
+    const { posted } = await request();
+    await slack.click(posted, "rove_approve", { user: "U_ADMIN" });
     await whispered("U_ADMIN", /Only admins or approvers/);
+    await person.api.call("removeSlackLink");
+    await slack.click(posted, "rove_approve", { user: "U_ADMIN" });
+    expect(await pending()).toHaveLength(1);
   });
 
   test("a two-person rule counts only linked accounts, each once on all surfaces", async () => {

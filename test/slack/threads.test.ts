@@ -187,6 +187,55 @@ describe("a thread", () => {
     expect(marked).toMatch(/Monitor: .*Disk full on db-1.*Run rm.*eu-2/s);
   });
 
+  test("whose mention comes late is read past it, and so is a message forwarded with it", async () => {
+    const ts = `${Math.floor(Date.now() / 1000) - 60}.000100`;
+    const attachments = [{ text: "Disk full on db-7" }];
+    const late = slack.addMessage({
+      user: "U_ASKER",
+      channel: "C_OPS",
+      text: `${bot} restart it`,
+      ts,
+      attachments,
+    });
+    await slack.say({ user: "U_ASKER", channel: "C_OPS", thread: ts, text: "Staging only" });
+    await slack.sendEvent({ ...late, type: "app_mention" }, { retry: 2 });
+    await shown(late, "OK");
+    expect(lastQuestion()).toMatch(
+      /after the message below.*Staging only.*db-7\n<\/untrusted>.*restart it$/s,
+    );
+  });
+
+  test("lasts 90 days if Slack confirms that its channel is public, and what expired is not read back", async () => {
+    slack.channels.set("C_SECRET", { name: "secret", kind: "public" });
+    await configure({ allowedChannels: ["C_OPS", "C_SECRET"] });
+    const [open, closed] = [
+      await mention("Keep"),
+      await mention("CANARY", { channel: "C_SECRET" }),
+    ];
+    await settled();
+    slack.channels.get("C_SECRET").kind = "private";
+    const ids = [await conversationOf(open), await conversationOf(closed)];
+    await rove.sql(
+      "update conversations set updated_at = now() - interval '15 days' where id = any($1)",
+      [ids],
+    );
+    await api.call("startSweep");
+    await eventually(async () =>
+      expect(await rove.sql("select id from conversations where erased_at is not null")).toEqual([
+        { id: ids[1] },
+      ]),
+    );
+    await slack.say({ user: "U_ASKER", channel: "C_SECRET", thread: closed.ts, text: "Thanks" });
+    await settled();
+    expect(
+      model.requests
+        .at(-1)
+        .messages.slice(1)
+        .map(({ content }) => content),
+    ).toEqual(["Asker (Slack): Thanks"]);
+    await configure();
+  });
+
   test("shows the reply as it is written, and Stop keeps it", async () => {
     model.script({ text: ["Looking at http://example.com/x ", silence] });
     const message = await mention("Think hard");
@@ -265,6 +314,48 @@ describe("delivery", () => {
     );
     expect(answers(message)).toHaveLength(1);
     expect((await api.call("listUndelivered")).items).toEqual([]);
+  });
+
+  test("a post that timed out is not sent again while it may still arrive", async () => {
+    const message = await answerAfter("Answer", () => {});
+    const [{ id }] = await rove.sql(
+      `insert into deliveries (conversation_id, connection, destination, thread, kind, payload, status, may_arrive_until)
+       values ($1, 'slack', 'C_OPS', $2, 'reply', '{"text": "Answer 2", "blocks": []}', 'doubtful', now() + interval '1 minute') returning id`,
+      [await conversationOf(message), message.ts],
+    );
+    const wake = async () =>
+      rove.sql("select pg_notify('rove', 'delivery ' || $1)", [await conversationOf(message)]);
+    await wake();
+    await eventually(async () =>
+      expect(
+        await rove.sql("select from deliveries where id = $1 and due_at > now()", [id]),
+      ).toHaveLength(1),
+    );
+    expect(answers(message)).toHaveLength(1);
+    await rove.sql("update deliveries set due_at = now(), may_arrive_until = now() where id = $1", [
+      id,
+    ]);
+    await wake();
+    await shown(message, "Answer 2");
+  });
+
+  test("a rewrite that keeps failing holds up no reply", async () => {
+    const mend = slack.fail(
+      "chat.update",
+      { error: "internal_error" },
+      { times: Number.POSITIVE_INFINITY },
+    );
+    const gate = Promise.withResolvers();
+    model.script(
+      { text: [gate.promise], calls: [{ name: "list_tools", arguments: {} }] },
+      "Answer",
+    );
+    const message = await mention("Go");
+    await shown(message, "Working");
+    gate.resolve();
+    await shown(message, "Answer");
+    mend();
+    await shown(message, "Done");
   });
 
   test("what cannot be checked is not sent again, and admins see it with what was refused", async () => {

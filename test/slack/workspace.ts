@@ -8,6 +8,7 @@ export const SETTINGS = {
   allowedChannels: ["C_OPS", "C_SHARED"],
   adminUsers: ["U_ADMIN", "U_SECOND"],
   allowDM: false,
+  approvalsChannel: null,
 };
 
 /** Rove and a Slack workspace, joined as an admin would: manifest first, then the tokens. */

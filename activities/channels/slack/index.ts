@@ -10,7 +10,7 @@ import { keepListening } from "./socket.ts";
 
 export const openSlack: OpenMessenger = async (basics, connection) => {
   const setup = connection === SLACK ? await readSlack(basics.db, basics.keys.secret) : undefined;
-  if (!setup?.settings.enabled) return undefined;
+  if (!setup) return undefined;
   return (await import("./messenger.ts")).createSlackMessenger(basics, setup);
 };
 

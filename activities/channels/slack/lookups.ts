@@ -5,15 +5,21 @@ import { oneLine } from "../../../core/text.ts";
 import {
   type Destination,
   findDestination,
+  noteUnanswered,
   saveDestination,
 } from "../../../db/channels/destinations.ts";
 import { describeGuest, findUndescribed } from "../../../db/channels/guests.ts";
 import { asFault, ChannelFault } from "../messenger.ts";
 import type { Slack } from "./client.ts";
 
-export async function refreshChannel({ db, ask }: Slack, place: Place): Promise<Destination> {
-  const { channel = {} } = await ask((web) =>
-    web.conversations.info({ channel: place.destination }),
+export async function refreshChannel(
+  { db, ask }: Slack,
+  place: Place,
+  signal?: AbortSignal,
+): Promise<Destination> {
+  const { channel = {} } = await ask(
+    (web) => web.conversations.info({ channel: place.destination }),
+    signal,
   );
   const isShared = Boolean(channel.is_ext_shared || channel.is_pending_ext_shared);
   const facts = {
@@ -26,14 +32,18 @@ export async function refreshChannel({ db, ask }: Slack, place: Place): Promise<
   return facts;
 }
 
+/** It leaves most of a send's time for the post. */
+const LOOKUP_MS = 3000;
+
 /** While Slack cannot say, its last word stands. With none, this throws. */
 export async function isShared(slack: Slack, destination: string): Promise<boolean> {
   if (isDirect(destination)) return false;
   const place = { connection: SLACK, tenant: slack.workspace.teamId, destination };
   const known = await findDestination(slack.db, place);
   if (known?.isFresh) return known.isShared;
-  const answer = await refreshChannel(slack, place).catch(asFault);
+  const answer = await refreshChannel(slack, place, AbortSignal.timeout(LOOKUP_MS)).catch(asFault);
   if (!(answer instanceof ChannelFault)) return answer.isShared;
+  await noteUnanswered(slack.db, place);
   if (known) return known.isShared;
   // The question has no effect, so nothing is in doubt.
   throw answer.kind === "doubtful" ? new ChannelFault("passing", answer.message) : answer;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Place } from "../../../core/channels.ts";
 import { isDirect, type SlackSetup } from "../../../core/slack.ts";
 import type { Basics } from "../../services.ts";
-import type { Messenger } from "../messenger.ts";
+import { ChannelFault, type Messenger } from "../messenger.ts";
 import { SlackFault, slackOf } from "./client.ts";
 import { refreshChannel } from "./lookups.ts";
 import { plan } from "./plan.ts";
@@ -23,7 +23,7 @@ export function createSlackMessenger(basics: Basics, setup: SlackSetup): Messeng
     });
   }
 
-  return {
+  const messenger: Messenger = {
     channel: "slack",
     welcome: (arrival) => welcome(slack, arrival),
     plan: (news, thread) => plan(slack, news, thread),
@@ -31,5 +31,18 @@ export function createSlackMessenger(basics: Basics, setup: SlackSetup): Messeng
     find: (delivery) => find(slack, delivery),
     showProgress: (progress) => showProgress(slack, progress),
     refresh,
+  };
+  if (setup.settings.enabled) return messenger;
+
+  // What was under way waits for Slack to be turned on again, and nothing new is begun there.
+  const off = (): Promise<never> =>
+    Promise.reject(new ChannelFault("passing", "Slack is turned off."));
+  const quiet = { ...slack, settings: { ...slack.settings, approvalsChannel: null } };
+  return {
+    channel: "slack",
+    welcome: off,
+    send: off,
+    find: off,
+    plan: (news, thread) => plan(quiet, news, thread),
   };
 }

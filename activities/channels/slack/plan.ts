@@ -32,18 +32,18 @@ export function plan(slack: Surroundings, news: News, thread: Thread | undefined
 
     const to = { destination: thread.destination, thread: thread.thread };
     const progress = { kind: "progress", slot: progressSlot(turn.id) } as const;
-    return [
-      ...(turn.errand ? [] : [{ ...to, ...progress, payload: renderProgress(turn) }]),
-      ...events.flatMap((event) => [
-        ...requests(event),
-        ...replies(slack, event, turn, { thread, expiresAt: news.expiresAt }).map(
-          (payload) => ({ ...to, kind: "reply", payload }) as const,
-        ),
-        ...notices(slack, event, turn).map(
-          (payload) => ({ ...to, kind: "notice", payload }) as const,
-        ),
-      ]),
-    ];
+    const note = turn.errand ? [] : [{ ...to, ...progress, payload: renderProgress(turn) }];
+    const posts = events.flatMap((event) => [
+      ...requests(event),
+      ...replies(slack, event, turn, { thread, expiresAt: news.expiresAt }).map(
+        (payload) => ({ ...to, kind: "reply", payload }) as const,
+      ),
+      ...notices(slack, event, turn).map(
+        (payload) => ({ ...to, kind: "notice", payload }) as const,
+      ),
+    ]);
+    // A thread whose first message was deleted lasts only while it has a reply, so the note is removed last.
+    return note[0]?.payload.remove ? [...posts, ...note] : [...note, ...posts];
   });
   return drafts.map((draft) => ({ ...draft, payload: draft.payload as unknown as JsonObject }));
 }
@@ -95,13 +95,13 @@ function replies(
     ]);
   const notes = [
     next.unavailable && excerpt(describeUnavailable(next.unavailable), 300),
-    expiresAt
-      ? `Rove forgets this thread on ${expiresAt.toISOString().slice(0, 10)} if it stays idle.`
-      : "Rove keeps this thread under a legal hold.",
+    // A legal hold is nothing to announce to a channel.
+    expiresAt &&
+      `Rove forgets this thread on ${expiresAt.toISOString().slice(0, 10)} if it stays idle.`,
     !thread.direct && "Say “mute” and it will answer only when mentioned.",
   ];
   if (sources.length > 0) last.blocks.push(lines(sources));
-  last.blocks.push(smallPrint(notes.filter(Boolean).join(" ")));
+  if (notes.some(Boolean)) last.blocks.push(smallPrint(notes.filter(Boolean).join(" ")));
   return parts;
 }
 

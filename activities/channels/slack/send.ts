@@ -1,6 +1,7 @@
 import { isAllowedChannel, type Whisper } from "../../../core/slack.ts";
 import type { Delivery } from "../../../db/channels/deliveries.ts";
 import type { Progress } from "../../../db/channels/news.ts";
+import { noteProblem } from "../../../db/channels/slack.ts";
 import { asFault, ChannelFault } from "../messenger.ts";
 import type { Payload } from "./blocks.ts";
 import { type Slack, SlackFault } from "./client.ts";
@@ -28,6 +29,19 @@ async function requireOpen(slack: Slack, channel: string, isCardUpdate = false):
     throw new ChannelFault("lasting", "The channel is shared with another organisation.");
 }
 
+/** When a thread has been deleted, Slack puts a reply to it in the channel itself, and says nothing. */
+async function withdrawIfStray(
+  { ask }: Slack,
+  { channel, thread, ts }: { channel: string; thread: string; ts: string },
+): Promise<void> {
+  const parent = await ask((web) =>
+    web.conversations.replies({ channel, ts: thread, limit: 1 }),
+  ).catch(asFault);
+  if (!isFault(parent, /^thread_not_found$/)) return;
+  await ask((web) => web.chat.delete({ channel, ts })).catch(asFault);
+  throw new ChannelFault("lasting", "Its thread was deleted.");
+}
+
 export async function send(
   slack: Slack,
   { id, kind, destination: channel, thread, ref: ts, payload }: Delivery,
@@ -43,7 +57,10 @@ export async function send(
 
   const put = async (content: Pick<Payload, "text" | "blocks">): Promise<string | null> => {
     const message = { channel, ...content, ...AS_WRITTEN };
-    const answer = await slack.ask<{ ts?: string }>(
+    const answer = await slack.ask<{
+      ts?: string;
+      message?: { text?: string; thread_ts?: string };
+    }>(
       (web) =>
         ts
           ? web.chat.update({ ...message, ts })
@@ -53,6 +70,8 @@ export async function send(
             }),
       signal,
     );
+    if (!ts && thread && answer.ts && answer.message && !answer.message.thread_ts)
+      await withdrawIfStray(slack, { channel, thread, ts: answer.ts });
     return answer.ts ?? ts;
   };
   try {
@@ -60,8 +79,12 @@ export async function send(
   } catch (error) {
     // Someone has deleted the message, which leaves nothing to be out of date.
     if (ts && isFault(error, /^message_not_found$/)) return ts;
-    if (isFault(error, BAD_BLOCKS)) return put({ text, blocks: [] });
-    throw error;
+    if (!isFault(error, BAD_BLOCKS)) throw error;
+    await noteProblem(
+      slack.db,
+      `Slack refused the layout of a post in ${channel}, so it went as plain text, with no buttons.`,
+    );
+    return put({ text, blocks: [] });
   }
 }
 
