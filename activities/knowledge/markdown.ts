@@ -4,26 +4,32 @@ const FRONT_MATTER = /^\n*---[ \t]*\n(?:(?:#[^\n]*)?\n){0,50}([\w-]+:.*?)\n---[ 
 const FENCE = /^\s*((?:(?:[-*+]|\d+[.)])\s+){0,9})(`{3,}(?!.*`)|~{3,})(.*)/;
 const CODE_OR_COMMENT = /`+[^`]*`*|<!--.*?(-->|$)/g;
 
-/** Takes the comments out of the row at `index`, and out of the later rows that one runs on into. */
-function dropComments(rows: string[], index: number, lastClosing: number): string {
-  return (rows[index] ?? "").replace(
-    CODE_OR_COMMENT,
-    (found, closing: string | undefined, at: number, row: string) => {
+/** Finds the next row that passes, in linear time over all, as long as `from` only grows. */
+function seeker(rows: string[], passes: (row: string) => boolean): (from: number) => number {
+  let at = 0;
+  return (from) => {
+    at = Math.max(at, from);
+    while (at < rows.length && !passes(rows[at] ?? "")) at++;
+    return at;
+  };
+}
+
+/** Gives a row without its comments, and takes one that runs on out of the later rows. */
+function commentDropper(rows: string[]): (row: string, index: number) => string {
+  const nextClosing = seeker(rows, (row) => row.includes("-->"));
+  const nextBlank = seeker(rows, (row) => row.trim() === "");
+  return (row, index) =>
+    row.replace(CODE_OR_COMMENT, (found, closing: string | undefined, at: number) => {
       if (closing === undefined) return found;
       if (closing) return "";
+      const end = nextClosing(index + 1);
+      const last = rows[end];
       // One that opens within a paragraph must close in it. One that never closes is text.
-      const isBlock = row.slice(0, at).trim() === "";
-      for (let end = index + 1; end <= lastClosing; end++) {
-        const later = rows[end] ?? "";
-        if (!isBlock && later.trim() === "") break;
-        if (!later.includes("-->")) continue;
-        rows.fill("", index + 1, end);
-        rows[end] = later.slice(later.indexOf("-->") + 3);
-        return "";
-      }
-      return found;
-    },
-  );
+      if (!last || (row.slice(0, at).trim() !== "" && nextBlank(index) < end)) return found;
+      rows.fill("", index + 1, end);
+      rows[end] = last.slice(last.indexOf("-->") + 3);
+      return "";
+    });
 }
 
 function plain(heading: string): string {
@@ -46,10 +52,10 @@ export function readMarkdown(source: string): Outline {
   const lines: Line[] = [fields.replace(titleField, "").replace(/^#.*/gm, ""), ""];
   let fence = "";
   const rows = source.slice(matter.length).split("\n");
-  const lastClosing = rows.findLastIndex((row) => row.includes("-->"));
+  const dropComments = commentDropper(rows);
   for (const [index, row] of rows.entries()) {
     const [, bullets, marks = "", info = ""] = FENCE.exec(row) ?? [];
-    const line: string = fence || marks ? row : dropComments(rows, index, lastClosing);
+    const line: string = fence || marks ? row : dropComments(row, index);
     const [, hashes, text = ""] = /^ {0,3}(#{1,6})[ \t]+(\S.*)/.exec(line) ?? [];
     const [earlier, previous] = lines.slice(-2);
     const isUnderline = /^ {0,3}(=+|-{2,})\s*$/.test(line);
