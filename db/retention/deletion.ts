@@ -1,12 +1,12 @@
 import { type RawBuilder, sql } from "kysely";
 import { Refusal } from "../../core/errors.ts";
-import type { Actor } from "../../core/people.ts";
+import { type Actor, isGuest } from "../../core/people.ts";
 import type { Erasure } from "../../core/retention.ts";
 import { plural } from "../../core/text.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { requireConversation, underLock } from "../conversations.ts";
 import type { Db, Tx } from "../database.ts";
-import { requireAccount } from "../people.ts";
+
 import { deleteProjectsOf } from "../projects/projects.ts";
 import { stopTurn } from "../turns.ts";
 import { IS_HELD, PLACED, shareRules } from "./conditions.ts";
@@ -53,18 +53,22 @@ export function deleteConversation(
   });
 }
 
-/** Their own, their errands outside any chat, and direct messages that a link proves to be theirs. */
+/** Their own, their errands outside any chat, and the direct messages of any guest known to be them. */
 function belongsTo(personId: string): RawBuilder<boolean> {
   return sql`(conversations.owner_id = ${personId} or (
     conversations.owner_id is null and threads.direct is not false and (
-    threads.started_by in (select id from guests where linked_to = ${personId})
+    threads.started_by in (
+      select guests.id from guests join people on people.id = linked_to or email = any(known_emails)
+      where people.id = ${personId})
     or conversations.id in (select conversation_id from turns where author_id = ${personId}))))`;
 }
 
 async function requireLeaver(db: Db, personId: string): Promise<string> {
-  const { name, email, active } = await requireAccount(db, personId);
-  if (active) throw new Refusal(409, `Deactivate ${name} before erasing their conversations.`);
-  return email;
+  const person = await db.selectFrom("people").select(["name", "email", "active"]).where("id", "=", personId).executeTakeFirstOrThrow(() => new Refusal(404, "There is no such person."));
+const { name, email, active } = person;
+const first = isGuest(person) ? `Take ${name} off the allowed users` : `Deactivate ${name}`;
+if (active) throw new Refusal(409, `${first} before erasing their conversations.`);
+return isGuest(person) ? name : email;
 }
 
 /** Each batch commits with its own audit entry, so it can be cut short and begun again. */

@@ -1,3 +1,4 @@
+import { median, timed } from "./figures.ts";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { expect, test } from "vitest";
 import { openPage } from "../support/browser.ts";
@@ -13,14 +14,6 @@ await api.call("saveModel", {
 const QUESTION = "Why is the service slow today? ".repeat(5);
 const ANSWER = "The **disk** is busy, so `fsync` waits. ".repeat(15);
 const SAMPLES = 21;
-
-const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1];
-
-async function timed(work: () => Promise<unknown>) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 /** A conversation whose turns are timed from the request to `turn.finished` on its stream. */
 async function converse(profile: string) {

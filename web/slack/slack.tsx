@@ -1,3 +1,4 @@
+import { FormerUsers } from "./former-users.tsx";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, queryClient } from "../app/api.ts";
@@ -45,6 +46,7 @@ export function Slack(): ReactNode {
         <>
           <UndeliveredPosts workspace={workspace} />
           <LinkedUsers users={slack.data.users} />
+<FormerUsers {...slack.data} />
         </>
       )}
     </>
