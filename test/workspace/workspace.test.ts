@@ -175,6 +175,24 @@ describe("a workspace", () => {
     await replica.stop();
   });
 
+  test("waits for a terminal that says it is at work, and takes the first answer alone", async () => {
+    const chat = await chatIn(newTree(), { lends: false });
+    const results = chat.use(call("list_directory"));
+    await waitingCall();
+    const [{ id: callId }] = await rove.sql(
+      "update workspace_calls set heard_at = '3000-01-01' returning call_id as id",
+    );
+    const params = { id: chat.id, key: chat.workspace.key, callId };
+    const tell = (body) => rove.api.call("answerWorkspaceCall", { params, body });
+    await tell({});
+    expect(
+      await rove.sql("select from workspace_calls where heard_at < now() and answer is null"),
+    ).toHaveLength(1);
+    for (const text of ["first", "second"])
+      await tell({ answer: { status: "succeeded", pieces: [{ text }] } });
+    expect(await results).toEqual([{ status: "succeeded", output: "first" }]);
+  });
+
   test("lists its person's conversations, the latest first, until they expire", async () => {
     const folder = newTree({ "ROVEN.md": "Marker-of-instructions" }, "marker-of-folder");
     const [first, second, other] = [
