@@ -1,7 +1,99 @@
-import type { proposalRoutes } from "../../core/api/proposals.ts";
+import { createHmac, timingSafeEqual } from "node:crypto";
+import type { FastifyRequest } from "fastify";
+import type { Output } from "../../core/api/client.ts";
+import { type proposalRoutes, WEBHOOK_PATH } from "../../core/api/proposals.ts";
+import { Refusal } from "../../core/errors.ts";
+import type { Caller } from "../../core/people.ts";
+import type { Proposal } from "../../core/proposals.ts";
+import { type Followup, followUp } from "../../core/workflows.ts";
+import { cancelProposal, retryProposal, reviseProposal } from "../../db/proposals/change.ts";
+import { listProposals, readProposal, requireProposal } from "../../db/proposals/read.ts";
+import { hurryWatchers } from "../../db/proposals/schedule.ts";
+import {
+  findRepo,
+  readConnection,
+  removeConnection,
+  saveConnection,
+  tokenFor,
+} from "../../db/proposals/settings.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
-export function proposalHandlers(_services: Services): Handlers<typeof proposalRoutes> {
-  return {};
+const EVENTS = ["pull_request", "push", "release", "workflow_run"];
+
+function isSigned({ headers, body }: FastifyRequest, secret: string): boolean {
+  const [, given] = String(headers["x-hub-signature-256"]).match(/^sha256=([0-9a-f]{64})$/) ?? [];
+  if (!given || !Buffer.isBuffer(body)) return false;
+  const expected = createHmac("sha256", secret).update(body).digest();
+  return timingSafeEqual(expected, Buffer.from(given, "hex"));
+}
+
+export function proposalHandlers(services: Services): Handlers<typeof proposalRoutes> {
+  const { db, keys, workflows, proposals } = services;
+
+  async function act(viewer: Caller, id: string, work: () => Promise<Followup>): Promise<Proposal> {
+    await requireProposal(db, { id, viewer });
+    await followUp(workflows, await work());
+    return readProposal(db, id, viewer);
+  }
+
+  async function showSettings(): Promise<Output<"getProposalSettings">> {
+    const webhookUrl = services.settings.ROVE_URL + WEBHOOK_PATH;
+    const saved = await readConnection(db, keys.secret);
+    if (!saved) return { settings: null, webhookUrl };
+    const { repo, workflowPath, merge, webhookSecret } = saved;
+    const hasWebhookSecret = webhookSecret !== undefined;
+    return { settings: { repo, workflowPath, merge, hasWebhookSecret }, webhookUrl };
+  }
+
+  return {
+    listProposals: async ({ caller, query }) => ({
+      ...(await listProposals(db, { ...query, viewer: caller })),
+      isSetUp: (await findRepo(db)) !== undefined,
+    }),
+
+    getProposal: ({ caller, params }) => readProposal(db, params.id, caller),
+
+    reviseProposal: ({ caller, params: { id }, body }) =>
+      act(caller, id, async () => {
+        await proposals.checkDraft(body);
+        return reviseProposal(db, caller, id, body);
+      }),
+
+    retryProposal: ({ caller, params: { id } }) =>
+      act(caller, id, () => retryProposal(db, caller, id)),
+
+    cancelProposal: ({ caller, params: { id } }) =>
+      act(caller, id, () => cancelProposal(db, caller, id)),
+
+    async rollBackProposal({ caller, params: { id } }) {
+      await proposals.rollBack(caller, id);
+      return readProposal(db, id, caller);
+    },
+
+    getProposalSettings: showSettings,
+
+    async saveProposalSettings({ caller, body }) {
+      const change = { ...body, token: tokenFor(body, await readConnection(db, keys.secret)) };
+      const warning = await proposals.checkAccess(change);
+      await saveConnection(db, keys.secret, caller, change);
+      await Promise.all((await hurryWatchers(db, body.repo)).map(workflows.wakeJob));
+      return { ...(await showSettings()), warning };
+    },
+
+    async removeProposalSettings({ caller }) {
+      await removeConnection(db, caller);
+      return showSettings();
+    },
+
+    // Nothing in the body is read, so a replayed or mistaken event costs only a look.
+    async receiveGitHubEvent({ request }) {
+      const saved = await readConnection(db, keys.secret);
+      if (!saved?.webhookSecret || !isSigned(request, saved.webhookSecret))
+        throw new Refusal(401, "The request has no valid signature by the saved webhook secret.");
+      if (EVENTS.includes(String(request.headers["x-github-event"])))
+        await Promise.all((await hurryWatchers(db, saved.repo)).map(workflows.wakeJob));
+      return {};
+    },
+  };
 }

@@ -1,8 +1,64 @@
-import type { Tx } from "../database.ts";
+import { sql } from "kysely";
+import type { Db, Tx } from "../database.ts";
 
 export type Candidate = { repo: string; pluginId: string; version: string; digest: string };
 
+/** From now on only a proposal can activate this version. */
+export async function reserveVersion(
+  db: Db,
+  { id: proposalId, repo }: { id: string; repo: string },
+  { id: pluginId, version }: { id: string; version: string },
+): Promise<void> {
+  await db
+    .insertInto("proposalVersions")
+    .values({ proposalId, repo, pluginId, version })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** A push, a merge and a release can all fall between two looks, under a version that nothing has reserved. */
+function findUnseenSource(
+  tx: Tx,
+  { repo, digest }: Candidate,
+): Promise<{ number: number } | undefined> {
+  return tx
+    .selectFrom(["proposals", "pluginVersions"])
+    .select("number")
+    .where((eb) => eb.and({ repo, digest }))
+    .where("step", "in", ["review", "merge"])
+    .where("dueAt", "is not", null)
+    .whereRef("lookedAt", "<", "preparedAt")
+    .where(
+      sql<boolean>`draft ->> 'skillName' in (select skill ->> 'name' from json_array_elements(contents -> 'skills') skill)`,
+    )
+    .executeTakeFirst();
+}
+
 /** Why a release may not be activated, if a published proposal stands in its way. Ask it in the activating transaction. */
-export async function whyGated(_tx: Tx, _candidate: Candidate): Promise<string | undefined> {
-  return undefined;
+export async function whyGated(tx: Tx, candidate: Candidate): Promise<string | undefined> {
+  const { repo, pluginId, version, digest } = candidate;
+  const holders = await tx
+    .selectFrom("proposalVersions")
+    .innerJoin("proposals", "id", "proposalId")
+    .select(["number", "activatedDigest"])
+    .where((eb) => eb.and({ "proposals.repo": repo, pluginId, version }))
+    .orderBy("number", "desc")
+    .execute();
+  // Two proposals may have chosen one version. It is enough that one of them carried it through.
+  if (holders.some(({ activatedDigest }) => activatedDigest === digest)) return undefined;
+  // Or a branch that names an old version would take away the rollback to it.
+  const wasActive = await tx
+    .selectFrom("pluginVersions")
+    .select("digest")
+    .where("digest", "=", digest)
+    .where("activatedAt", "is not", null)
+    .executeTakeFirst();
+  if (wasActive) return undefined;
+  if (holders[0])
+    return `Version ${version} belongs to proposal ${holders[0].number}, and only that proposal can activate it. See it under Proposals, or release another version.`;
+  const source = await findUnseenSource(tx, candidate);
+  return (
+    source &&
+    `This version has the skill of proposal ${source.number}, and may come from its pull request. Press Check now on that proposal, then try again.`
+  );
 }

@@ -1,0 +1,165 @@
+import { Refusal } from "../../core/errors.ts";
+import type { Actor } from "../../core/people.ts";
+import type { Choice } from "../../core/plugins/installation.ts";
+import type { Installer } from "../../core/plugins/installer.ts";
+import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
+import type { Db, Tx } from "../../db/database.ts";
+import { findPerson } from "../../db/people.ts";
+import { whyUnapproved } from "../../db/plugins/sources.ts";
+import { lockProposal, lockUnchanged, nameOf, writeMove } from "../../db/proposals/move.ts";
+import { findInstalled, readRow } from "../../db/proposals/read.ts";
+import type { Verified } from "../../db/proposals/tables.ts";
+import { GitHubFault } from "../github/client.ts";
+import { seekApproval } from "./approvals.ts";
+import { gatherEvidence } from "./release.ts";
+import { attest, type Look, move, refuseFrozen, requireConnection, type Wait } from "./step.ts";
+
+const MAX_NEEDS_TOLD = 5;
+
+/** Verifies everything again, and hands the release to the installer if it is the one that was verified before. */
+async function store(
+  look: Look,
+  installer: Installer<Tx>,
+  first: Verified,
+  evidence: Evidence[],
+): Promise<Choice> {
+  const { release, verified } = await gatherEvidence(look, evidence);
+  const isSame = (["digest", "assetId", "commit"] as const).every(
+    (key) => verified[key] === first[key],
+  );
+  attest(
+    evidence,
+    "unchanged",
+    !isSame &&
+      "The release's asset has been replaced since it was verified. A version never changes, so draft a new proposal.",
+    "Just before activation, its digest, asset and commit were still the verified ones.",
+  );
+  return installer.store(undefined, release);
+}
+
+/** Each need is told once. It is met on the Plugins page, so that no secret is typed into a conversation. */
+async function awaitNeeds(
+  look: Look,
+  needs: string[],
+  installationId?: string,
+): Promise<Wait | undefined> {
+  const told = look.row.facts.needs ?? [];
+  const text = `An admin must first do this under Settings → Plugins, and not in a conversation. ${needs.slice(0, MAX_NEEDS_TOLD).join(" ")}`;
+  if (needs.join() === told.join()) return { on: "rove", standing: text };
+  const path = `/settings/plugins${installationId ? `?id=${installationId}` : ""}`;
+  const isNew = needs.some((need) => !told.includes(need));
+  return move(look, {
+    facts: { needs, installationId, approvedBy: undefined },
+    voids: "the plugin is no longer ready",
+    news: isNew ? { change: "found something missing for the proposal", text, path } : undefined,
+  });
+}
+
+async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | undefined> {
+  const { db, row } = look;
+  const { verified, review, needs: told = [], replaces, approvedBy: by } = row.facts;
+  if (!verified || !review) throw new Error("The proposal has not been verified");
+  await requireConnection(look);
+  const unapproved = await whyUnapproved(db, row.repo);
+  if (unapproved) return awaitNeeds(look, [unapproved]);
+  const installed = await findInstalled(db, verified.digest);
+  if (!installed) return void (await store(look, installer, verified, []));
+  const { id: installationId, active } = installed;
+  const needs = await installer.whyNotReady(installationId, verified.digest);
+  if (needs.length > 0) return awaitNeeds(look, needs, installationId);
+
+  if (
+    told.length > 0 ||
+    row.facts.installationId !== installationId ||
+    replaces?.digest !== active?.digest
+  ) {
+    const facts = { needs: [], installationId, replaces: active, approvedBy: undefined };
+    return move(look, { facts, voids: "the plugin's active version changed" });
+  }
+  if (!by) {
+    const standing = await seekApproval(look);
+    return standing ? { on: "rove", standing } : undefined;
+  }
+  if ((await findPerson(db, by.id))?.role !== "admin")
+    return move(look, { facts: { approvedBy: undefined } });
+
+  await refuseFrozen(db);
+  const evidence: Evidence[] = [];
+  await store(look, installer, verified, evidence);
+  const name = await nameOf(db, by);
+  evidence.push(
+    { check: "approval", found: `${name}, an admin, approved the activation.` },
+    {
+      check: "activation",
+      found: `${row.repo} is an approved source, and the installer's own checks passed.`,
+    },
+  );
+  const text = `Version ${review.version} is active. The next turn can use the skill ${row.draft.skillName}.`;
+  // The revision that was read above, so that nothing can have changed what this replaces.
+  const choice = { id: installationId, revision: installed.revision, digest: verified.digest };
+  await installer
+    .activate(by, choice, (outer) =>
+      lockUnchanged(outer, row, async (tx, locked) => {
+        await refuseFrozen(tx, { hold: true });
+        await writeMove(tx, locked, {
+          ...{ status: "activated", activatedDigest: verified.digest, facts: { evidence } },
+          news: { by, change: "activated the proposal", text },
+        });
+      }),
+    )
+    .catch(async (error: unknown) => {
+      const isOutrun = (await findInstalled(db, verified.digest))?.revision !== installed.revision;
+      if (!isOutrun) throw error;
+    });
+  return undefined;
+}
+
+export async function activate(look: Look, installer: Installer<Tx>): Promise<Wait | undefined> {
+  try {
+    return await advance(look, installer);
+  } catch (error) {
+    const isInstallers =
+      error instanceof Refusal && !(error instanceof FailedCheck || error instanceof GitHubFault);
+    throw isInstallers ? new FailedCheck("activation", error.message) : error;
+  }
+}
+
+/** Activates the version that the proposal replaced, or deactivates the plugin if it replaced none. */
+export async function rollBack(
+  db: Db,
+  installer: Installer<Tx>,
+  by: Actor,
+  id: string,
+): Promise<void> {
+  const seen = await readRow(db, id);
+  const {
+    activatedDigest,
+    facts: { replaces },
+  } = seen;
+  const installed = activatedDigest && (await findInstalled(db, activatedDigest));
+  if (!installed || installed.active?.digest !== activatedDigest)
+    throw new Refusal(
+      409,
+      "This proposal's version is not the active one. Choose a version under Plugins.",
+    );
+  const outcome = replaces
+    ? `Version ${replaces.version} is active again.`
+    : "The plugin is no longer active.";
+  const text = `Rolled back by ${await nameOf(db, by)}. ${outcome}`;
+  const record = (outer: Db): Promise<void> =>
+    lockProposal(outer, seen, async (tx, row) => {
+      await writeMove(tx, row, {
+        status: "rolled-back",
+        news: { by, change: "rolled back the proposal", text },
+      });
+    });
+  const installation = { id: installed.id, revision: installed.revision };
+  if (replaces)
+    return void (await installer.activate(
+      by,
+      { ...installation, digest: replaces.digest },
+      record,
+    ));
+  await installer.deactivate(by, installation);
+  await record(db);
+}

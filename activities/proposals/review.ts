@@ -1,0 +1,152 @@
+/** The two steps that watch the pull request. */
+import { MANIFEST_FILE } from "../../core/plugins/manifest.ts";
+import { FailedCheck } from "../../core/plugins/release.ts";
+import { branchOf, shortCommit } from "../../core/proposals.ts";
+import type { Move } from "../../db/proposals/move.ts";
+import { noteLook } from "../../db/proposals/schedule.ts";
+import { advanceBranch, compare, readHead } from "../github/branches.ts";
+import { readTree } from "../github/git.ts";
+import { mergePull, type Pull, readPull } from "../github/pulls.ts";
+import { seekApproval } from "./approvals.ts";
+import { checkBranches, inspect } from "./inspect.ts";
+import { reserveVersionAt } from "./manifest.ts";
+import { commitProposal } from "./publish.ts";
+import {
+  confirmWrite,
+  connect,
+  type Look,
+  move,
+  type Remote,
+  type Wait,
+  type Work,
+} from "./step.ts";
+
+type Sight = { remote: Remote; pull: Pull };
+
+/** Whatever becomes of the proposal, every version that came of its pull request stays behind the gate. */
+export async function reserveVersionsOf(look: Look, { remote, pull }: Sight): Promise<void> {
+  if (pull.head.sha !== look.row.facts.head) await reserveVersionAt(look, remote, pull.head.sha);
+  if (pull.merged && pull.merge_commit_sha)
+    await reserveVersionAt(look, remote, pull.merge_commit_sha);
+}
+
+function noticePush({ row: { facts } }: Look, head: string): Move {
+  const text = facts.ownCommits?.includes(head)
+    ? `The plugin changed on ${facts.base}, so Rove brought the pull request up to date. That needs a new review.`
+    : `The pull request has a new commit, ${shortCommit(head)}, which needs a review of its own.`;
+  return {
+    ...{ step: "review", status: "open", voids: "the pull request has a new commit" },
+    facts: { head, review: undefined, reviewedHead: undefined, approvedBy: undefined },
+    news: { change: "found a new commit in the proposal", text },
+  };
+}
+
+async function differInManifest(
+  { github, repo }: Remote,
+  one: string,
+  other: string,
+): Promise<boolean> {
+  const hashAt = async (commit: string): Promise<string | undefined> =>
+    (await readTree(github, repo, commit, { recursive: false })).find(
+      ({ path }) => path === MANIFEST_FILE,
+    )?.sha;
+  return one !== other && (await hashAt(one)) !== (await hashAt(other));
+}
+
+/**
+ * Another proposal, say, was merged first. Merging this one now would conflict, or give bytes that
+ * nobody reviewed. Rove never rewrites what a person has pushed or supplied.
+ */
+async function catchUp(
+  look: Look,
+  { remote, pull }: Sight,
+  baseHead: string,
+): Promise<Wait | undefined> {
+  const { draft, facts } = look.row;
+  const [branch, head] = [pull.base.ref, pull.head.sha];
+  if (draft.pluginPackage || !facts.ownCommits?.includes(head))
+    throw new FailedCheck(
+      "base",
+      `${MANIFEST_FILE} has changed on ${branch}. Merge ${branch} into the pull request, with a version higher than the one there.`,
+    );
+  const commit = await commitProposal(look, remote, { branch, commit: baseHead }, head);
+  const hasMoved = await advanceBranch(remote.github, remote.repo, branchOf(look.row), commit);
+  return hasMoved ? undefined : { on: "github" };
+}
+
+/** Deals with whatever has happened on GitHub. `next` gets a pull request whose head has passed the checks. */
+function watching(next: (look: Look, sight: Sight) => Promise<Wait | undefined>): Work {
+  return async (look) => {
+    const { repo, facts, status } = look.row;
+    const remote = await connect(look);
+    // Read first, so that it cannot hold the merge of a pull request that then looks open.
+    const baseHead = await readHead(remote.github, repo, facts.base ?? "");
+    const pull = await readPull(remote.github, repo, facts.pull?.number ?? 0);
+    const [sight, head] = [{ remote, pull }, pull.head.sha];
+    await reserveVersionsOf(look, sight);
+    await noteLook(look.db, look.row);
+
+    if (pull.state === "closed" && !pull.merged) {
+      const text = "The pull request was closed on GitHub, which ends the proposal.";
+      const news = { change: "found closed the pull request of the proposal", text };
+      return move(look, { status: "closed", voids: "the pull request was closed", news });
+    }
+    if (head !== facts.head) return move(look, noticePush(look, head));
+    if (status === "blocked") return { on: pull.merged ? "person" : "github" };
+    checkBranches(look.row, pull);
+    if (pull.merged && !facts.review)
+      throw new FailedCheck(
+        "reviewed-head",
+        `The pull request was merged at ${shortCommit(head)}, which nobody reviewed in Rove. It cannot be activated: draft a new proposal.`,
+      );
+    if (pull.merged || (facts.review && baseHead === facts.baseHead)) return next(look, sight);
+
+    if (!baseHead)
+      throw new FailedCheck("branches", `${repo} no longer has the branch ${facts.base}.`);
+    const comparison = await compare(remote.github, repo, baseHead, head);
+    if (await differInManifest(remote, comparison.mergeBase, baseHead))
+      return catchUp(look, sight, baseHead);
+    const review = facts.review ?? (await inspect(look, remote, pull, comparison));
+    return move(look, { facts: { review, baseHead } });
+  };
+}
+
+export const review: Work = watching(async (look, { remote, pull }) => {
+  if (!look.row.facts.approvedBy) {
+    const standing = await seekApproval(look);
+    return standing ? { on: "github", standing } : undefined;
+  }
+  const reviewedHead = pull.head.sha;
+  const next = remote.merge ? "Rove will merge" : "A person can now merge";
+  const text = `Commit ${shortCommit(reviewedHead)} passed review.`;
+  return move(look, {
+    step: "merge",
+    facts: { reviewedHead, approvedBy: undefined },
+    news: {
+      change: "finished the review of the proposal",
+      text: pull.merged ? text : `${text} ${next} pull request #${pull.number} on GitHub.`,
+    },
+  });
+});
+
+export const merge: Work = watching(async (look, { remote, pull }) => {
+  const { number, merged, merge_commit_sha: mergeCommit } = pull;
+  if (merged && mergeCommit) {
+    const text = `Merged as ${shortCommit(mergeCommit)}. Rove is watching for its release.`;
+    const news = { change: "found merged the proposal", text };
+    return move(look, { step: "release", facts: { mergeCommit }, news });
+  }
+  if (merged || !remote.merge)
+    return {
+      on: "github",
+      standing: `Waiting for a person to merge pull request #${number} on GitHub.`,
+    };
+  await confirmWrite(look);
+  const obstacle = await mergePull(
+    remote.github,
+    remote.repo,
+    pull,
+    look.row.facts.reviewedHead ?? "",
+  );
+  return obstacle ? { on: "github", standing: `${obstacle} Rove will try again.` } : undefined;
+});

@@ -1,0 +1,68 @@
+/** What a proposal makes of a plugin's manifest, and of its pull request's text. */
+import { type Manifest, skillsOf } from "./plugins/manifest.ts";
+import type { Draft } from "./proposals.ts";
+
+type Skill = Pick<Draft, "skillName" | "skillContent">;
+
+export function isHigher(version: string, than: string): boolean {
+  return version.localeCompare(than, "en", { numeric: true }) > 0;
+}
+
+export function nextVersion(version: string | undefined): string {
+  return version?.replace(/\d+$/, (patch) => `${BigInt(patch) + 1n}`) ?? "1.0.0";
+}
+
+export function tagOf(version: string): string {
+  return `v${version}`;
+}
+
+/** For a repository that has no manifest yet. */
+export function firstManifest(repo: string): Manifest {
+  const words = repo
+    .split("/")[1]
+    ?.slice(0, 80)
+    .match(/[a-z][a-z0-9]*/g);
+  const id = words?.join("-") ?? "skills";
+  return {
+    ...{ schemaVersion: 1, apiVersion: 1, id, name: id, version: "1.0.0", category: "agent" },
+    ...{ description: "Skills from reviewed proposals.", instructions: "", skills: [] },
+    ...{ operations: [], pages: [], servers: [], settings: [], secrets: [], capabilities: [] },
+  };
+}
+
+function indexOf(manifest: Manifest, skillName: string): number {
+  return skillsOf(manifest).findIndex(({ name }) => name === skillName);
+}
+
+/** Adds the skill, or replaces the one of its name. Everything else stays. */
+export function withSkill(manifest: Manifest, skill: Skill, version: string): Manifest {
+  const index = indexOf(manifest, skill.skillName);
+  const name = manifest.skills[index]?.name ?? skill.skillName;
+  const entry = { name, markdown: skill.skillContent };
+  const skills = index < 0 ? [...manifest.skills, entry] : manifest.skills.with(index, entry);
+  return { ...manifest, version, skills };
+}
+
+/** Line endings, a byte-order mark and blank lines at either end make no difference. */
+export function holdsSkill(manifest: Manifest, { skillName, skillContent }: Skill): boolean {
+  const plain = (text: string): string => text.replace(/\r\n?/g, "\n").trim();
+  const held = manifest.skills[indexOf(manifest, skillName)];
+  return held !== undefined && plain(held.markdown) === plain(skillContent);
+}
+
+/** GitHub then shows it as it was typed: it draws no image, pings nobody and closes no issue. */
+function literal(text: string): string {
+  return text.replace(/[\\`*_~<>[\]&|#$]/g, "\\$&").replace(/[@#]|:(?=\/\/)/g, "$&\u200b");
+}
+
+export function describePull({ summary, bullets, rationale, validation }: Draft): string {
+  return [
+    literal(summary),
+    bullets.map((bullet) => `- ${literal(bullet)}`).join("\n"),
+    `## Rationale\n\n${literal(rationale)}`,
+    `## Validation\n\n${literal(validation)}`,
+    "---\n\nDrafted with Rove. Have its latest commit approved there before you merge, or Rove will not activate it.",
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
