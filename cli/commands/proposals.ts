@@ -30,11 +30,13 @@ async function find(given: string): Promise<{ server: Server; params: { id: stri
 export async function list({ json }: { json?: boolean }): Promise<void> {
   const server = await connect();
   const proposals: ProposalSummary[] = [];
-  let [cursor, isSetUp]: [string | undefined, boolean] = [undefined, true];
+  let cursor: string | undefined;
+  let isSetUp = true;
   do {
     const page = await server.call("listProposals", { query: { cursor, limit: 200 } });
     proposals.push(...page.items);
-    ({ nextCursor: cursor, isSetUp } = page);
+    cursor = page.nextCursor;
+    isSetUp = page.isSetUp;
   } while (cursor);
   if (json) return stdout.json(proposals);
   if (proposals.length === 0) {

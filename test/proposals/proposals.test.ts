@@ -6,13 +6,13 @@ import { startGitHub, WORKFLOW_PATH } from "../support/github.ts";
 import { addPerson, setRules } from "../support/people.ts";
 import { manifestOf } from "../support/plugins.ts";
 import { eventually, SECRET } from "../support/rove.ts";
-import { draftOf, skillOf, useProposals } from "./support.ts";
+import { draftOf, skillOf, withProposals } from "./support.ts";
 
 const github = await startGitHub();
 const workspace = await startWorkspace("http", github.env);
 const { rove } = workspace;
 const { api } = rove;
-const { token, setUp, callTool, track, propose, install, skills } = useProposals(rove, github);
+const { token, setUp, callTool, track, propose, install, skills } = withProposals(rove, github);
 const member = await addPerson(rove, "member");
 const approver = await addPerson(rove, "approver");
 

@@ -21,9 +21,9 @@ export const draftOf = (skillName: string, more = {}) => ({
   ...more,
 });
 
-export type Tracked = Awaited<ReturnType<ReturnType<typeof useProposals>["propose"]>>;
+export type Tracked = Awaited<ReturnType<ReturnType<typeof withProposals>["propose"]>>;
 
-export function useProposals(rove: Rove, github: GitHub) {
+export function withProposals(rove: Rove, github: GitHub) {
   const token = github.createToken();
   let count = 0;
 

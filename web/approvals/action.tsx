@@ -14,6 +14,8 @@ const BORDERS = {
 type CardProps = {
   label: string;
   tool: string;
+  /** In place of the tool's name. */
+  heading?: string | undefined;
   badge: ReactNode;
   border: keyof typeof BORDERS;
   ref?: Ref<HTMLElement>;
@@ -21,7 +23,15 @@ type CardProps = {
 };
 
 /** The frame of a call, with or without an approval. Markdown has no way to draw it. */
-export function ActionCard({ label, tool, badge, border, ref, children }: CardProps): ReactNode {
+export function ActionCard({
+  label,
+  tool,
+  heading,
+  badge,
+  border,
+  ref,
+  children,
+}: CardProps): ReactNode {
   const isCommand = tool === "run_command";
   const Icon = isCommand ? SquareTerminal : Wrench;
   return (
@@ -34,7 +44,7 @@ export function ActionCard({ label, tool, badge, border, ref, children }: CardPr
       <div className="flex items-center gap-2">
         <Icon className="text-muted" />
         <span className="wrap-anywhere mr-auto font-semibold">
-          {isCommand ? "Command" : printable(excerpt(tool, 200))}
+          {heading ?? (isCommand ? "Command" : printable(excerpt(tool, 200)))}
         </span>
         <span role="status" className="flex shrink-0">
           {badge}

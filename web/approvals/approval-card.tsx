@@ -6,6 +6,7 @@ import { Refusal } from "../../core/errors.ts";
 import { printable } from "../../core/text.ts";
 import { api, explain, isRefusal, patience } from "../app/api.ts";
 import { useMe } from "../app/queries.ts";
+import { ProposalChoices, ProposalRequest, proposalHeading } from "../proposals/request.tsx";
 import { Button } from "../ui/button.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { TimeLeft } from "../ui/time.tsx";
@@ -68,6 +69,7 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
 
   const { tool, input, status, digest, summary, warning, requester, editors } = approval;
   const pending = status === "pending";
+  const heading = proposalHeading(approval);
   const changed = pending && digest !== readDigest;
   const ordinary = isOrdinary(approval);
   const gap = ordinary && pending ? approval.requirements[0]?.reason : undefined;
@@ -87,7 +89,8 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
       ref={card}
       label="Approval"
       tool={tool}
-      badge={run?.badge ?? <ApprovalBadge {...approval} />}
+      heading={heading}
+      badge={(!heading && run?.badge) || <ApprovalBadge {...approval} />}
       border={alarming ? "warn" : pending && !whyNot ? "accent" : "plain"}
     >
       {changed && <Changed approval={approval} onRead={() => markRead(approval)} />}
@@ -96,14 +99,18 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
           <strong className="font-semibold">{printable(warning)}</strong>
         </Notice>
       )}
-      <Arguments tool={tool} input={input} edited={editors.length > 0} />
+      {heading ? (
+        <ProposalRequest approval={approval} />
+      ) : (
+        <Arguments tool={tool} input={input} edited={editors.length > 0} />
+      )}
       {!run && (
         <p className="wrap-anywhere text-muted">
           {printable(summary)} {gap && editors.length === 0 && printable(gap)}
         </p>
       )}
       {!run && !ordinary && <Requirements {...approval} />}
-      {run?.result}
+      {!heading && run?.result}
       {editors.length > 0 && <Aside icon={Pencil}>Edited by {listNames(editors)}</Aside>}
       {behind && !run && (pending || (status === "approved" && !approval.outcome)) && (
         <Aside icon={Hourglass}>
@@ -129,7 +136,8 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
               approve={whyNot ? "absent" : frozen || changed ? "held" : "offered"}
               sending={decision.isPending ? decision.variables.choice.decision : undefined}
               onChoose={(choice) => decision.mutate({ choice, shown: approval, over: given })}
-              onEdit={frozen ? undefined : () => setEditingOver(given)}
+              isFixed={Boolean(heading)}
+              onEdit={frozen || heading ? undefined : () => setEditingOver(given)}
             />
           )}
           <p className="wrap-anywhere text-[13px] text-muted">
@@ -139,6 +147,7 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
       ) : (
         <Settlement {...approval} />
       )}
+      {pending && heading && <ProposalChoices approval={approval} />}
       {editingOver && (
         <EditDialog
           approval={approval}

@@ -19,13 +19,23 @@ type Props = {
   onChoose: (choice: Choice) => void;
   /** Absent during a freeze, when no new action can be made. */
   onEdit: (() => void) | undefined;
+  /** The request is a proposal's: it cannot be edited, and no model reads a denial. */
+  isFixed: boolean;
 };
 
 function reveal(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: "nearest" });
 }
 
-export function Choices({ card, digest, approve, sending, onChoose, onEdit }: Props): ReactNode {
+export function Choices({
+  card,
+  digest,
+  approve,
+  sending,
+  onChoose,
+  onEdit,
+  isFixed,
+}: Props): ReactNode {
   const [denying, setDenying] = useState(false);
   const [armedDigest, setArmedDigest] = useState<string>();
   const row = useRef<HTMLDivElement>(null);
@@ -66,7 +76,11 @@ export function Choices({ card, digest, approve, sending, onChoose, onEdit }: Pr
           <Field
             name="reason"
             label="Reason (optional)"
-            hint="The model reads this, so you can say what to do instead."
+            hint={
+              isFixed
+                ? "It is shown on the proposal."
+                : "The model reads this, so you can say what to do instead."
+            }
             required={false}
             autoComplete="off"
             autoFocus
@@ -103,10 +117,12 @@ export function Choices({ card, digest, approve, sending, onChoose, onEdit }: Pr
       <Button disabled={Boolean(sending)} onClick={() => setDenying(true)}>
         Deny
       </Button>
-      <Button look="quiet" disabled={Boolean(sending) || !onEdit} ref={editButton} onClick={edit}>
-        <Pencil className="size-3.5" />
-        Edit
-      </Button>
+      {!isFixed && (
+        <Button look="quiet" disabled={Boolean(sending) || !onEdit} ref={editButton} onClick={edit}>
+          <Pencil className="size-3.5" />
+          Edit
+        </Button>
+      )}
       <span aria-live="polite" className="font-medium text-[13px] text-accent">
         {armed && (
           <>

@@ -14,7 +14,7 @@ import { Composer } from "./composer.tsx";
 import { useToggleArchived } from "./conversations.ts";
 import { DeleteButton, ErasedNotice, Expiry } from "./expiry.tsx";
 import { preloadMarkdown } from "./reply.tsx";
-import type { TurnPage } from "./transcript.ts";
+import { findRunning, type TurnPage } from "./transcript.ts";
 import { TurnList } from "./turns.tsx";
 import { useFollowEnd } from "./use-follow-end.ts";
 import { readTurns, useTranscript } from "./use-transcript.ts";
@@ -106,7 +106,7 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
         <Composer
           conversation={conversation}
           context={told && told.seq > conversation.lastSeq ? told.use : conversation.context}
-          running={turns.find((turn) => !turn.finish)?.id}
+          running={findRunning(turns)?.id}
           onSent={scroll.goToEnd}
         />
       </div>

@@ -40,6 +40,8 @@ export type Turn = {
   /** The person's message. A resumed turn has none. */
   message?: string;
   attachments?: Attachment[] | undefined;
+  /** Rove began this turn itself, and it runs beside the chat. */
+  notice?: { text: string; path?: string | undefined };
   /** The profile that wrote its replies. */
   model?: string | undefined;
   /** Only ever grows, so a reply keeps its position. */
@@ -111,6 +113,7 @@ export function withEarlier(transcript: Transcript, page: TurnPage): Transcript 
 function opensTurn(event: StoredEvent): boolean {
   return (
     event.type === "turn.resumed" ||
+    event.type === "notice.added" ||
     (event.type === "message.added" && event.message.role === "user")
   );
 }
@@ -124,6 +127,8 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
       const reply: Reply = { kind: "reply", text, reasoning };
       return { ...turn, model, parts: [...turn.parts, reply], partial: NO_REPLY };
     }
+    case "notice.added":
+      return { ...turn, notice: { text: event.text, path: event.path } };
     case "summary.added":
       return { ...turn, parts: [...turn.parts, { kind: "summary", text: event.text }] };
     case "text.delta":
@@ -180,6 +185,10 @@ function updateCall(turn: Turn, id: string, change: (call: Call) => Partial<Call
   // A call that a rule allows is first heard of when it starts, after its neighbours' approvals.
   const later = turn.parts.findIndex((part) => part.kind === "call" && runsBefore(id, part.id));
   return { ...turn, parts: turn.parts.toSpliced(later < 0 ? turn.parts.length : later, 0, next) };
+}
+
+export function findRunning(turns: Turn[]): Turn | undefined {
+  return turns.find(({ finish, notice }) => !finish && !notice);
 }
 
 export function isOpen(part: Reply | Call | Summary): part is Call {

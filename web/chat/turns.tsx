@@ -9,9 +9,10 @@ import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { CallCard } from "./call-card.tsx";
 import { SentFiles } from "./files.tsx";
+import { NoticeLine } from "./notice-line.tsx";
 import { ReplyView } from "./reply.tsx";
 import { Sources } from "./sources.tsx";
-import { isOpen, type Turn } from "./transcript.ts";
+import { findRunning, isOpen, type Turn } from "./transcript.ts";
 import type { Earlier } from "./use-transcript.ts";
 
 type ListProps = {
@@ -24,7 +25,8 @@ type ListProps = {
 };
 
 export function TurnList({ conversationId, model, turns, earlier }: ListProps): ReactNode {
-  const running = turns.find((turn) => !turn.finish);
+  const running = findRunning(turns);
+  const last = turns.findLast((turn) => !turn.notice);
   // A model is named where it changes, and at the top unless the picker says the same.
   const changes = new Set(
     turns
@@ -48,7 +50,7 @@ export function TurnList({ conversationId, model, turns, earlier }: ListProps): 
           turn={turn}
           running={turn === running}
           author={changes.has(turn) ? `Written by ${turn.model}` : undefined}
-          last={turn === turns.at(-1)}
+          last={turn === last}
         />
       ))}
       <p role="status" className="sr-only">
@@ -73,6 +75,7 @@ const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
   const quiet = !turn.partial.text && !turn.partial.reasoning && !firstOpen;
   return (
     <div className="flex flex-col gap-4">
+      {turn.notice && <NoticeLine {...turn.notice} />}
       {turn.message !== undefined && (
         <Message text={turn.message} waiting={waiting}>
           {turn.attachments && (
@@ -106,7 +109,7 @@ const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
       {author && turn.finish?.reason !== "answered" && (
         <p className="wrap-anywhere text-muted text-xs">{author}</p>
       )}
-      <Ending {...props} />
+      {!turn.notice && <Ending {...props} />}
     </div>
   );
 });
