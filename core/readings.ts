@@ -11,6 +11,9 @@ const VERBS = {
   Loading: "Loaded",
   Recording: "Recorded",
   Storing: "Stored",
+  Drafting: "Drafted",
+  Revising: "Revised",
+  Cancelling: "Cancelled",
 };
 
 function quoted(value: Json | undefined): string {
@@ -39,6 +42,14 @@ function readingOf(
       return ["Searching", `the documents for ${quoted(query)}`];
     case "read_knowledge":
       return ["Reading", "more of a document"];
+    case "draft_proposal":
+      return ["Drafting", "a proposal"];
+    case "revise_proposal":
+      return ["Revising", "a proposal"];
+    case "cancel_proposal":
+      return ["Cancelling", "a proposal"];
+    case "list_proposals":
+      return ["Listing", "the proposals"];
     case "list_directory":
       return ["Listing", path && path !== "." ? quoted(path) : "the workspace"];
     case "read_file":

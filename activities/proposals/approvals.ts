@@ -15,6 +15,7 @@ import { findPerson } from "../../db/people.ts";
 import { lockUnchanged, noticeOf, writeMove } from "../../db/proposals/move.ts";
 import { listProposals, type ProposalRow, readRow } from "../../db/proposals/read.ts";
 import { readSecrets } from "../../db/secrets.ts";
+import type { Basics } from "../services.ts";
 import { digestOf } from "../tools/admit.ts";
 import { InvalidInput, type Tool } from "../tools/tool.ts";
 import { type Look, move, refuseFrozen } from "./step.ts";
@@ -90,25 +91,22 @@ export function createApprovalTools(db: Db): Tool[] {
   }));
 }
 
-export async function holdsSecret(
-  { db, keys }: Pick<Look, "db" | "keys">,
-  value: JsonObject,
-): Promise<boolean> {
+export async function refuseSecrets({ db, keys }: Basics, value: JsonObject): Promise<void> {
   const masked = mapStrings(value, scrubWith(await readSecrets(db, keys)));
-  return JSON.stringify(masked) !== JSON.stringify(value);
+  if (JSON.stringify(masked) !== JSON.stringify(value))
+    throw new FailedCheck("secret", "The proposal holds one of Rove's own secrets. Take that out.");
+}
+
+function describeWait({ step, purpose }: Request): string {
+  return `Waiting for ${step === "activate" ? "an admin's approval" : "approval"} to ${purpose}.`;
 }
 
 async function ask(look: Look, request: Request): Promise<void> {
   const action = actionOf(look.row, request);
-  if (await holdsSecret(look, action.input))
-    throw new FailedCheck(
-      "secret",
-      "It holds one of Rove's own secrets. Take that out, and replace the secret.",
-    );
-  const whose = request.step === "activate" ? "an admin's approval" : "approval";
+  await refuseSecrets(look, action.input);
   const news = {
     change: `asked for approval to ${request.step} the proposal`,
-    text: `Waiting for ${whose} to ${request.purpose}.`,
+    text: describeWait(request),
     isQuiet: true,
   };
   const errand = await lockUnchanged(look.db, look.row, async (tx, row) => {
@@ -150,8 +148,7 @@ export async function seekApproval(look: Look): Promise<string | undefined> {
   const errand = row.errandId ? await readErrand(db, row.errandId) : undefined;
   if (!errand) return void (await ask(look, request));
   const { purpose, step } = request;
-  if (errand.status === "waiting" || errand.status === "running")
-    return `Waiting for ${step === "activate" ? "an admin's approval" : "approval"} to ${purpose}.`;
+  if (errand.status === "waiting" || errand.status === "running") return describeWait(request);
   if (!errand.wasAllowed || !errand.approvalId) {
     const reason = (errand.output ?? "").replace(/^Not run[.:] /, "");
     throw new FailedCheck("approval", `No approval to ${purpose}: ${reason}`);

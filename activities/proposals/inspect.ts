@@ -11,6 +11,7 @@ import type { Review } from "../../db/proposals/tables.ts";
 import type { Comparison } from "../github/branches.ts";
 import { readFile, sha256 } from "../github/git.ts";
 import type { Pull } from "../github/pulls.ts";
+import { refuseSecrets } from "./approvals.ts";
 import { readManifest, requireValid, whyTaken } from "./manifest.ts";
 import { attest, type Look, type Remote } from "./step.ts";
 
@@ -103,6 +104,7 @@ export async function inspect(
   const changes = describeChanges(skill, before, manifest);
   if (changes.reduce((sum, { diff }) => sum + diff.length, 0) > MAX_DIFF_LENGTH)
     throw new FailedCheck("diff", overLimit("The diff", MAX_DIFF_LENGTH, "characters"));
+  await refuseSecrets(look, { changes });
   const digests = { digest: sha256(file), skillDigest: sha256(skillFile) };
   return { commit, pluginId, version, ...digests, changes, evidence };
 }

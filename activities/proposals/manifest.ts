@@ -22,7 +22,7 @@ import { inRepo, readFile } from "../github/git.ts";
 import { whyRefused } from "../guarded-fetch.ts";
 import { refuseUnusable } from "../plugins/interpreter.ts";
 import type { Basics } from "../services.ts";
-import { holdsSecret } from "./approvals.ts";
+import { refuseSecrets } from "./approvals.ts";
 import type { Look, Remote } from "./step.ts";
 
 const MAX_VERSIONS_TRIED = 20;
@@ -50,8 +50,7 @@ export async function requireValid(
 /** All that can be known without GitHub. */
 export async function checkDraft(basics: Basics, draft: Draft): Promise<void> {
   const { skillName, skillContent, packageVersion, pluginPackage } = draft;
-  if (await holdsSecret(basics, draft))
-    throw new Refusal(400, "The proposal holds one of Rove's own secrets. Take that out.");
+  await refuseSecrets(basics, draft);
   // Trimmed too, as a manifest holds it.
   for (const text of [skillContent, skillContent.trim()]) {
     const { name } = parseSkill(text, "skillContent", skillName);

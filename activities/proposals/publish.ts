@@ -60,6 +60,7 @@ export async function publish(look: Look): Promise<Wait | undefined> {
   const branch = branchOf(look.row);
   let pull = await findPull(github, repo, branch);
   if (!pull) {
+    await confirmWrite(look);
     await ensureBranch(github, repo, branch, commit);
     await confirmWrite(look);
     pull = await openPull(github, repo, {

@@ -1,4 +1,5 @@
 /** What all steps share: beginning from the row, waiting, and turning a fault into a wait or a block. */
+import { scrub } from "../../core/masking.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
 import { hasEnded, type Progress, STEPS, type Step } from "../../core/proposals.ts";
 import { followUp } from "../../core/workflows.ts";
@@ -8,6 +9,7 @@ import { lockUnchanged, type Move, Outrun, writeMove } from "../../db/proposals/
 import { type ProposalRow, readRow } from "../../db/proposals/read.ts";
 import { schedule } from "../../db/proposals/schedule.ts";
 import { type Connection, readConnection } from "../../db/proposals/settings.ts";
+import { readSecrets } from "../../db/secrets.ts";
 import { type GitHub, GitHubFault, openGitHub } from "../github/client.ts";
 import type { Basics } from "../services.ts";
 
@@ -39,12 +41,14 @@ export async function move(look: Look, change: Move): Promise<undefined> {
   await followUp(look.workflows, followup);
 }
 
-export function block(
+export async function block(
   look: Look,
   { check, message }: FailedCheck,
   facts?: Move["facts"],
 ): Promise<undefined> {
-  const text = check === "approval" ? message : `The check “${check}” failed. ${message}`;
+  // It may quote a file that someone has pushed.
+  const reason = scrub(message, await readSecrets(look.db, look.keys));
+  const text = check === "approval" ? reason : `The check “${check}” failed. ${reason}`;
   return move(look, {
     ...{ status: "blocked", failedCheck: check, facts, voids: "the proposal is blocked" },
     news: { change: `failed the check ${check} of the proposal`, text },

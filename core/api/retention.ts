@@ -101,7 +101,8 @@ export const retentionRoutes = {
   eraseConversationsOf: {
     method: "DELETE",
     path: "/api/people/:id/conversations",
-    summary: "Delete a deactivated person's conversations and direct messages, or a removed Slack user's. Safe to repeat",
+    summary:
+      "Delete a deactivated person's conversations and direct messages, or a removed Slack user's. Safe to repeat",
     access: "admin",
     params: ById,
     response: Erasure,

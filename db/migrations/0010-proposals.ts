@@ -28,6 +28,7 @@ create table proposals (
   polls integer not null default 0,
   due_at timestamptz default clock_timestamp(),
   paused_until timestamptz,
+  tried_at timestamptz not null default clock_timestamp(),
   looked_at timestamptz not null default clock_timestamp(),
   moved_at timestamptz not null default clock_timestamp()
 );

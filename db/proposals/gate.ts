@@ -59,6 +59,6 @@ export async function whyGated(tx: Tx, candidate: Candidate): Promise<string | u
   const source = await findUnseenSource(tx, candidate);
   return (
     source &&
-    `This version has the skill of proposal ${source.number}, and may come from its pull request. Press Check now on that proposal, then try again.`
+    `This version has the skill of proposal ${source.number}, and may come from its pull request. Have that proposal check GitHub now, or cancel it, and then try again.`
   );
 }

@@ -14,6 +14,7 @@ export async function schedule(db: Db, row: ProposalRow, pause: Pause): Promise<
   const { numUpdatedRows } = await db
     .updateTable("proposals")
     .set({ dueAt, standing, pausedUntil: isRateLimit ? dueAt : null, polls: sql`polls + 1` })
+    .set({ triedAt: row.now })
     .where("id", "=", row.id)
     .where("revision", "=", row.revision)
     .executeTakeFirstOrThrow();
@@ -29,10 +30,11 @@ function toJobs(rows: { id: string }[]): Job[] {
   return rows.map(({ id }) => ({ kind: "proposal", id }));
 }
 
-/** Those whose time has come, and those whose approval has ended unheard. */
+/** Those whose time has come, and those whose approval has ended since they last tried. */
 export async function listDue(db: Db): Promise<Job[]> {
-  const isAnswered = sql<boolean>`errand_id is not null and due_at is null
-    and not exists (select from turns where id = errand_id and status = 'running')`;
+  const isAnswered = sql<boolean>`errand_id is not null and not exists (
+    select from turns where id = errand_id
+      and (status = 'running' or (due_at is not null and turns.moved_at < tried_at)))`;
   return toJobs(
     await db
       .selectFrom("proposals")

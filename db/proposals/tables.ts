@@ -82,6 +82,8 @@ export type ProposalTables = {
     dueAt: Generated<Date | null>;
     /** GitHub's rate limit, which no wake cuts short. */
     pausedUntil: Date | null;
+    /** When it last began any look. */
+    triedAt: Generated<Date>;
     /** When it last began a look at its pull request that succeeded. */
     lookedAt: Generated<Date>;
     movedAt: Generated<Date>;

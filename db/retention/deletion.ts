@@ -64,11 +64,15 @@ function belongsTo(personId: string): RawBuilder<boolean> {
 }
 
 async function requireLeaver(db: Db, personId: string): Promise<string> {
-  const person = await db.selectFrom("people").select(["name", "email", "active"]).where("id", "=", personId).executeTakeFirstOrThrow(() => new Refusal(404, "There is no such person."));
-const { name, email, active } = person;
-const first = isGuest(person) ? `Take ${name} off the allowed users` : `Deactivate ${name}`;
-if (active) throw new Refusal(409, `${first} before erasing their conversations.`);
-return isGuest(person) ? name : email;
+  const person = await db
+    .selectFrom("people")
+    .select(["name", "email", "active"])
+    .where("id", "=", personId)
+    .executeTakeFirstOrThrow(() => new Refusal(404, "There is no such person."));
+  const { name, email, active } = person;
+  const first = isGuest(person) ? `Take ${name} off the allowed users` : `Deactivate ${name}`;
+  if (active) throw new Refusal(409, `${first} before erasing their conversations.`);
+  return isGuest(person) ? name : email;
 }
 
 /** Each batch commits with its own audit entry, so it can be cut short and begun again. */

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createClient } from "../../core/api/client.ts";
 import { routes } from "../../core/api/routes.ts";
+import { draftOf } from "../proposals/support.ts";
 import { startChat } from "../support/chat.ts";
 import { mark } from "../support/model-server.ts";
 import { addPerson } from "../support/people.ts";
@@ -64,6 +65,13 @@ const TABLE: Record<string, [input: object, statuses: number[]]> = {
   listPages: [{}, SIGNED_IN()],
   listActionRuns: [{}, SIGNED_IN()],
   runAction: [{ body: { pluginId: "a", action: "b", input: {} } }, SIGNED_IN(404)],
+  receiveGitHubEvent: [{ body: {} }, ANYONE(401)],
+  listProposals: [{ query: {} }, SIGNED_IN()],
+  getProposal: [conversation, PRIVATE],
+  reviseProposal: [{ ...conversation, body: draftOf("disk") }, PRIVATE],
+  retryProposal: [conversation, PRIVATE],
+  cancelProposal: [conversation, PRIVATE],
+
   getSlackLink: [{}, SIGNED_IN()],
   startSlackLink: [{ body: {} }, SIGNED_IN(409)],
   confirmSlackLink: [{ body: { userId: "U1" } }, SIGNED_IN()],

@@ -38,7 +38,11 @@ async function timeTo(mark: string, url: string, body: object) {
 export function direct({ baseUrl, model }: ModelServer) {
   return async (): Promise<Talk> => ({
     turn: (content) =>
-      timeTo("token", `${baseUrl}/chat/completions`, { model, stream: true, messages: [{ role: "user", content }] }),
+      timeTo("token", `${baseUrl}/chat/completions`, {
+        model,
+        stream: true,
+        messages: [{ role: "user", content }],
+      }),
   });
 }
 
@@ -47,7 +51,13 @@ export async function startLangGraph({ baseUrl }: ModelServer) {
   if (!existsSync(join(cwd, "node_modules"))) await execa("npm", ["ci"], { cwd });
   const PORT = String(await freePort());
   const env = { PORT, DATABASE_URL: await createDatabase(), MODEL_URL: baseUrl };
-  const peer = execa(process.execPath, ["server.js"], { cwd, env, extendEnv: false, stderr: "inherit", reject: false });
+  const peer = execa(process.execPath, ["server.js"], {
+    cwd,
+    env,
+    extendEnv: false,
+    stderr: "inherit",
+    reject: false,
+  });
   cleanups.push(async () => peer.kill());
   await once(peer.stdout, "data");
   const url = `http://127.0.0.1:${PORT}`;
@@ -75,23 +85,32 @@ export async function startEmbeddedRove({ baseUrl, model }: ModelServer) {
   };
   const server = launch(SERVE, env);
   const link = await server.setupLink();
-  const { token } = await (await followSetupLink(link)).call("createToken", { body: { name: "Bench" } });
+  const { token } = await (await followSetupLink(link)).call("createToken", {
+    body: { name: "Bench" },
+  });
   const api = createClient(link.origin, { authorization: `Bearer ${token}` });
 
   async function talk(): Promise<Talk> {
     const params = { id: (await api.call("createConversation", { body: {} })).id };
     const { body } = await api.open("listEvents", { params });
-    const events = body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()).getReader();
+    const events = body
+      .pipeThrough(new TextDecoderStream())
+      .pipeThrough(new EventSourceParserStream())
+      .getReader();
     async function next(type: string) {
       for (;;) {
         const event = JSON.parse((await events.read()).value.data);
-        if (event.type === "turn.finished") expect(event).toMatchObject({ type, reason: "answered" });
+        if (event.type === "turn.finished")
+          expect(event).toMatchObject({ type, reason: "answered" });
         if (event.type === type) return event;
       }
     }
     async function timeUntil(type: string, request: () => Promise<unknown>) {
       const start = performance.now();
-      const [time] = await Promise.all([next(type).then(() => performance.now() - start), request()]);
+      const [time] = await Promise.all([
+        next(type).then(() => performance.now() - start),
+        request(),
+      ]);
       await next("turn.finished");
       return time;
     }
@@ -102,7 +121,9 @@ export async function startEmbeddedRove({ baseUrl, model }: ModelServer) {
         await send(ACT);
         const { id, digest } = (await next("approval.changed")).approval;
         await new Promise((resolve) => setTimeout(resolve, THINKING_MS));
-        return timeUntil("tool.started", () => api.call("decide", { params: { id }, body: { decision: "approve", digest } }));
+        return timeUntil("tool.started", () =>
+          api.call("decide", { params: { id }, body: { decision: "approve", digest } }),
+        );
       },
       close: () => events.cancel(),
     };

@@ -1,7 +1,9 @@
 import { afterAll, expect } from "vitest";
 
 export function percentile(times: number[], share: number) {
-  return times.toSorted((a, b) => a - b)[Math.min(times.length - 1, Math.floor(times.length * share))];
+  return times.toSorted((a, b) => a - b)[
+    Math.min(times.length - 1, Math.floor(times.length * share))
+  ];
 }
 
 export const median = (times: number[]) => percentile(times, 0.5);
@@ -24,7 +26,9 @@ export function keepScore() {
   const rows: string[] = [];
   afterAll(() => console.log(rows.join("\n")));
   return (measure: string, figures: Record<string, number>, isMet: boolean) => {
-    const shown = Object.entries(figures).map(([name, value]) => `${name} ${Number(value.toPrecision(3))}`);
+    const shown = Object.entries(figures).map(
+      ([name, value]) => `${name} ${Number(value.toPrecision(3))}`,
+    );
     rows.push(`${isMet ? "met   " : "MISSED"}  ${measure}: ${shown.join(", ")}`);
     expect.soft(isMet, rows.at(-1)).toBe(true);
   };

@@ -1,9 +1,9 @@
-import { median, timed } from "./figures.ts";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { expect, test } from "vitest";
 import { openPage } from "../support/browser.ts";
 import { startChat } from "../support/chat.ts";
 import { startRove } from "../support/rove.ts";
+import { median, timed } from "./figures.ts";
 
 const rove = await startRove();
 const { api, model } = rove;

@@ -12,7 +12,10 @@ const score = keepScore();
 
 /** In MB. `Pss` shares out the pages that processes share, such as Postgres's buffers. `VmHWM` is the most ever resident. */
 async function memoryOf(pid: number, field: "Pss" | "VmHWM") {
-  const text = await readFile(`/proc/${pid}/${field === "Pss" ? "smaps_rollup" : "status"}`, "utf8").catch(() => "");
+  const text = await readFile(
+    `/proc/${pid}/${field === "Pss" ? "smaps_rollup" : "status"}`,
+    "utf8",
+  ).catch(() => "");
   return Number(text.match(new RegExp(`^${field}:\\s+(\\d+)`, "m"))?.[1] ?? 0) / 1024;
 }
 
@@ -34,7 +37,9 @@ test("warm start and idle memory", async () => {
 
   await sleep(40_000);
   const pids = [server.child.pid, ...(await server.descendants()).map(({ pid }) => pid)];
-  const total = (await Promise.all(pids.map((pid) => memoryOf(pid, "Pss")))).reduce((a, b) => a + b);
+  const total = (await Promise.all(pids.map((pid) => memoryOf(pid, "Pss")))).reduce(
+    (a, b) => a + b,
+  );
   score("Idle memory of all processes, MB (≤ 600)", { Rove: total }, total > 0 && total <= 600);
   await stop();
 });
@@ -64,10 +69,14 @@ test("1,000,000 stored events", async () => {
     const ids = await rove.sql("select id from conversations order by id limit 100");
     const list = await p50(() => api.call("listConversations"));
     const open = await p50(() => api.call("listTurns", { params: ids.pop() }));
-    const send = median(await sample(41, async () => {
-      await sleep(150);
-      return timed(() => api.call("sendMessage", { params: ids.pop(), body: { text: "And now?" } }));
-    }));
+    const send = median(
+      await sample(41, async () => {
+        await sleep(150);
+        return timed(() =>
+          api.call("sendMessage", { params: ids.pop(), body: { text: "And now?" } }),
+        );
+      }),
+    );
     return { list, open, send };
   }
   await add(100_000);
@@ -86,7 +95,8 @@ test("10,000 pending approvals", async () => {
   const rove = await startRove({ env: { ROVE_APPROVAL_SECONDS: "86400" } });
   const { api, model } = rove;
   const CALLS = 10;
-  model.fallback = ({ messages }) => (messages.at(-1).role === "tool" ? "Done" : { calls: Array(CALLS).fill(command("true")) });
+  model.fallback = ({ messages }) =>
+    messages.at(-1).role === "tool" ? "Done" : { calls: Array(CALLS).fill(command("true")) };
   const inbox = () => api.call("listApprovals", { query: { status: "pending" } });
   async function growTo(count: number) {
     for (let pending = (await inbox()).pending; pending < count; pending += 20 * CALLS) {
@@ -94,7 +104,10 @@ test("10,000 pending approvals", async () => {
         const params = await api.call("createConversation", { body: {} });
         return timed(() => api.call("sendMessage", { params, body: { text: "Go" } }));
       });
-      await eventually(async () => expect((await inbox()).pending).toBe(pending + 20 * CALLS), 600_000);
+      await eventually(
+        async () => expect((await inbox()).pending).toBe(pending + 20 * CALLS),
+        600_000,
+      );
     }
     // Until every approval's workflow is waiting, and the server has nothing left to do.
     await eventually(async () => expect(await busyShare(rove.pid())).toBeLessThan(0.05), 1_200_000);
@@ -109,14 +122,23 @@ test("10,000 pending approvals", async () => {
   await rove.start();
   const { pending } = await inbox();
   score("Pending after kill -9 (10,000)", { Rove: pending }, pending === 10_000);
-  const [oldest] = await rove.sql("select id, digest, call_id from approvals order by position limit 1");
+  const [oldest] = await rove.sql(
+    "select id, digest, call_id from approvals order by position limit 1",
+  );
   await approve(api, oldest);
-  await eventually(async () => expect(await rove.sql("select id from calls where status = 'succeeded'")).toEqual([{ id: oldest.call_id }]));
+  await eventually(async () =>
+    expect(await rove.sql("select id from calls where status = 'succeeded'")).toEqual([
+      { id: oldest.call_id },
+    ]),
+  );
 });
 
 async function busyShare(pid: number) {
   const ticks = async () => {
-    const [user, system] = (await readFile(`/proc/${pid}/stat`, "utf8")).split(") ")[1].split(" ").slice(11);
+    const [user, system] = (await readFile(`/proc/${pid}/stat`, "utf8"))
+      .split(") ")[1]
+      .split(" ")
+      .slice(11);
     return Number(user) + Number(system);
   };
   const before = await ticks();

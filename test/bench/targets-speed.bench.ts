@@ -7,10 +7,15 @@ import { keepScore, percentile, sample, timed } from "./figures.ts";
 
 const tokens = (count: number) => Array(count).fill("token ");
 const model = await startModelServer({
-  fallback: ({ messages }) => (messages.at(-1).content === ACT ? { calls: [command("true")] } : { text: tokens(200) }),
+  fallback: ({ messages }) =>
+    messages.at(-1).content === ACT ? { calls: [command("true")] } : { text: tokens(200) },
 });
 cleanups.push(model.close);
-const agents = { direct: direct(model), LangGraph: await startLangGraph(model), Rove: (await startEmbeddedRove(model)).talk };
+const agents = {
+  direct: direct(model),
+  LangGraph: await startLangGraph(model),
+  Rove: (await startEmbeddedRove(model)).talk,
+};
 const score = keepScore();
 
 type Name = keyof typeof agents;
@@ -28,7 +33,8 @@ async function compare(names: Name[], rounds: number, measure: (name: Name) => P
     model.requests.length = 0;
     model.bodies.length = 0;
   }
-  return (share = 0.5) => Object.fromEntries(names.map((name) => [name, percentile(all[name], share)]));
+  return (share = 0.5) =>
+    Object.fromEntries(names.map((name) => [name, percentile(all[name], share)]));
 }
 
 const together = <T>(count: number, work: (index: number) => Promise<T>) =>
@@ -37,7 +43,9 @@ const together = <T>(count: number, work: (index: number) => Promise<T>) =>
 async function turnsPerSecond(name: Name) {
   const [conversations, turns] = [50, 4];
   const talks = await together(conversations, agents[name]);
-  const ms = await timed(() => Promise.all(talks.map((talk) => sample(turns, () => talk.turn("Hello")))));
+  const ms = await timed(() =>
+    Promise.all(talks.map((talk) => sample(turns, () => talk.turn("Hello")))),
+  );
   await Promise.all(talks.map((talk) => talk.close?.()));
   return [(conversations * turns * 1000) / ms];
 }
@@ -48,17 +56,29 @@ beforeEach(() => sleep(2000));
 
 test("first token when idle", async () => {
   const idleTurn = (talk: Talk) => sleep(100).then(() => talk.turn("Hello"));
-  const p50 = (await compare(["direct", "LangGraph", "Rove"], 10, (name) => inNewTalk(name, (talk) => sample(4, () => idleTurn(talk)))))();
+  const p50 = (
+    await compare(["direct", "LangGraph", "Rove"], 10, (name) =>
+      inNewTalk(name, (talk) => sample(4, () => idleTurn(talk))),
+    )
+  )();
   score("First token, idle, ms (≤ 2× LangGraph)", p50, p50.Rove <= 2 * p50.LangGraph);
 });
 
 test("turns a second", async () => {
   const p50 = (await compare(["direct", "LangGraph", "Rove"], 3, turnsPerSecond))();
-  score("Turns a second, 50 conversations (≥ 0.4× LangGraph)", p50, p50.Rove >= 0.4 * p50.LangGraph);
+  score(
+    "Turns a second, 50 conversations (≥ 0.4× LangGraph)",
+    p50,
+    p50.Rove >= 0.4 * p50.LangGraph,
+  );
 });
 
 test("approval to tool start", async () => {
-  const p50 = (await compare(["LangGraph", "Rove"], 21, async (name) => [await inNewTalk(name, (talk) => talk.approval())]))();
+  const p50 = (
+    await compare(["LangGraph", "Rove"], 21, async (name) => [
+      await inNewTalk(name, (talk) => talk.approval()),
+    ])
+  )();
   score("Approval to tool start, ms (≤ 4× LangGraph)", p50, p50.Rove <= 4 * p50.LangGraph);
 });
 
@@ -74,6 +94,10 @@ test("first token from a model as slow as a real one", async () => {
     return (await together(conversations, talk)).flat();
   });
   const [p50, p99] = [at(0.5), at(0.99)];
-  score("First token, 25 busy conversations, p50 ms (≤ 1.15× direct)", p50, p50.Rove <= 1.15 * p50.direct);
+  score(
+    "First token, 25 busy conversations, p50 ms (≤ 1.15× direct)",
+    p50,
+    p50.Rove <= 1.15 * p50.direct,
+  );
   score("The same, p99 ms (≤ 2× direct)", p99, p99.Rove <= 2 * p99.direct);
 });

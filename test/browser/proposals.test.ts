@@ -18,10 +18,6 @@ const github = await startGitHub();
 const rove = await startRove({ env: github.env });
 const { token, setUp, track, skills } = withProposals(rove, github);
 
-const shot = async (page, name) => {
-  await page.screenshot({ path: `/tmp/w/proposals-shots/${name}.png` });
-};
-
 test("an admin sets proposals up, and is told what the token lacks", async () => {
   github.createRepo("acme/first", { files: { "README.md": "Skills" } });
   const page = await openPage(rove, "/proposals", { expected: [/422/] });
@@ -34,7 +30,6 @@ test("an admin sets proposals up, and is told what the token lacks", async () =>
   await page.getByText("has no workflow").waitFor();
   expect(await field(page, "Token").inputValue()).toBe("");
   await expectAccessible(page);
-  await shot(page, "settings");
 });
 
 test("a proposal goes from a chat to activation and back, and its text fetches nothing", async () => {
@@ -45,24 +40,21 @@ test("a proposal goes from a chat to activation and back, and its text fetches n
     { calls: [{ name: "draft_proposal", arguments: draft }] },
     "I have drafted it.",
   );
-  const page = await openPage(rove, "/", { viewport: { width: 1280, height: 1100 } });
+  const page = await openPage(rove, "/");
   const requested: string[] = [];
   page.on("request", (request) => requested.push(request.url()));
   await say(page, "Remember how we did this");
   await shows(cards(page), bait);
   await page.getByText("Rove has finished.").waitFor();
-  await shot(page, "chat");
 
   await button(cards(page), "Revise").click();
   await fill(page, { Title: "Free a full disk" });
-  await shot(page, "revise");
   await button(page, "Save and ask again").click();
   const pending = cards(page).filter({ has: button(page, "Approve") });
   await button(pending.filter({ hasText: "Free a full disk" }), "Approve").click();
   await shows(pending.filter({ hasText: "Review proposal" }), `+${bait}`);
   await page.getByText(/Published as pull request #1/).waitFor();
   await expectAccessible(page);
-  await shot(page, "review");
 
   await page.getByRole("link", { name: "Open the proposal" }).click();
   await page.waitForURL(/proposals\//);
@@ -77,21 +69,18 @@ test("a proposal goes from a chat to activation and back, and its text fetches n
   proposal.release();
   await button(page, "Retry").click();
   await cards(page).waitFor();
-  await shot(page, "activate");
   await button(page, "Approve").click();
   await button(page, "Roll back").waitFor();
   expect(await skills()).toEqual([repo.skill]);
   await page.setViewportSize(PHONE.viewport);
   await expectAccessible(page);
-  await page.setViewportSize({ width: 375, height: 2600 });
-  await page.emulateMedia({ colorScheme: "dark" });
-  await shot(page, "phone");
-  await page.setViewportSize({ width: 1280, height: 700 }); // shot
   await button(page, "Roll back").click();
   await page.getByText("The plugin is no longer active.").first().waitFor();
   expect(await skills()).toEqual([]);
   expect(requested.filter((url) => url.includes("CANARY"))).toEqual([]);
   await page.goto("/proposals");
-  await page.getByText("Free a full").waitFor();
-  await shot(page, "list");
+  await shows(
+    page.getByRole("listitem").filter({ hasText: "Proposal 1" }),
+    /Free a full disk\s+Rolled back/,
+  );
 });

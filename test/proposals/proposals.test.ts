@@ -343,6 +343,10 @@ describe("the checks", () => {
     }
     expect(await statusOf(first)).toBe("stale");
 
+    push(repo, proposal, { body: token });
+    await proposal.webhook();
+    expect(JSON.stringify(await proposal.blocked("secret"))).not.toContain(token);
+
     const mended = push(repo, proposal);
     await proposal.webhook();
     expect((await proposal.approve("review")).input.commit).toBe(mended);

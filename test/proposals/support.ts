@@ -67,7 +67,7 @@ export function withProposals(rove: Rove, github: GitHub) {
         const proposal = await read();
         expect(proposal).toMatchObject(expected);
         return proposal;
-      }, 30_000);
+      });
     const webhook = () =>
       github.sendWebhook(`${rove.url}/api/github/webhook`, {
         secret: WEBHOOK_SECRET,
@@ -81,7 +81,7 @@ export function withProposals(rove: Rove, github: GitHub) {
         const approval = await rove.api.call("getApproval", { params: { id: approvalId } });
         expect(approval.status).toBe("pending");
         return approval;
-      }, 30_000);
+      });
     const version = (commit: string) =>
       JSON.parse(`${repo.read("rove-plugin.json", commit)}`).version;
     const self = {

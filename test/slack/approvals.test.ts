@@ -208,17 +208,19 @@ describe("in a thread of several people", () => {
   });
 
   test("a leaver's DMs can be erased once they are off the list, though they had no account", async () => {
-await configure({ allowDM: true });
-const message = await mention("Private", { channel: "D_ASKER" });
-await settled();
-const params = (await api.call("getSlack")).users.find(({ userId }) => userId === "U_ASKER");
-await expect(api.call("eraseConversationsOf", { params })).rejects.toThrow("off the allowed users");
-await configure({ allowedUsers: ["U_ADMIN", "U_SECOND"] });
-await api.call("eraseConversationsOf", { params });
-expect(await workspace.conversationOf(message)).toBeUndefined();
-});
+    await configure({ allowDM: true });
+    const message = await mention("Private", { channel: "D_ASKER" });
+    await settled();
+    const params = (await api.call("getSlack")).users.find(({ userId }) => userId === "U_ASKER");
+    await expect(api.call("eraseConversationsOf", { params })).rejects.toThrow(
+      "off the allowed users",
+    );
+    await configure({ allowedUsers: ["U_ADMIN", "U_SECOND"] });
+    await api.call("eraseConversationsOf", { params });
+    expect(await workspace.conversationOf(message)).toBeUndefined();
+  });
 
-test("what happens while Slack is off is posted once it is on again", async () => {
+  test("what happens while Slack is off is posted once it is on again", async () => {
     const { message, posted, approval } = await request();
     await configure({ enabled: false });
     await approve(api, approval);

@@ -1,10 +1,10 @@
-import { FormerUsers } from "./former-users.tsx";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, queryClient } from "../app/api.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { FormerUsers } from "./former-users.tsx";
 import { LinkedUsers } from "./linked-users.tsx";
 import { slackQuery } from "./queries.ts";
 import { SettingsForm } from "./settings-form.tsx";
@@ -46,7 +46,7 @@ export function Slack(): ReactNode {
         <>
           <UndeliveredPosts workspace={workspace} />
           <LinkedUsers users={slack.data.users} />
-<FormerUsers {...slack.data} />
+          <FormerUsers {...slack.data} />
         </>
       )}
     </>

@@ -1,7 +1,14 @@
 /** The peer: the same agent on LangGraph with its Postgres checkpointer, behind the least HTTP that will do. */
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { Command, END, interrupt, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import {
+  Command,
+  END,
+  interrupt,
+  MessagesAnnotation,
+  START,
+  StateGraph,
+} from "@langchain/langgraph";
 import { PostgresSaver } from "@langchain/langgraph-checkpoint-postgres";
 import { ChatOpenAI } from "@langchain/openai";
 
@@ -24,13 +31,17 @@ const graph = new StateGraph(MessagesAnnotation)
     return { messages: [{ role: "tool", tool_call_id: call.id, content: "Done" }] };
   })
   .addEdge(START, "model")
-  .addConditionalEdges("model", ({ messages }) => (messages.at(-1).tool_calls?.length ? "tool" : END))
+  .addConditionalEdges("model", ({ messages }) =>
+    messages.at(-1).tool_calls?.length ? "tool" : END,
+  )
   .addEdge("tool", "model")
   .compile({ checkpointer });
 
 createServer(async (request, response) => {
   const { thread, text } = await json(request);
-  const input = text ? { messages: [{ role: "user", content: text }] } : new Command({ resume: true });
+  const input = text
+    ? { messages: [{ role: "user", content: text }] }
+    : new Command({ resume: true });
   const options = { configurable: { thread_id: thread }, streamMode: ["messages", "custom"] };
   for await (const [mode, item] of await graph.stream(input, options)) {
     const piece = mode === "custom" ? item : item[0].content;
