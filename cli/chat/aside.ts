@@ -1,4 +1,5 @@
 /** What happens in a conversation while its terminal is not waiting for a turn. */
+import type { Approval } from "../../core/approvals.ts";
 import type { ConversationEvent } from "../../core/events.ts";
 import { isExpected } from "../errors.ts";
 import { untilInterrupted } from "../terminal/keys.ts";
@@ -8,10 +9,13 @@ import type { Chat } from "./chat.ts";
 import type { Conversation } from "./conversation.ts";
 
 /** Shows an event whose request, if it has one, must not take over the keyboard. */
-export function showAside({ transcript, person, keyboard }: Chat, event: ConversationEvent): void {
-  transcript.show(event);
-  if (event.type !== "approval.changed" || event.approval.status !== "pending") return;
-  const { approval } = event;
+export function showAside(chat: Chat, event: ConversationEvent): void {
+  chat.transcript.show(event);
+  if (event.type === "approval.changed" && event.approval.status === "pending")
+    showWaitingAside(chat, event.approval);
+}
+
+export function showWaitingAside({ transcript, person, keyboard }: Chat, approval: Approval): void {
   const how = keyboard
     ? "Type /approve to answer."
     : `Decide with \`rove approve ${approval.id}\`.`;

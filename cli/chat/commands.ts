@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { sep } from "node:path";
 import {
   defaultMarks,
   defaultProfile,
@@ -76,8 +77,10 @@ export function complete(chat: Chat, { items }: Profiles, text: string): Complet
 
 /** A path as people type it, or as a terminal writes it when a file is dropped on it. */
 export function typedPath(text: string): string {
-  const path = /^(["'])(.*)\1$/s.exec(text)?.[2] ?? text.replace(/\\([^\w.])/g, "$1");
-  return path.replace(/^~(?=\/|$)/, () => homedir());
+  // On Windows, a backslash parts a path instead of protecting the next character.
+  const unescaped = sep === "/" ? text.replace(/\\([^\w.])/g, "$1") : text;
+  const path = /^(["'])(.*)\1$/s.exec(text)?.[2] ?? unescaped;
+  return path.replace(/^~(?=[/\\]|$)/, () => homedir());
 }
 
 export function showHelp(chat: Chat): void {

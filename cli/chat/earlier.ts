@@ -3,10 +3,11 @@ import { type Conversation as Listed, titleOf } from "../../core/conversations.t
 import type { StoredEvent } from "../../core/events.ts";
 import { excerpt, head } from "../../core/text.ts";
 import { CommandError } from "../errors.ts";
+import { readApprovals } from "../inbox.ts";
 import { untilInterrupted } from "../terminal/keys.ts";
 import { duration } from "../terminal/time.ts";
 import { listWorkspaceConversations } from "../workspace/workspace.ts";
-import { showAside } from "./aside.ts";
+import { showWaitingAside } from "./aside.ts";
 import type { Chat } from "./chat.ts";
 import { Conversation } from "./conversation.ts";
 import { whyNoAnswer } from "./turn.ts";
@@ -70,13 +71,16 @@ export async function reopen(chat: Chat, listed: Listed): Promise<Conversation> 
     transcript.notice("dim", `Earlier messages are at ${server.origin}/c/${listed.id}`);
   const { progress } = conversation;
   for (const event of items) {
-    const isWaiting =
-      event.type === "approval.changed" && progress.pending.includes(event.approval);
-    if (isWaiting && progress.isErrand(event.turnId)) showAside(chat, event);
-    else transcript.show(shortened(event));
+    transcript.show(shortened(event));
     if (event.type !== "turn.finished" || progress.isErrand(event.turnId)) continue;
     const problem = whyNoAnswer({ ...event, sources: [] });
     if (problem) transcript.notice("yellow", problem);
+  }
+  // An errand may have been waiting since before the turns that were shown.
+  for (const approval of (await readApprovals(server, "pending")).toReversed()) {
+    if (approval.conversationId !== listed.id || !progress.isOfErrand(approval)) continue;
+    progress.note(approval);
+    showWaitingAside(chat, approval);
   }
   return conversation;
 }

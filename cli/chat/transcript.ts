@@ -162,11 +162,10 @@ export class Transcript {
     this.#enter(undefined);
   }
 
-  /** One quiet line, outside any card. */
+  /** One quiet sentence, outside any card. */
   #aside(sentence: string): void {
     this.#enter(undefined);
-    this.#screen.line(["dim", excerpt(sentence, this.#screen.columns)]);
-    this.#screen.line();
+    this.notice("dim", excerpt(sentence, 500));
   }
 
   #showNews({ text, path }: Event<"notice.added">): void {
@@ -205,11 +204,7 @@ export class Transcript {
   #showRead({ tool, input, status, output }: Event<"tool.finished">): void {
     this.#endReply("");
     const reading = describeReading(tool, input, status);
-    if (status === "succeeded") this.#aside(`${reading}.`);
-    else {
-      this.#enter(undefined);
-      this.notice("dim", `${reading}: ${excerpt(output, 300)}`);
-    }
+    this.#aside(status === "succeeded" ? `${reading}.` : `${reading}: ${excerpt(output, 300)}`);
   }
 
   #showReply({ text, isRestart }: Fresh): void {

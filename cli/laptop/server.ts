@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { CommandError } from "../errors.ts";
 import { openDataFolder } from "../serve/data-folder.ts";
 import { freePort, holdPort } from "../serve/ports.ts";
-import { attend, isServed, servedAt } from "../serve/presence.ts";
+import { attend, isKeptRunning, isServed, servedAt } from "../serve/presence.ts";
 import { type Screen, stderr } from "../terminal/screen.ts";
 import { spin } from "../terminal/spinner.ts";
 import { paragraph } from "../terminal/wrap.ts";
@@ -16,8 +16,6 @@ import { paragraph } from "../terminal/wrap.ts";
 const LAUNCHER = fileURLToPath(new URL("../../../bin/rove.js", import.meta.url));
 const USUAL_PORT = 3000;
 const POLL_MS = 100;
-/** Longer than a server takes to notice that the last terminal has gone. */
-const NOTICE_MS = 700;
 /** A project's shell often exports these for its own app, and they would move Rove's data or open its port. */
 const NOT_INHERITED = /^(DATABASE_URL|TEMPORAL_\w+|ROVE_(HOST|TOKEN)|NODE_OPTIONS|(OLD)?PWD)$/;
 
@@ -68,17 +66,16 @@ export class LaptopServer {
   /** Stops using it, and says what became of it. */
   async leave(screen: Screen): Promise<void> {
     this.#attendance[Symbol.dispose]();
-    let isKept = false;
     {
-      using _spinner = spin(screen, () => "Leaving");
-      const start = performance.now();
-      while (!isKept && isServed(this.dataDir)) {
-        await sleep(POLL_MS);
-        isKept = performance.now() - start > NOTICE_MS && servedAt(this.dataDir) !== undefined;
-      }
+      using _spinner = spin(screen, () => "Stopping Rove on this machine");
+      while (isServed(this.dataDir) && !isKeptRunning(this.dataDir)) await sleep(POLL_MS);
     }
     const kept = `Rove keeps running at ${this.origin} for another terminal.`;
-    paragraph(screen, "dim", isKept ? kept : "Rove has stopped. `rove` starts it again.");
+    paragraph(
+      screen,
+      "dim",
+      isServed(this.dataDir) ? kept : "Rove has stopped. `rove` starts it again.",
+    );
   }
 
   get #logFile(): string {

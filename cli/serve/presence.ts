@@ -2,7 +2,7 @@
  * How a server and the terminals on its machine find each other through the data folder. All of it
  * rests on the kernel's file locks, so a process that was killed is never taken for present.
  */
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 
@@ -55,7 +55,14 @@ export function announceAddress(dataDir: string, url: string): void {
 }
 
 export function withdrawAddress(dataDir: string): void {
-  rmSync(join(dataDir, "address"), { force: true });
+  for (const name of ["address", "while-attended"]) rmSync(join(dataDir, name), { force: true });
+}
+
+/** Whether the folder's server has a reason to go on: a terminal, or that someone started it by hand. */
+export function isKeptRunning(dataDir: string): boolean {
+  using lock = takeAlone(join(dataDir, "terminals"), TRY_MS);
+  const isWanted = !lock || !existsSync(join(dataDir, "while-attended"));
+  return isWanted && servedAt(dataDir) !== undefined;
 }
 
 /** Counts this process among the terminals that use the folder's server. */
@@ -65,6 +72,7 @@ export function attend(dataDir: string): Disposable {
 
 /** Resolves once no terminal attends. The address is gone by then, so a latecomer starts a new server. */
 export function untilUnattended(dataDir: string): Promise<void> {
+  writeFileSync(join(dataDir, "while-attended"), "", { mode: 0o600 });
   return new Promise((resolve) => {
     const timer = setInterval(() => {
       using lock = takeAlone(join(dataDir, "terminals"), 0);

@@ -43,7 +43,9 @@ export class Form implements Disposable {
       using leave = untilInterrupted();
       const line = await this.#keyboard.field(promptOf(label, hint), leave.signal, isSecret);
       if (line === undefined) throw new CommandError(this.#ifLeft);
-      const { data, error } = schema.safeParse((isExact ? line : line.trim()) || (current ?? ""));
+      const { data, error } = schema.safeParse(
+        (isExact ? line.replace(/\n$/, "") : line.trim()) || (current ?? ""),
+      );
       if (!error) return data;
       paragraph(this.screen, "yellow", `${error.issues[0]?.message.replace(/^must/, "It must")}.`);
     }

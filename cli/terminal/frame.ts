@@ -1,10 +1,17 @@
-import stringWidth from "string-width";
+import { createRequire } from "node:module";
 
 /** Rendered rows that stay below the output, and are taken back before more of it is written. */
 export type Frame = { rows: string[]; cursor: { row: number; column: number } };
 
 const WRAP_OFF = "\u001b[?7l";
 const WRAP_ON = "\u001b[?7h";
+
+const require = createRequire(import.meta.url);
+
+/** Loaded on first use, because every command imports this file and most never need it. */
+function stringWidth(text: string): number {
+  return (require("string-width") as typeof import("string-width")).default(text);
+}
 
 const up = (rows: number): string => (rows > 0 ? `\u001b[${rows}A` : "");
 const right = (columns: number): string => (columns > 0 ? `\u001b[${columns}C` : "");

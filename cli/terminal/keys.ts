@@ -17,7 +17,9 @@ export class Keys implements Disposable {
   readonly #deliver: (stroke: Stroke) => void;
   readonly #decoded = new PassThrough();
   #pasting: string | undefined;
-  #isBurst = false;
+  /** Plain characters that came together, which go on as one stroke. */
+  #run = "";
+  #endsBurst = false;
 
   constructor(screen: Screen, deliver: (stroke: Stroke) => void) {
     this.#screen = screen;
@@ -52,11 +54,25 @@ export class Keys implements Disposable {
   };
 
   readonly #onData = (bytes: Buffer): void => {
-    this.#isBurst = bytes.length > 1;
-    this.#decoded.emit("data", bytes);
+    this.#decoded.emit("data", bytes.subarray(0, -1));
+    this.#endsBurst = bytes.length > 1;
+    this.#decoded.emit("data", bytes.subarray(-1));
+    this.#endsBurst = false;
+    this.#endRun();
   };
 
+  #endRun(): void {
+    const text = this.#run;
+    this.#run = "";
+    if (text) this.#deliver({ text, key: {} });
+  }
+
   readonly #onKey = (text: string | undefined, key: Key): void => {
+    if (!this.isPasting && text && /^\P{Cc}$/u.test(text)) {
+      this.#run += text;
+      return;
+    }
+    this.#endRun();
     if (key.ctrl && key.name === "c") this.#pasting = undefined;
     if (key.name === "paste-start") {
       this.#pasting = "";
@@ -70,7 +86,7 @@ export class Keys implements Disposable {
       this.#suspend();
     } else if (key.sequence === SHIFT_ENTER) {
       this.#deliver({ text: "", key: { name: "return", meta: true } });
-    } else if (key.name === "enter" && this.#isBurst) {
+    } else if (key.name === "enter" && this.#endsBurst) {
       // Not Ctrl+J, but the end of a line that was typed before raw mode began.
       this.#deliver({ text: "", key: { name: "return" } });
     } else {

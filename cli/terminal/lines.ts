@@ -4,10 +4,12 @@ import { type Line, type Span, textOf } from "./screen.ts";
 import { knownWidth } from "./wrap.ts";
 
 const segmenter = new Intl.Segmenter();
+/** What can join its neighbour into one character. Segmenting is slow, and most text has none. */
+const JOINING = /[\p{M}\p{Cf}\p{Emoji_Modifier}\p{Regional_Indicator}\u1100-\u11ff]/u;
 
 /** What a person takes for characters: a letter with its accents, or a whole emoji. */
 export function characters(text: string): string[] {
-  if (/^[ -~]*$/.test(text)) return text.split("");
+  if (!JOINING.test(text)) return Array.from(text);
   return Array.from(segmenter.segment(text), ({ segment }) => segment);
 }
 
@@ -83,9 +85,10 @@ export function folded(line: Line, columns: number, keepsAddresses = false): Lin
     if (used > 0) for (const span of gap) place(span, widthOf(span));
     gap = [];
     for (const span of word) {
-      for (const part of isWhole ? [textOf(span)] : characters(textOf(span))) {
-        if (!isWhole && used > 0 && used + widthOf(part) > columns) breakRow();
-        place(restyled(span, part), widthOf(part));
+      if (isWhole) place(span, widthOf(span));
+      for (const character of isWhole ? [] : characters(textOf(span))) {
+        if (used > 0 && used + knownWidth(character) > columns) breakRow();
+        place(restyled(span, character), knownWidth(character));
       }
     }
   }

@@ -106,7 +106,7 @@ export class Markdown {
   }
 
   #prose(text: string, columns: number): Line[] {
-    if (RULE.test(text.slice(0, 200))) return [[["dim", "─".repeat(Math.min(columns, 40))]]];
+    if (text.length < 200 && RULE.test(text)) return [[["dim", "─".repeat(Math.min(columns, 40))]]];
     const [, level, title] = HEADING.exec(text) ?? [];
     if (level && title) {
       const line = inline(title, this.#origin, level.length < 3 ? ["bold", "magenta"] : ["bold"]);

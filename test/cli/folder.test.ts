@@ -2,6 +2,7 @@ import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
+import { REGISTER_MESSAGE } from "../../core/projects.ts";
 import { openDatabase } from "../../db/database.ts";
 import { announce, startErrand } from "../../db/errands.ts";
 import { cliFor, count, KEYS, nextApproval, QUESTION } from "../support/cli.ts";
@@ -54,6 +55,12 @@ test("each launch asks for trust, and only a yes lends the folder", async () => 
   await wary.send("Hello");
   await wary.see("OK.");
   expect(rove.model.bodies.at(-1)).not.toMatch(/limericks|read_file/);
+
+  await trusting.send("/generate-resume Backend engineer");
+  await trusting.see("/register");
+  await trusting.send("/register");
+  await trusting.see("OK.");
+  expect(rove.model.requests.at(-1).messages.at(-1).content).toBe(REGISTER_MESSAGE);
 
   rove.model.script("# As *written*");
   expect(await cli.run("--trust", "-p", "Hi")).toMatchObject({
