@@ -16,7 +16,7 @@ export function showAside(chat: Chat, event: ConversationEvent): void {
 }
 
 export function showWaitingAside({ transcript, person, keyboard }: Chat, approval: Approval): void {
-  const how = keyboard
+  const how = keyboard?.isComposing
     ? "Type /approve to answer."
     : `Decide with \`rove approve ${approval.id}\`.`;
   transcript.showWaiting(approval, `Waiting for approval. ${whyNotAsked(person, approval) ?? how}`);

@@ -188,8 +188,7 @@ export async function chatLoop(chat: Chat, profiles: Profiles): Promise<void> {
   if (keyboard) {
     keyboard.composer.complete = (text) => complete(chat, profiles, text);
     keyboard.composer.status = (columns) => statusLine(chat, conversation, columns);
-    keyboard.listen();
-    screen.setFooter(keyboard.composerFooter);
+    keyboard.showComposer();
     recallAfresh();
   }
   try {

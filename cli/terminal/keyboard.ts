@@ -23,6 +23,8 @@ type Reader<T> = {
 export class Keyboard implements Disposable {
   readonly composer = new Composer();
   #onEscape: (() => void) | undefined;
+  /** Whether a prompt for messages and commands is on show. */
+  isComposing = false;
   readonly #screen: Screen;
   #keys: Keys | undefined;
   #busyUntil = 0;
@@ -36,8 +38,15 @@ export class Keyboard implements Disposable {
   readonly composerFooter: Footer = () =>
     this.composer.view(this.#screen.columns, this.#screen.rows);
 
+  /** Keeps the composer below the output from now on. */
+  showComposer(): void {
+    this.#listen();
+    this.isComposing = true;
+    this.#screen.setFooter(this.composerFooter);
+  }
+
   /** Takes the terminal over, if it has not yet. */
-  listen(): void {
+  #listen(): void {
     this.#keys ??= new Keys(this.#screen, (stroke) => this.#deliver(stroke));
   }
 
@@ -78,7 +87,7 @@ export class Keyboard implements Disposable {
    * pressed from then on. Undefined after Ctrl+D or an abort.
    */
   async ask(introduce: () => Line, signal: AbortSignal): Promise<string | undefined> {
-    this.listen();
+    this.#listen();
     // The first wait also lets keys that are still in the terminal's buffer arrive.
     do await sleep(50);
     while (!signal.aborted && (this.#keys?.isPasting || performance.now() < this.#busyUntil));
@@ -167,7 +176,7 @@ export class Keyboard implements Disposable {
 
   #run<T>(signal: AbortSignal, { footer, press }: Reader<T>): Promise<T | undefined> {
     if (signal.aborted) return Promise.resolve(undefined);
-    this.listen();
+    this.#listen();
     const { promise, resolve } = Promise.withResolvers<T | undefined>();
     const below = this.#screen.setFooter(footer);
     const finish = (answer: T | undefined): void => {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { HEAD_PATTERN } from "../../core/audit.ts";
 import { cliFor } from "../support/cli.ts";
+import { startMcpServer } from "../support/mcp-server.ts";
 import { ADMIN, startRove } from "../support/rove.ts";
 
 const rove = await startRove();
@@ -174,4 +175,20 @@ describe("rove audit", () => {
     await rove.sql("update audit set channel = 'cli' where seq in (2, 3)");
     expect(await verify()).toMatchObject(failure(expect.stringContaining("Entry 2 was altered")));
   });
+});
+
+test("an MCP server is added, disabled and removed, and never by accident", async () => {
+  const cli = cliFor(rove);
+  const mock = await startMcpServer();
+  expect((await cli.run("mcp", "add", "desk", "--url", mock.url)).stdout).toBe(
+    "✓ Added desk.\ndesk has 1 tool.\n  note  Does note\n",
+  );
+  await cli.run("mcp", "disable", "desk");
+  expect(await cli.run("mcp", "remove", "desk")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--yes"),
+  });
+  expect((await cli.run("mcp", "list")).stdout).toMatch(/^desk +disabled /m);
+  await cli.run("mcp", "remove", "desk", "--yes");
+  expect((await rove.api.call("listMcpServers")).items).toEqual([]);
 });

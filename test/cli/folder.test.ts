@@ -134,6 +134,7 @@ test("Rove's own news cuts into no reply and blocks no prompt, and its request i
   const action = {
     tool: "run_command",
     input: { command: "true" },
+    subject: { tool: "run_command", input: {} },
     revision: "",
     summary: "Runs it.",
   };
