@@ -57,7 +57,7 @@ export async function eraseLeaver(address: string, options: Yes): Promise<void> 
   const server = await connect();
   const { id, name, active } = await findAccount(server, address);
   if (active) throw new CommandError(`Deactivate ${name} first, under Settings, People.`);
-  const loss = `This deletes all conversations and Slack DMs of ${name} for good.`;
+  const loss = `This deletes all conversations, projects and Slack DMs of ${name} for good.`;
   await confirmLoss(options, loss, "Erase them?");
   const signal = AbortSignal.timeout(LEAVER_TIMEOUT_MS);
   const result = await server.call("eraseConversationsOf", { params: { id }, signal });

@@ -93,7 +93,7 @@ export function addRetentionCommands(program: Command): void {
 
   retention
     .command("erase")
-    .description("delete a deactivated person's conversations and Slack DMs")
+    .description("delete a deactivated person's conversations, projects and Slack DMs")
     .argument("<email>", "their address")
     .option(...YES)
     .action(async (email: string, options: Yes) => (await deletion()).eraseLeaver(email, options));

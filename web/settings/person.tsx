@@ -102,8 +102,8 @@ export function PersonRow({ account }: { account: Account }): ReactNode {
           subject={`of ${name}`}
           onConfirm={() => erase.mutateAsync()}
         >
-          All their own conversations and Slack DMs are deleted for good, except under a legal hold.
-          Threads in channels expire as usual, and the audit log and usage stay.
+          All their own conversations, projects and Slack DMs are deleted for good, except under a
+          legal hold. Threads in channels expire as usual, and the audit log and usage stay.
         </Confirm>
       )}
       {changingRole && (
