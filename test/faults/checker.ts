@@ -18,7 +18,10 @@ function storiesOf({ messages, votes, executions, events, posts, audit }: Eviden
   const stored = by(events, ({ message }) =>
     message?.role === "user" ? message.text.match(LABEL)?.[0] : undefined,
   );
-  const eventsOf = by(events, ({ turnId }) => turnId);
+  const eventsOf = by(
+    events.toSorted((a, b) => a.seq - b.seq),
+    ({ turnId }) => turnId,
+  );
   const entriesOf = by(audit.entries, ({ callId }) => callId?.split(".")[0]);
   const repliesTo = by(posts, ({ text }) => text.match(/^Done with (mark\d+x\d+)/)?.[1]);
   const cardsOf = by(posts, ({ text }) =>
