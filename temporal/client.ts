@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   Client,
+  ScheduleNotFoundError,
   WorkflowExecutionAlreadyStartedError,
   WorkflowNotFoundError,
 } from "@temporalio/client";
@@ -18,9 +20,12 @@ export type TemporalClient = Workflows & {
   isReachable(): Promise<boolean>;
   /** Recreates whatever Temporal may have lost, and runs reconcile now. */
   restore(): Promise<void>;
+  /** Restores whenever Temporal turns out to have lost its database, until the signal fires. */
+  watch(signal: AbortSignal): Promise<void>;
 };
 
 const CALL_TIMEOUT_MS = 10_000;
+const WATCH_MS = 10_000;
 
 export function createTemporalClient(
   { connection, namespace, taskQueue }: Temporal,
@@ -44,6 +49,16 @@ export function createTemporalClient(
         "Temporal was not told; reconcile will make up for it",
       );
     }
+  }
+
+  async function restore(): Promise<void> {
+    await prepareNamespace(connection, namespace);
+    await createSchedules(client, taskQueue);
+    await client.workflow.start("reconcile", {
+      ...reconcileLabel(randomUUID()),
+      taskQueue,
+      requestEagerStart: true,
+    });
   }
 
   return {
@@ -88,14 +103,29 @@ export function createTemporalClient(
         () => false,
       ),
 
-    async restore() {
-      await prepareNamespace(connection, namespace);
-      await createSchedules(client, taskQueue);
-      await client.workflow.start("reconcile", {
-        ...reconcileLabel(randomUUID()),
-        taskQueue,
-        requestEagerStart: true,
-      });
+    restore,
+
+    // Reconcile cannot do this, since its schedule is among what is lost.
+    async watch(signal) {
+      const schedule = client.schedule.getHandle(`${taskQueue}-reconcile`);
+      let isLost = false;
+      while (await sleep(WATCH_MS, true, { signal }).catch(() => false)) {
+        isLost ||= await within(CALL_TIMEOUT_MS, () => schedule.describe()).then(
+          () => false,
+          (error: unknown) => error instanceof ScheduleNotFoundError,
+        );
+        if (!isLost || signal.aborted) continue;
+        try {
+          await within(CALL_TIMEOUT_MS, restore);
+          isLost = false;
+          log.warn(
+            {},
+            "Temporal had lost Rove's schedules; unfinished work carries on from Postgres",
+          );
+        } catch (error) {
+          log.error({ error: errorOutline(error) }, "Temporal could not be restored");
+        }
+      }
     },
   };
 }
