@@ -49,15 +49,18 @@ export async function execute(
   child.stderr.setEncoding("utf8").on("data", job.write);
 
   const over = new AbortController();
-  const limit = AbortSignal.timeout(job.timeoutSeconds * 1000);
-  const signal = AbortSignal.any([job.signal, limit, over.signal]);
+  const limit = new AbortController();
+  // After a pause of this process, an exit code that came in time is read first.
+  const timer = setTimeout(() => setImmediate(() => limit.abort()), job.timeoutSeconds * 1000);
+  const signal = AbortSignal.any([job.signal, limit.signal, over.signal]);
   let exitCode: string | undefined;
   const reported = once(child.stdio[3], "data", { signal }).then(async ([bytes]) => {
     exitCode = String(bytes).trim();
     await sleep(FLUSH_MS, undefined, { signal });
   });
   await Promise.race([child, reported.catch(() => {})]);
-  const timedOut = limit.aborted;
+  const timedOut = limit.signal.aborted;
+  clearTimeout(timer);
   over.abort();
   await enclosure.end();
   await Promise.race([child, sleep(FLUSH_MS)]);

@@ -151,6 +151,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       `Temporal refused Rove's schedule or first workflow (${error.message}); check the namespace's permissions.`,
     );
   });
+  if (shell) void workflows.watch(draining.signal);
   await app
     .listen({ host: settings.ROVE_HOST, port: settings.PORT })
     .catch((error: NodeJS.ErrnoException) => {
