@@ -46,7 +46,11 @@ export function installPackages() {
       const command = existsSync(join(ROOT, INSTALLED)) ? ["install", "--no-save"] : ["ci"];
       rmSync(join(ROOT, INSTALLED), { force: true });
       const options = ["--include=dev", "--include=optional", "--no-audit", "--no-fund"];
-      return step("Installing npm packages", ["npm", ...command, ...options]);
+      return step("Installing npm packages", ["npm", ...command, ...options], {
+        // Under `npm install --global`, this npm would inherit that word.
+        npm_config_global: "false",
+        npm_config_location: "project",
+      });
     },
   });
 }

@@ -1,5 +1,5 @@
 /** The scripts in package.json. Each does whatever set-up it needs first. */
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { build, installPackages, tool } from "./checkout.js";
 import { endWithParent, handOver, launch, SetupError } from "./children.js";
@@ -50,6 +50,15 @@ const SCRIPTS = {
     await setUp([]);
   },
 
+  /** npm runs this after every install. Only a package that is on its way elsewhere needs the build. */
+  async prepare() {
+    const { INIT_CWD = ROOT, npm_config_global, npm_config_location } = process.env;
+    const isGlobal = npm_config_global === "true" || npm_config_location === "global";
+    if (!isGlobal && isWithin(INIT_CWD, ROOT)) return;
+    refuseLinkToClone();
+    await setUp([]);
+  },
+
   async check() {
     await providePrograms([]);
     await installPackages();
@@ -73,6 +82,26 @@ async function setUp(needs) {
   if (needs.includes(PROGRAMS.temporal)) await downloadTemporal(node);
   await build(node);
   return node;
+}
+
+/**
+ * @param {string} path
+ * @param {string} folder
+ * @returns {boolean}
+ */
+function isWithin(path, folder) {
+  const real = [path, folder].map((each) => existsSync(each) && join(realpathSync(each), "/"));
+  return Boolean(real[0] && real[1] && real[0].startsWith(real[1]));
+}
+
+/**
+ * From a git URL, npm can install a link to its temporary clone, delete that and report success.
+ * @returns {void}
+ */
+function refuseLinkToClone() {
+  const { npm_config_cache: cache = "", npm_config_global_prefix: prefix = "" } = process.env;
+  if (isWithin(ROOT, cache) && isWithin(join(prefix, "lib", "node_modules", "rove"), ROOT))
+    throw new SetupError("To install Rove from a git URL, add --install-links to the command.");
 }
 
 await launch(async () => {

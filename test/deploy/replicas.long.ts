@@ -36,8 +36,8 @@ test("with no worker, an api replica says so, stays healthy and keeps a message 
 });
 
 test("an api replica describes commands by the workers' shell", async () => {
-  const { items } = await rove.api.call("listTools");
-  expect(JSON.stringify(items.find(({ name }) => name === "run_command"))).toContain("host");
+  const body = { tool: "run_command", input: { command: "uptime", access: "host" } };
+  expect(JSON.stringify(await rove.api.call("checkPolicy", { body }))).toContain('"ask"');
 });
 
 test("a worker serves its health and metrics, and nothing else", async () => {
@@ -61,7 +61,7 @@ test("a stopping api replica fails its health, ends its streams and finishes a r
   await eventually(async () => expect((await fetch(`${apis[1].url}/health`)).status).toBe(503));
   await eventually(() => expect(viewer.ended).toBe(true));
   slow.end("}");
-  expect((await answered)[0].resume().statusCode).toBe(201);
+  expect((await answered)[0].resume().statusCode).toBe(200);
   expect(await stopped).toBe(0);
   await apis[1].start();
 });
