@@ -1,8 +1,10 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import { operationRoutes } from "../core/api/operations.ts";
 import type { Access } from "../core/api/route.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Caller, Channel } from "../core/people.ts";
 import { ownOrigins } from "../core/settings.ts";
+import { fingerprint } from "../db/crypto.ts";
 import { findPerson } from "../db/people.ts";
 import { findTokenHolder } from "../db/tokens.ts";
 import type { Services } from "./services.ts";
@@ -27,10 +29,14 @@ declare module "fastify" {
   }
 }
 
+/** Other schemes are left alone, as a proxy in front may ask for its own. */
+function bearerOf(authorization: string | undefined): string | undefined {
+  return authorization?.match(/^Bearer +(.*)$/i)?.[1];
+}
+
 export function createIdentify({ db }: Services, signIns: SignIns): Identify {
   return async ({ headers: { authorization, cookie } }) => {
-    // Other schemes are left alone, as a proxy in front may ask for its own.
-    const token = authorization?.match(/^Bearer +(.*)$/i)?.[1];
+    const token = bearerOf(authorization);
     if (token !== undefined) return findTokenHolder(db, token);
     const id = cookie && (await signIns.findPersonId(cookie));
     const person = id ? await findPerson(db, id) : undefined;
@@ -41,6 +47,16 @@ export function createIdentify({ db }: Services, signIns: SignIns): Identify {
 /** The channel of someone who is not signed in yet. Browsers send `Origin` with every write. */
 export function channelOf({ headers }: FastifyRequest): Channel {
   return headers.origin === undefined ? "api" : "web";
+}
+
+/** `ROVE_METRICS_TOKEN` is nobody's, and opens this one route. */
+function isScraper(
+  { routeOptions, headers }: FastifyRequest,
+  settings: Services["settings"],
+): boolean {
+  const token = settings.ROVE_METRICS_TOKEN;
+  if (!token || routeOptions.url !== operationRoutes.getMetrics.path) return false;
+  return fingerprint(bearerOf(headers.authorization) ?? "") === fingerprint(token);
 }
 
 const SLOW_BODY_MS = 100;
@@ -74,7 +90,7 @@ export function guardRoutes(
         `The request's Origin is not ${settings.ROVE_URL}. Open Rove there, or correct ROVE_URL.`,
       );
     }
-    if (access === "open") return;
+    if (access === "open" || isScraper(request, settings)) return;
     const caller = await identify(request);
     if (!caller) throw new Refusal(401, "Sign in first, or send a valid token.");
     if (writes && origin === undefined && !caller.tokenId)

@@ -14,6 +14,7 @@ import { createIdentify, guardRoutes } from "./access.ts";
 import { finishRequestsOnClose } from "./closing.ts";
 import { createErrorHandler, MAX_BODY_BYTES } from "./errors.ts";
 import type { Handlers } from "./handlers.ts";
+import { watchRequests } from "./request-log.ts";
 import { accountHandlers } from "./routes/accounts.ts";
 import { approvalHandlers } from "./routes/approvals.ts";
 import { attachmentHandlers } from "./routes/attachments.ts";
@@ -65,6 +66,7 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler);
   acceptJsonOnly(app);
+  watchRequests(app, services);
   await addSecurityHeaders(app);
   await describeApi(app);
 

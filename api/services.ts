@@ -5,6 +5,7 @@ import type { KnowledgeAdapter } from "../core/knowledge.ts";
 import type { Log } from "../core/log.ts";
 import type { McpAdapter } from "../core/mcp.ts";
 import type { Abilities, ModelConnection } from "../core/models.ts";
+import type { Operations } from "../core/operations.ts";
 import type { Installer } from "../core/plugins/installer.ts";
 import type { ProposalAdapter } from "../core/proposals.ts";
 
@@ -23,6 +24,7 @@ export type Services = {
   notifications: Notifications;
   workflows: Workflows;
   log: Log;
+  operations: Operations;
   setupSecret: string;
   temporalUiUrl: string | undefined;
   /** The built web app's folder. */

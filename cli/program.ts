@@ -8,6 +8,7 @@ import { addCompletionCommand } from "./commands/completion-menu.ts";
 import { addKnowledgeCommands } from "./commands/knowledge-menu.ts";
 import { addLoginCommands } from "./commands/login-menu.ts";
 import { addMcpCommands } from "./commands/mcp-menu.ts";
+import { addOperateCommands } from "./commands/operate-menu.ts";
 import { addPluginCommands } from "./commands/plugin-menu.ts";
 import { addPolicyCommands } from "./commands/policy-menu.ts";
 import { addProjectCommands } from "./commands/projects-menu.ts";
@@ -33,6 +34,7 @@ const MENUS = [
   addAuditCommands,
   addLoginCommands,
   addServeCommands,
+  addOperateCommands,
   addCompletionCommand,
 ];
 

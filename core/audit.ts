@@ -47,6 +47,8 @@ export const AuditKind = z.enum([
   "settings.recovery-key",
   "settings.server",
   "audit.exported",
+  "backup.taken",
+  "backup.restored",
 ]);
 export type AuditKind = z.infer<typeof AuditKind>;
 

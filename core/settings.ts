@@ -111,6 +111,12 @@ const Environment = z.object({
   TEMPORAL_TLS_CLIENT_CERT_PATH: z.string().optional(),
   TEMPORAL_TLS_CLIENT_KEY_PATH: z.string().optional(),
   TEMPORAL_UI_URL: address.optional(),
+  ROVE_METRICS_TOKEN: secret.optional(),
+  OTEL_EXPORTER_OTLP_ENDPOINT: address.optional(),
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: address.optional(),
+  OTEL_EXPORTER_OTLP_HEADERS: z.string().optional(),
+  OTEL_SERVICE_NAME: z.string().default("rove"),
+  OTEL_SDK_DISABLED: flag.optional(),
   OPENAI_API_KEY: ApiKey.optional(),
   OPENAI_MODEL: z.string().optional(),
   OPENAI_BASE_URL: PastedUrl.default("https://api.openai.com/v1"),
@@ -147,6 +153,9 @@ export function parseSettings(variables: Record<string, string | undefined>): Se
   }
   if (data.ROVE_SECRET && data.ROVE_SECRET === data.ROVE_SETUP_SECRET) {
     throw new StartError("ROVE_SETUP_SECRET must differ from ROVE_SECRET.");
+  }
+  if (data.ROVE_SECRET && data.ROVE_SECRET === data.ROVE_METRICS_TOKEN) {
+    throw new StartError("ROVE_METRICS_TOKEN must differ from ROVE_SECRET.");
   }
   const insecure = data.OPENAI_MODEL && whyInsecure(data.OPENAI_BASE_URL, data);
   if (insecure) throw new StartError(`OPENAI_BASE_URL: ${insecure}`);

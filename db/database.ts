@@ -44,9 +44,9 @@ export function openDatabase(url: string, secret: string, log: Log, silenceMs = 
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],
   });
   const key = auditKey(secret);
-  const transact: Db["transact"] = (work) =>
-    kysely.transaction().execute(async (transaction) => {
-      const entries: NewEntry[] = [];
+  const transact: Db["transact"] = async (work) => {
+    const entries: NewEntry[] = [];
+    const committed = await kysely.transaction().execute(async (transaction) => {
       const tx: Tx = Object.assign(transaction, {
         audit: (entry: NewEntry): void => void entries.push(entry),
         transact: <T>(inner: (same: Tx) => Promise<T>): Promise<T> => inner(tx),
@@ -56,6 +56,14 @@ export function openDatabase(url: string, secret: string, log: Log, silenceMs = 
       await appendEntries(transaction, key, entries);
       return result;
     });
+    for (const { kind, by, conversationId, callId, details } of entries) {
+      const status = /^(call|approval)\./.test(kind)
+        ? (details?.status ?? details?.decision)
+        : undefined;
+      log.info({ personId: by?.id, channel: by?.channel, conversationId, callId, status }, kind);
+    }
+    return committed;
+  };
   return Object.assign(kysely, { transact });
 }
 

@@ -11,7 +11,7 @@ import { execa } from "execa";
 import pg from "pg";
 import { StartError } from "../core/errors.ts";
 
-const OLDEST_MAJOR = 15;
+export const OLDEST_MAJOR = 15;
 const NOBODY = 65_534;
 
 const SETTINGS = {
@@ -99,7 +99,7 @@ async function readPart(file: string): Promise<string> {
 }
 
 /** The first Postgres on PATH that can serve a cluster of the `wanted` major version. */
-async function findPrograms(wanted: number | undefined): Promise<Programs> {
+export async function findPrograms(wanted: number | undefined): Promise<Programs> {
   for (const bin of process.env.PATH?.split(delimiter) ?? []) {
     if (!existsSync(join(bin, "initdb"))) continue;
     const { stdout } = await execa(join(bin, "postgres"), ["--version"], { reject: false });

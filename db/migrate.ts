@@ -1,6 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import { Migrator } from "kysely/migration";
 import { StartError } from "../core/errors.ts";
+import { INTERRUPTED, isBeingRestored } from "./backup/target.ts";
 import type { Db } from "./database.ts";
 import { initial } from "./migrations/0001-initial.ts";
 import { tools } from "./migrations/0002-tools.ts";
@@ -13,6 +14,7 @@ import { errands } from "./migrations/0008-errands.ts";
 import { plugins } from "./migrations/0009-plugins.ts";
 import { proposals } from "./migrations/0010-proposals.ts";
 import { workspaces } from "./migrations/0011-workspaces.ts";
+import { tallies } from "./migrations/0012-tallies.ts";
 import { workers } from "./migrations/0013-workers.ts";
 
 /** Applied in order of name. A released migration never changes. */
@@ -28,11 +30,26 @@ const MIGRATIONS: Record<string, string> = {
   "0009-plugins": plugins,
   "0010-proposals": proposals,
   "0011-workspaces": workspaces,
+  "0012-tallies": tallies,
   "0013-workers": workers,
 };
 
-/** Brings the database up to date, in one transaction and under a lock. */
+export const MIGRATION_NAMES: string[] = Object.keys(MIGRATIONS);
+
+export const NEWER_DATABASE = "This database was last used by a newer Rove; upgrade this one.";
+
+export function isKnownMigration(name: string): boolean {
+  return MIGRATION_NAMES.includes(name);
+}
+
+/** Makes the database fit to serve from, or says why it is not. */
 export async function migrate(db: Db): Promise<void> {
+  if (await isBeingRestored(db)) throw new StartError(INTERRUPTED);
+  await applyMigrations(db);
+}
+
+/** Brings the database up to date, in one transaction and under a lock. */
+export async function applyMigrations(db: Db): Promise<void> {
   const migrations = Object.entries(MIGRATIONS).map(([name, statements]) => {
     const up = async (tx: Kysely<unknown>): Promise<void> =>
       void (await sql.raw(statements).execute(tx));
@@ -42,8 +59,7 @@ export async function migrate(db: Db): Promise<void> {
   const { error } = await new Migrator({ db: db.withoutPlugins(), provider }).migrateToLatest();
   if (!error) return;
   const cause = error instanceof Error ? error.message : String(error);
-  if (cause.includes("is missing"))
-    throw new StartError("This database was last used by a newer Rove; upgrade this one.");
+  if (cause.includes("is missing")) throw new StartError(NEWER_DATABASE);
   throw new StartError(
     `Rove cannot set up its tables (${cause}); give it a database of its own, which its user owns.`,
   );

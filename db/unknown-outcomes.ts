@@ -35,9 +35,11 @@ export async function listUnknownOutcomes(
         "serial as position",
         "people.id",
         "people.name",
-        "startedAt",
+        // A restore cannot tell whether a call that was waiting has started since.
+        sql<Date>`coalesce(started_at, (select created_at from turns where id = turn_id))`.as(
+          "startedAt",
+        ),
       ])
-      .$narrowType<{ startedAt: Date }>()
       .$if(cursor !== undefined, (query) => query.where("serial", "<", cursor ?? ""))
       .orderBy("serial", "desc")
       .limit(limit + 1)

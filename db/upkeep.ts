@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import type { TurnRef } from "../core/conversations.ts";
 import { type Db, now, secondsFromNow } from "./database.ts";
 
@@ -53,32 +52,4 @@ export async function clearLapsed(db: Db): Promise<void> {
   ] as const) {
     await db.deleteFrom(table).where("expiresAt", "<", now).execute();
   }
-}
-
-export type Gauges = { runningTurns: number; stuckTurns: number; pendingApprovals: number };
-
-/** Longer than any retry's wait plus a round of reconcile. */
-const STUCK_SECONDS = 120;
-
-/** A turn is stuck when nothing has moved in it for a while and it waits for no person. */
-export async function readGauges(db: Db): Promise<Gauges> {
-  const since = secondsFromNow(-STUCK_SECONDS);
-  const busy = sql`
-    select from calls left join approvals on approvals.call_id = calls.id
-    where calls.turn_id = turns.id and calls.status in ('waiting', 'running')
-      and (calls.claim_expires_at > ${since} or coalesce(approvals.settled_at, approvals.expires_at) > ${since})
-  `;
-  return db
-    .selectFrom("turns")
-    .select([
-      sql<number>`count(*)::integer`.as("runningTurns"),
-      sql<number>`(count(*) filter (where moved_at < ${since} and not exists (${busy})))::integer`.as(
-        "stuckTurns",
-      ),
-      sql<number>`(select count(*)::integer from approvals where status = 'pending')`.as(
-        "pendingApprovals",
-      ),
-    ])
-    .where("status", "=", "running")
-    .executeTakeFirstOrThrow();
 }

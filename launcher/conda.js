@@ -1,6 +1,6 @@
 /** The programs pinned in environment.yml, installed once from conda-forge into the cache folder. */
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { step } from "./children.js";
 import { withLock } from "./lock.js";
@@ -38,6 +38,12 @@ export async function condaSet(names) {
     writeFileSync(join(prefix, "complete"), "");
   });
   return join(prefix, "bin");
+}
+
+/** @returns {string[]} The folders of all the sets that have been installed. */
+export function installedSets() {
+  const prefixes = existsSync(CACHE) ? readdirSync(CACHE).map((name) => join(CACHE, name)) : [];
+  return prefixes.filter(isComplete).map((prefix) => join(prefix, "bin"));
 }
 
 /** @returns {string[]} */

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { SetupError, step } from "./children.js";
-import { condaSet } from "./conda.js";
+import { condaSet, installedSets } from "./conda.js";
 import { withLock } from "./lock.js";
 import { CACHE, extendPath, isProgram, onPath, ROOT } from "./places.js";
 
@@ -92,6 +92,15 @@ export async function providePrograms(needs) {
   const [first = ""] = onPath("node");
   if (first !== found && !isRecentNode(first)) extendPath({ first: [dirname(found)] });
   return found;
+}
+
+/**
+ * Puts on PATH whatever an earlier start has installed or found, and installs nothing.
+ * @returns {void}
+ */
+export function addPresentPrograms() {
+  extendPath({ last: installedSets() });
+  addInstalled();
 }
 
 /**

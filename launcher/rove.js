@@ -3,8 +3,14 @@ import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { handOver, SetupError } from "./children.js";
 import { serverNeeds } from "./needs.js";
-import { MAIN, ROOT } from "./places.js";
-import { downloadTemporal, nodeIsRecent, PROGRAMS, providePrograms } from "./programs.js";
+import { MAIN, onPath, ROOT } from "./places.js";
+import {
+  addPresentPrograms,
+  downloadTemporal,
+  nodeIsRecent,
+  PROGRAMS,
+  providePrograms,
+} from "./programs.js";
 
 const ANSWERED_ON_ANY_NODE = ["--help", "-h", "--version", "-V"];
 
@@ -19,6 +25,8 @@ export async function rove(args) {
     args[0] === "help" || args.some((arg) => ANSWERED_ON_ANY_NODE.includes(arg));
   const isServer = args[0] === "serve";
 
+  if (!asksAboutRove && ["doctor", "backup", "restore"].includes(args[0] ?? ""))
+    await prepareToOperate(args);
   if (!asksAboutRove && (isServer || !nodeIsRecent())) {
     const needs = isServer ? serverNeeds(args.slice(1)) : [];
     const node = await providePrograms(needs);
@@ -27,4 +35,17 @@ export async function rove(args) {
     if (!nodeIsRecent()) return handOver([node, "--", MAIN, ...args], { isServer });
   }
   await import(pathToFileURL(MAIN).href);
+}
+
+/**
+ * @param {string[]} args
+ * @returns {Promise<void>}
+ */
+async function prepareToOperate([command, ...args]) {
+  const needs = serverNeeds(args);
+  // A new embedded database is made by the Postgres that will serve it.
+  if (command === "restore" && needs.includes(PROGRAMS.postgres)) await providePrograms(needs);
+  addPresentPrograms();
+  if (command !== "doctor" && onPath("pg_dump").length === 0)
+    await providePrograms([PROGRAMS.postgres]);
 }

@@ -68,16 +68,21 @@ async function readTls(settings: Settings): Promise<TLSConfig | boolean> {
   };
 }
 
-/** One connection serves the client and the worker, which lets a turn start without a poll. */
-export async function connect(address: string, settings: Settings): Promise<NativeConnection> {
+/** Connects, and changes nothing. */
+export async function dial(address: string, settings: Settings): Promise<NativeConnection> {
   const security = settings.TEMPORAL_ADDRESS
     ? { tls: await readTls(settings), apiKey: settings.TEMPORAL_API_KEY }
     : {};
-  const connection = await NativeConnection.connect({ address, ...security }).catch(() => {
+  return NativeConnection.connect({ address, ...security }).catch(() => {
     throw new StartError(
       `Temporal does not answer at ${address}; check TEMPORAL_ADDRESS, TEMPORAL_TLS and TEMPORAL_API_KEY.`,
     );
   });
+}
+
+/** One connection serves the client and the worker, which lets a turn start without a poll. */
+export async function connect(address: string, settings: Settings): Promise<NativeConnection> {
+  const connection = await dial(address, settings);
   try {
     await prepareNamespace(connection, settings.TEMPORAL_NAMESPACE);
     return connection;
@@ -89,35 +94,39 @@ export async function connect(address: string, settings: Settings): Promise<Nati
 
 const KEYWORD = 2;
 
-/** Safe to repeat, and needed again whenever Temporal's own database was lost. */
-export async function prepareNamespace(
-  connection: NativeConnection,
+const NAMES = Object.values(SEARCH_ATTRIBUTES);
+
+/** It throws if there is no such namespace. */
+export async function hasSearchAttributes(
+  { workflowService }: NativeConnection,
   namespace: string,
-): Promise<void> {
-  const { workflowService, operatorService } = connection;
+): Promise<boolean> {
   await workflowService.describeNamespace({ namespace }).catch(() => {
     throw new StartError(
       `Temporal has no namespace "${namespace}" that Rove may use; create it or set TEMPORAL_NAMESPACE.`,
     );
   });
-  const names = Object.values(SEARCH_ATTRIBUTES);
   // Temporal Cloud closes its operator service, so a query is the one test that works everywhere.
-  const registered = (): Promise<boolean> =>
-    workflowService
-      .countWorkflowExecutions({
-        namespace,
-        query: names.map((name) => `${name} = ''`).join(" and "),
-      })
-      .then(
-        () => true,
-        () => false,
+  const query = NAMES.map((name) => `${name} = ''`).join(" and ");
+  return workflowService.countWorkflowExecutions({ namespace, query }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Safe to repeat, and needed again whenever Temporal's own database was lost. */
+export async function prepareNamespace(
+  connection: NativeConnection,
+  namespace: string,
+): Promise<void> {
+  if (await hasSearchAttributes(connection, namespace)) return;
+  const searchAttributes = Object.fromEntries(NAMES.map((name) => [name, KEYWORD]));
+  await connection.operatorService
+    .addSearchAttributes({ namespace, searchAttributes })
+    .catch(async () => {
+      if (await hasSearchAttributes(connection, namespace)) return;
+      throw new StartError(
+        `Add the Keyword search attributes ${NAMES.join(" and ")} to the Temporal namespace "${namespace}".`,
       );
-  if (await registered()) return;
-  const searchAttributes = Object.fromEntries(names.map((name) => [name, KEYWORD]));
-  await operatorService.addSearchAttributes({ namespace, searchAttributes }).catch(async () => {
-    if (await registered()) return;
-    throw new StartError(
-      `Add the Keyword search attributes ${names.join(" and ")} to the Temporal namespace "${namespace}".`,
-    );
-  });
+    });
 }

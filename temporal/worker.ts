@@ -3,6 +3,7 @@ import { ApplicationFailure, type Context } from "@temporalio/activity";
 import { type ActivityInterceptors, Worker } from "@temporalio/worker";
 import { errorOutline } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
+import type { FinishedActivity, Operations } from "../core/operations.ts";
 import { type Activities, RetryLater } from "../core/workflows.ts";
 import type { Temporal } from "./client.ts";
 
@@ -10,18 +11,33 @@ export const BUNDLE_PATH = fileURLToPath(new URL("../workflow-bundle.js", import
 
 const HEARTBEAT_MS = 1000;
 
+type Watcher = Pick<Operations, "noteActivity">;
+
 /**
  * Wraps every activity. A timer sends its heartbeats, so silence from a model or a command is never
  * taken for death; and no error's message, which may quote content, reaches Temporal's history.
  */
-function guard(context: Context, log: Log): ActivityInterceptors {
+function guard(context: Context, log: Log, watcher: Watcher): ActivityInterceptors {
+  const { activityType, attempt, workflowType, workflowExecution } = context.info;
+  const workflowId = workflowExecution?.workflowId ?? "";
   return {
     inbound: {
       async execute(input, next) {
         const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+        const started = performance.now();
+        const report = (outcome: FinishedActivity["outcome"], hasEnded = false): void =>
+          watcher.noteActivity({
+            ...{ activityType, workflowId, attempt, outcome },
+            ms: Math.round(performance.now() - started),
+            turn: workflowType === "turn" ? { id: String(input.args[0]), hasEnded } : undefined,
+          });
         try {
-          return await next(input);
+          const result = await next(input);
+          // However a turn is ended, its workflow hears of it in one of these two ways.
+          report("done", result === "finished" || activityType === "failTurn");
+          return result;
         } catch (error) {
+          report(error instanceof RetryLater ? "postponed" : "failed");
           if (error instanceof RetryLater) {
             throw ApplicationFailure.create({
               type: "RetryLater",
@@ -30,11 +46,7 @@ function guard(context: Context, log: Log): ActivityInterceptors {
             });
           }
           const outline = errorOutline(error);
-          const { activityType, workflowExecution } = context.info;
-          log.error(
-            { activityType, workflowId: workflowExecution?.workflowId, error: outline },
-            "An activity failed",
-          );
+          log.error({ activityType, workflowId, error: outline }, "An activity failed");
           throw ApplicationFailure.create({ type: outline.type, message: "See Rove's log" });
         } finally {
           clearInterval(heartbeat);
@@ -48,12 +60,13 @@ export function createWorker(
   temporal: Temporal,
   activities: Activities,
   log: Log,
+  watcher: Watcher,
 ): Promise<Worker> {
   return Worker.create({
     ...temporal,
     activities,
     workflowBundle: { codePath: BUNDLE_PATH },
-    interceptors: { activity: [(context) => guard(context, log)] },
+    interceptors: { activity: [(context) => guard(context, log, watcher)] },
     // A history that new code cannot replay fails, rather than hangs; reconcile then starts afresh.
     workflowFailureErrorTypes: { "*": ["NondeterminismError"] },
     // Approvals wait in their thousands, and each cached workflow costs about 250 KB.

@@ -1,17 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { operationRoutes } from "../../core/api/operations.ts";
 import { isSocketConnected } from "../../db/channels/slack.ts";
-import { type Gauges, readGauges } from "../../db/upkeep.ts";
+import { countStuckTurns } from "../../db/gauges.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
 const HEALTH_TIMEOUT_MS = 3000;
-
-const METRICS: [keyof Gauges, name: string, help: string][] = [
-  ["runningTurns", "rove_running_turns", "Turns that have begun and not finished"],
-  ["stuckTurns", "rove_stuck_turns", "Turns that have stopped moving and wait for no person"],
-  ["pendingApprovals", "rove_pending_approvals", "Approvals that wait for a person"],
-];
+/** Counting visits every running turn, and anyone may ask for /health as often as they like. */
+const STUCK_COUNT_MS = 5000;
 
 function unlessSlow<T>(answer: Promise<T>): Promise<T | undefined> {
   return Promise.race([
@@ -25,31 +21,37 @@ export function operationHandlers({
   isTemporalReachable,
   isWorkerRunning,
   leaving,
+  operations,
   settings,
 }: Services): Handlers<typeof operationRoutes> {
+  const stuck = { count: 0, countedAt: -Infinity };
+
+  async function recountStuck(): Promise<void> {
+    if (performance.now() - stuck.countedAt < STUCK_COUNT_MS) return;
+    stuck.countedAt = performance.now();
+    stuck.count = await countStuckTurns(db);
+  }
+
   return {
     async getHealth({ reply }) {
-      const [[gauges, slack] = [], temporal, worker = false] = await Promise.all([
-        unlessSlow(Promise.all([readGauges(db), isSocketConnected(db)])),
+      const [socket, temporal, worker = false] = await Promise.all([
+        unlessSlow(isSocketConnected(db).then((slack) => ({ slack }))),
         isTemporalReachable(),
         unlessSlow(isWorkerRunning()),
+        unlessSlow(recountStuck()),
       ]);
-      const parts = { postgres: gauges !== undefined, temporal, worker };
+      const parts = { postgres: socket !== undefined, temporal, worker };
       // With no worker an api replica still accepts messages and votes, so it stays in rotation.
       const isServing = settings.ROVE_ROLE === "api" ? !leaving.aborted : worker;
       const ok = parts.postgres && temporal && isServing;
       reply.code(ok ? 200 : 503);
-      return { ok, ...parts, stuckTurns: gauges?.stuckTurns ?? 0, slack };
+      return { ok, ...parts, stuckTurns: stuck.count, ...socket };
     },
 
-    async getMetrics({ reply }) {
-      const gauges = await readGauges(db);
-      const lines = METRICS.map(
-        ([key, name, help]) =>
-          `# HELP ${name} ${help}\n# TYPE ${name} gauge\n${name} ${gauges[key]}\n`,
-      );
-      return reply.type("text/plain; version=0.0.4").send(lines.join(""));
-    },
+    getMetrics: async ({ reply }) =>
+      reply.type("text/plain; version=0.0.4").send(await operations.readMetrics()),
+
+    diagnose: async () => ({ items: await operations.diagnose() }),
 
     getOpenApi: async ({ request, reply }) => reply.send(request.server.swagger()),
   };

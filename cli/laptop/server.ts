@@ -17,7 +17,8 @@ const LAUNCHER = fileURLToPath(new URL("../../../bin/rove.js", import.meta.url))
 const USUAL_PORT = 3000;
 const POLL_MS = 100;
 /** A project's shell often exports these for its own app, and they would move Rove's data or open its port. */
-const NOT_INHERITED = /^(DATABASE_URL|TEMPORAL_\w+|ROVE_(HOST|TOKEN)|NODE_OPTIONS|(OLD)?PWD)$/;
+export const NOT_INHERITED =
+  /^(DATABASE_URL|TEMPORAL_\w+|ROVE_(HOST|TOKEN)|NODE_OPTIONS|(OLD)?PWD)$/;
 
 export class LaptopServer {
   readonly dataDir: string;

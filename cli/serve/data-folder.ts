@@ -12,11 +12,15 @@ import { StartError } from "../../core/errors.ts";
 const LOCK_WAIT_MS = 2000;
 const SQLITE_BUSY = 5;
 
-/** Creates the folder if need be, and returns its real path. */
-export async function openDataFolder(setting: string | undefined): Promise<string> {
+export function dataFolderOf(setting: string | undefined): string {
   // No shell has expanded a `~` that comes from a file.
   const named = setting?.replace(/^~(?=\/|$)/, homedir);
-  const folder = resolve(named ?? envPaths("rove", { suffix: "" }).data);
+  return resolve(named ?? envPaths("rove", { suffix: "" }).data);
+}
+
+/** Creates the folder if need be, and returns its real path. */
+export async function openDataFolder(setting: string | undefined): Promise<string> {
+  const folder = dataFolderOf(setting);
   try {
     await fs.mkdir(folder, { recursive: true, mode: 0o700 });
     await fs.access(folder, fs.constants.W_OK);

@@ -2,6 +2,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { environmentModel, type Settings } from "../../core/settings.ts";
 import type { Keys } from "../../db/models.ts";
+import { operatorSecrets } from "./observe/otlp.ts";
 
 export type RoveOptions = {
   settings: Settings;
@@ -22,6 +23,7 @@ export function keysOf({ settings, secret, setupSecret, databaseUrl }: RoveOptio
     isSecret && password ? unescapeUrl(password) : "",
     searchParams?.get("password"),
     settings.TEMPORAL_API_KEY,
+    ...operatorSecrets(settings),
     settings.OPENAI_API_KEY,
     ...Object.values(settings.pluginSecrets),
   ];

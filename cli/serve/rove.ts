@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { pino } from "pino";
 import { createChannels } from "../../activities/channels/index.ts";
 import { createActivities } from "../../activities/index.ts";
 import { createKnowledge } from "../../activities/knowledge/index.ts";
@@ -31,6 +30,8 @@ import { readSecrets } from "../../db/secrets.ts";
 import { createTemporalClient } from "../../temporal/client.ts";
 import { connect, installRuntime } from "../../temporal/connection.ts";
 import { createWorker } from "../../temporal/worker.ts";
+import { startOperations } from "./observe/index.ts";
+import { createLog } from "./observe/log.ts";
 import { keysOf, ownPortsOf, type RoveOptions } from "./options.ts";
 import { type RunningWorker, runWorker } from "./worker.ts";
 
@@ -48,7 +49,7 @@ export type Rove = {
 export async function startRove(options: RoveOptions): Promise<Rove> {
   const { settings, secret, databaseUrl } = options;
   await using parts = new AsyncDisposableStack();
-  const log = pino({ level: settings.ROVE_LOG_LEVEL, base: null }, process.stderr);
+  const log = createLog(settings);
   const keys = keysOf(options);
   const role = settings.ROVE_ROLE;
   const shell = role === "api" ? undefined : await openShell(settings, options);
@@ -89,6 +90,8 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...{ db, keys, settings, workflows, notifications, log, dataDir: options.dataDir },
     ...{ ownPorts: ownPortsOf(options), draining: draining.signal, halting: halting.signal },
   };
+  const operations = await startOperations(basics, temporal);
+  parts.defer(operations.close);
   const mcp = createMcp(basics);
   const knowledge = createKnowledge(basics);
   const channels = createChannels(basics);
@@ -110,7 +113,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const leaving = new AbortController();
   const services: Services = {
     ...options,
-    ...{ db, keys, notifications, workflows, log },
+    ...{ db, keys, notifications, workflows, log, operations },
     webRoot: fileURLToPath(new URL("../../web", import.meta.url)),
     mcp: mcp.adapter,
     installer: plugins.adapter,
@@ -142,7 +145,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       ...knowledge.activities,
       ...workspaces.activities,
     };
-    const created = await createWorker(temporal, activities, log);
+    const created = await createWorker(temporal, activities, log, operations);
     worker = parts.use(await runWorker(created, shell.facts, basics, { draining, halting }));
   }
 

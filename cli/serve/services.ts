@@ -55,7 +55,7 @@ export async function startServices(
   }
 }
 
-async function startPostgres(dataDir: string, watcher: Watcher): Promise<Postgres> {
+export async function startPostgres(dataDir: string, watcher: Watcher): Promise<Postgres> {
   const folder = join(dataDir, "postgres");
   await endLeftoverPostgres(dataDir);
   const cluster = await openCluster(folder);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Check } from "../operations.ts";
 import type { Routes } from "./route.ts";
 
 export const Health = z.object({
@@ -7,7 +8,7 @@ export const Health = z.object({
   temporal: z.boolean(),
   /** In the api role, whether any worker is alive, which there does not make `ok` false. */
   worker: z.boolean(),
-  /** Turns that have stopped moving and wait for no person. They do not make `ok` false. */
+  /** Turns that have stopped moving and wait for no person, as of a few seconds ago. They do not make `ok` false. */
   stuckTurns: z.number(),
   /** With Socket Mode, whether Slack can be heard. It does not make `ok` false either. */
   slack: z.boolean().optional(),
@@ -25,8 +26,16 @@ export const operationRoutes = {
   getMetrics: {
     method: "GET",
     path: "/metrics",
-    summary: "Gauges in Prometheus's text format",
+    summary:
+      "The whole installation's metrics, in Prometheus's text format. ROVE_METRICS_TOKEN opens it too",
     access: "admin",
+  },
+  diagnose: {
+    method: "POST",
+    path: "/api/diagnosis",
+    summary: "Test the workers, models, connections and audit log, saving nothing",
+    access: "admin",
+    response: z.object({ items: z.array(Check) }),
   },
   getOpenApi: {
     method: "GET",

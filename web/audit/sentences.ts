@@ -173,6 +173,8 @@ export const KINDS: Record<AuditKind, [label: string, say: (words: Words) => str
   ],
   "settings.recovery-key": ["Recovery key", ({ who }) => `${who} was given a new recovery key`],
   "settings.server": ["Server", () => "Rove started with new server settings"],
+  "backup.taken": ["Backup", () => "A backup was taken on the server"],
+  "backup.restored": ["Restored", () => "Rove was restored from a backup, and froze all tools"],
   "audit.exported": [
     "Log exported",
     ({ who, is }) =>

@@ -1,0 +1,118 @@
+import { existsSync } from "node:fs";
+import { Health } from "../../core/api/operations.ts";
+import { type Finding, failed, ok, warning } from "../../core/operations.ts";
+import { ownOrigins } from "../../core/settings.ts";
+import { chooseOrigin, notRove, type Server, serverAt, unreachable } from "../connect.ts";
+import { savedPlaces, savedToken } from "../logins.ts";
+import { dataFolderOf } from "../serve/data-folder.ts";
+import { type Report, startReport } from "./doctor-report.ts";
+
+export type DoctorOptions = { envFile?: string; remote?: boolean; json?: boolean };
+
+/** A model may take a minute to answer, and a long audit log longer to verify. */
+const DIAGNOSIS_TIMEOUT_MS = 600_000;
+
+const isSet = (name: string): boolean => Boolean(process.env[name]?.trim());
+
+/** With a server's settings or data, or else with no sign of a server anywhere else. */
+async function isServersMachine({ envFile, remote }: DoctorOptions): Promise<boolean> {
+  if (remote) return false;
+  if (envFile || ["ROVE_DATA_DIR", "ROVE_SECRET"].some(isSet)) return true;
+  if (existsSync(dataFolderOf(undefined))) return true;
+  return !isSet("ROVE_URL") && !isSet("ROVE_TOKEN") && !(await savedPlaces()).latest;
+}
+
+export async function doctor(options: DoctorOptions): Promise<void> {
+  const report = startReport(Boolean(options.json));
+  if (await isServersMachine(options)) await checkFromServer(report, options);
+  else await checkApi(report, undefined, failed);
+  report.end();
+}
+
+async function checkFromServer(report: Report, { envFile }: DoctorOptions): Promise<void> {
+  const machine = await (await import("../serve/doctor/machine.ts")).checkMachine(
+    report.examine,
+    envFile,
+  );
+  if (!machine) return;
+  const { settings, dataDir, runningAt } = machine;
+  const { latest } = await savedPlaces();
+  if (isSet("ROVE_URL")) return checkApi(report, undefined, warning);
+  // A token goes only to the origin that issued it, and loopback has several names.
+  if (latest && (!envFile || ownOrigins(settings.ROVE_URL).includes(latest))) {
+    const isStoppedHere =
+      !runningAt && ownOrigins(`http://localhost:${settings.PORT}`).includes(latest);
+    return isStoppedHere ? undefined : checkApi(report, latest, warning);
+  }
+  if (runningAt) await checkApi(report, runningAt, warning, dataDir);
+}
+
+async function checkApi(
+  report: Report,
+  given: string | undefined,
+  ifSignedOut: (message: string) => Finding,
+  dataDir?: string,
+): Promise<void> {
+  let reached: string | undefined;
+  await report.examine("Server", async () => {
+    const origin = await chooseOrigin(given);
+    const health = await readHealth(origin);
+    reached = health.postgres ? origin : undefined;
+    return judgeHealth(origin, health);
+  });
+  const origin = reached;
+  if (!origin) return;
+
+  let admin: Server | undefined;
+  await report.examine("Sign-in", async () => {
+    const login = `run \`rove login ${origin}\``;
+    const token =
+      process.env.ROVE_TOKEN?.trim() ||
+      (await savedToken(origin)) ||
+      (dataDir && (await savedToken({ dataDir })));
+    if (!token)
+      return ifSignedOut(
+        `You are not signed in; ${login}. For an admin, this then tests much more.`,
+      );
+    const refused = isSet("ROVE_TOKEN")
+      ? "ROVE_TOKEN is not accepted; replace it."
+      : `Your saved token is not accepted; ${login}.`;
+    // fetch would quote it.
+    if (/[^!-~]/.test(token)) return failed(refused);
+    const server = serverAt(origin, token, refused);
+    const { email, role } = await server.call("getMe");
+    if (role !== "admin") return ok(`You are ${email}. For an admin, this tests much more.`);
+    admin = server;
+    return ok(`You are ${email}, an admin.`);
+  });
+  try {
+    const diagnosis = await admin?.call("diagnose", {
+      signal: AbortSignal.timeout(DIAGNOSIS_TIMEOUT_MS),
+    });
+    for (const check of diagnosis?.items ?? []) report.add(check);
+  } catch (error) {
+    await report.examine("Installation", () => Promise.reject(error));
+  }
+}
+
+/** The client takes a 503 for an error, and here its body is the answer. */
+async function readHealth(origin: string): Promise<Health> {
+  const response = await fetch(`${origin}/health`, {
+    signal: AbortSignal.timeout(15_000),
+    redirect: "error",
+  }).catch((error: unknown) => {
+    throw unreachable(origin, error);
+  });
+  const { data } = Health.safeParse(await response.json().catch(() => undefined));
+  if (!data) throw notRove(origin);
+  return data;
+}
+
+function judgeHealth(origin: string, health: Health): Finding {
+  if (health.ok && health.worker) return ok(`${origin} is ready.`);
+  const parts = { Postgres: health.postgres, Temporal: health.temporal, "a worker": health.worker };
+  const lost = Object.entries(parts).flatMap(([name, isUp]) => (isUp ? [] : name));
+  return failed(
+    `${origin} cannot reach ${lost.join(" or ")}; see its log, and run \`rove doctor\` on its machine.`,
+  );
+}
