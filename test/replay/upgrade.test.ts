@@ -1,17 +1,15 @@
 import { cp, mkdtemp, readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { historyToJSON } from "@temporalio/common/lib/proto-utils";
 import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import manifest from "../../package.json" with { type: "json" };
-import { approve, deny, startChat } from "../support/chat.ts";
+import * as workflows from "../../workflows/index.ts";
+import { approve, startChat } from "../support/chat.ts";
 import { mark } from "../support/model-server.ts";
 import { cleanups, DIST, eventually, startRove } from "../support/rove.ts";
 import { connectTemporal } from "../support/temporal.ts";
-
-const HISTORIES = join(import.meta.dirname, "histories");
+import { HISTORIES } from "./fixtures.ts";
 
 Runtime.install({
   logger: new DefaultLogger("ERROR"),
@@ -51,8 +49,8 @@ async function replayFailures(dist: string): Promise<string[]> {
   return results.flatMap(({ workflowId, error }) => (error ? [workflowId] : []));
 }
 
-async function waitingApproval(chat, count = 1) {
-  const approvals = await chat.pending(count);
+async function waitingApproval(chat) {
+  const approvals = await chat.pending(1);
   for (const { id } of approvals) {
     await eventually(async () => {
       const { events } = await temporal.workflow.getHandle(`approval-${id}`).fetchHistory();
@@ -62,35 +60,9 @@ async function waitingApproval(chat, count = 1) {
   return approvals;
 }
 
-// Run with ROVE_RECORD_HISTORIES=1 before a release, to add its histories to those that CI replays.
-test("this build replays its own histories", async () => {
-  const chat = await startChat(rove);
-  model.script({ calls: [mark("a"), mark("b")] });
-  const turnId = await chat.send("Go");
-  const [first, second] = await waitingApproval(chat, 2);
-  await deny(api, second);
-  await approve(api, first);
-  await temporal.workflow.getHandle(`turn-${turnId}`).result();
-  const [installation] = await rove.sql("select id from installation");
-  const query = `TaskQueue = 'rove-${installation.id}' and RoveKind = 'reconcile' and ExecutionStatus = 'Completed'`;
-  const [reconcile] = await Array.fromAsync(temporal.workflow.list({ query }));
-
-  const ids = {
-    turn: `turn-${turnId}`,
-    approval: `approval-${first.id}`,
-    reconcile: reconcile.workflowId,
-  };
-  for (const [kind, id] of Object.entries(ids)) {
-    const history = await temporal.workflow.getHandle(id).fetchHistory();
-    const workflowBundle = { codePath: join(DIST, "workflow-bundle.js") };
-    await expect(Worker.runReplayHistory({ workflowBundle }, history, id)).resolves.toBeUndefined();
-    if (!process.env.ROVE_RECORD_HISTORIES) continue;
-    const anonymous = historyToJSON(history).replace(/\d+@[\w.-]+/g, "worker");
-    await writeFile(
-      join(HISTORIES, `${manifest.version}-${kind}.json`),
-      `${JSON.stringify(JSON.parse(anonymous))}\n`,
-    );
-  }
+test("there is a saved history of every kind of workflow", async () => {
+  const saved = (await readdir(HISTORIES)).map((name) => /(\w+)\.json$/.exec(name)?.[1]);
+  expect(saved).toEqual(expect.arrayContaining(Object.keys(workflows)));
 });
 
 test("the saved histories of every release replay on this build", async () => {
@@ -132,11 +104,13 @@ test("a stuck turn shows in health and metrics, and Stop ends it without losing 
     "insert into turns (id, conversation_id, author_id, channel, status, moved_at) select $1, $2, id, 'api', 'running', now() - interval '3 minutes' from people",
     [turnId, chat.id],
   );
-  expect(await api.call("getHealth")).toMatchObject({ ok: true, stuckTurns: 1 });
+  await eventually(async () =>
+    expect(await api.call("getHealth")).toMatchObject({ ok: true, stuckTurns: 1 }),
+  );
   expect(await (await api.open("getMetrics")).text()).toContain("\nrove_stuck_turns 1\n");
 
   await chat.stop();
-  expect((await api.call("getHealth")).stuckTurns).toBe(0);
+  expect(await (await api.open("getMetrics")).text()).toContain("\nrove_stuck_turns 0\n");
   await chat.ask("hello");
   expect(model.requests.at(-1)?.messages[1]?.content).toBe("Remember this");
 });
