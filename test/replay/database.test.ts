@@ -8,6 +8,7 @@ import { findClientPrograms, load } from "../../db/backup/programs.ts";
 import { openDatabase } from "../../db/database.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { approve } from "../support/chat.ts";
+import { startGitHub } from "../support/github.ts";
 import {
   createDatabase,
   eventually,
@@ -31,7 +32,10 @@ test.each(readdirSync(DATABASES))(
       backup.archive(),
       new AbortController().signal,
     );
-    const rove = await startRove({ env: { DATABASE_URL }, setUp: false });
+    const rove = await startRove({
+      env: { DATABASE_URL, ...(await startGitHub()).env },
+      setUp: false,
+    });
     const api = createClient(rove.url, { cookie: await signIn(rove.url), origin: rove.url });
 
     const db = openDatabase(DATABASE_URL, SECRET, SILENT);

@@ -6,9 +6,11 @@ import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import * as workflows from "../../workflows/index.ts";
+import { withProposals } from "../proposals/support.ts";
 import { startWorkspace } from "../slack/workspace.ts";
 import { approve, deny, startChat } from "../support/chat.ts";
 import { createCli } from "../support/cli.ts";
+import { startGitHub } from "../support/github.ts";
 import { startMcpServer } from "../support/mcp-server.ts";
 import { mark } from "../support/model-server.ts";
 import { DIST, eventually, SECRET } from "../support/rove.ts";
@@ -20,9 +22,11 @@ Runtime.install({
   telemetryOptions: { logging: { filter: { core: "ERROR" } } },
 });
 const isRecording = Boolean(process.env.ROVE_RECORD_RELEASE);
-const workspace = await startWorkspace("http");
+const github = await startGitHub();
+const workspace = await startWorkspace("http", github.env);
 const { rove, slack } = workspace;
 const { api, model } = rove;
+const { setUp, propose } = withProposals(rove, github);
 const temporal = await connectTemporal();
 const [{ id: installationId }] = await rove.sql("select id from installation");
 const taskQueue = `rove-${installationId}`;
@@ -40,6 +44,12 @@ async function useEverything() {
   await deny(api, second);
   await approve(api, first);
   await chat.finished(turnId);
+
+  const proposal = await propose(await setUp());
+  await proposal.toMerge();
+  proposal.release(github.repos.get((await proposal.read()).repo).merge(1));
+  await proposal.webhook();
+  await proposal.activate();
 
   slack.fail("chat.postMessage", { status: 429, retryAfter: 1 });
   await workspace.mention("hello");
@@ -77,12 +87,6 @@ function longestHistory(kind: string) {
 
 test("this build replays its own history of every kind of workflow", async () => {
   await useEverything();
-  // PROPOSAL
-  await temporal.workflow.execute("proposal", {
-    workflowId: randomUUID(),
-    taskQueue,
-    args: [randomUUID()],
-  });
   const histories = [];
   for (const kind of Object.keys(workflows))
     histories.push({ workflowId: kind, history: await longestHistory(kind) });
