@@ -9,7 +9,8 @@ dependencies:
   - pgvector
   - temporalio-cli=1.7
   - bubblewrap # [linux]
-  # Only .ci/run installs these, to test the release workflow that `rove plugin init` writes.
+  # Only .ci/run installs these, to test workflows and deployment files.
   - actionlint=1.7
   - shellcheck
   - jq
+  - docker-compose

@@ -117,6 +117,12 @@ const Environment = z.object({
   OTEL_EXPORTER_OTLP_HEADERS: z.string().optional(),
   OTEL_SERVICE_NAME: z.string().default("rove"),
   OTEL_SDK_DISABLED: flag.optional(),
+  RAILWAY_TOKEN: z.string().optional(),
+  RAILWAY_ENVIRONMENT_ID: z.string().optional(),
+  RAILWAY_GRAPHQL_ENDPOINT: address.optional(),
+  RAILWAY_TCP_PROXY_WS_ENDPOINT: z
+    .url({ protocol: /^wss?$/, error: "must be a WebSocket address" })
+    .optional(),
   OPENAI_API_KEY: ApiKey.optional(),
   OPENAI_MODEL: z.string().optional(),
   OPENAI_BASE_URL: PastedUrl.default("https://api.openai.com/v1"),

@@ -2,17 +2,20 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Settings } from "../../core/settings.ts";
-import type { Access, ShellFacts } from "../../core/shell.ts";
-import type { Db } from "../../db/database.ts";
+import type { Command, ShellFacts } from "../../core/shell.ts";
 import { readFolderName } from "../../db/retention/folders.ts";
+import type { Basics } from "../services.ts";
 import type { Result, Run } from "../tools/tool.ts";
 import { type Enclosure, execute } from "./execute.ts";
 import { encloseOnHost } from "./host.ts";
+import { planRailway, type Railway, runOnRailway } from "./railway.ts";
 import { encloseInSandbox, planSandbox, type Sandbox } from "./sandbox.ts";
 
 export type Shell = {
   facts: ShellFacts;
   sandbox: Sandbox | undefined;
+  /** Only where bubblewrap does not work. */
+  railway: Railway | undefined;
   /** Why there is no sandbox, for whoever starts Rove. */
   problem: string | undefined;
   workRoot: string;
@@ -37,25 +40,30 @@ export async function openShell(
   const plan = planSandbox(settings, paths);
   const fault = plan ? await probe(plan, join(workRoot, "probe")) : "bubblewrap is not installed";
   const sandbox = fault === undefined ? plan : undefined;
+  const railway = sandbox ? undefined : planRailway(settings);
   // In a container, the host level would share a place with Rove's own secrets and nothing else.
   const host = settings.ROVE_HOST_ACCESS ?? !isContainer();
-  const consequence = host
+  const without = host
     ? "each command runs unsandboxed and needs an admin's approval"
     : "commands are off until ROVE_HOST_ACCESS=true allows them to run unsandboxed";
+  const remedy = settings.RAILWAY_ENVIRONMENT_ID
+    ? " Set RAILWAY_TOKEN to use Railway Sandboxes instead."
+    : "";
   return {
     facts: {
       levels: [
-        ...(sandbox ? (["sandbox", "network"] as const) : []),
+        ...(sandbox || railway ? (["sandbox", "network"] as const) : []),
         ...(host ? (["host"] as const) : []),
       ],
-      sandbox: sandbox && {
-        kind: "bubblewrap",
-        listed: sandbox.listed,
-        showsRootDisk: sandbox.showsRootDisk,
-      },
+      sandbox: sandbox
+        ? { kind: "bubblewrap", listed: sandbox.listed, showsRootDisk: sandbox.showsRootDisk }
+        : railway && { kind: "railway" },
     },
     sandbox,
-    problem: fault && `There is no sandbox here (${fault}), so ${consequence}.`,
+    railway,
+    problem: railway
+      ? undefined
+      : fault && `There is no sandbox here (${fault}), so ${without}.${remedy}`,
     workRoot,
   };
 }
@@ -74,14 +82,15 @@ async function probe(sandbox: Sandbox, folder: string): Promise<string | undefin
   return status === "succeeded" ? undefined : printed.trim().split("\n")[0] || "bubblewrap failed";
 }
 
-export type Command = { command: string; access: Access; timeoutSeconds: number };
-
 export async function runCommand(
-  { sandbox, workRoot }: Shell,
-  { command, access, timeoutSeconds }: Command,
-  { id, conversationId, signal, write }: Run,
-  db: Db,
+  { sandbox, railway, workRoot }: Shell,
+  job: Command,
+  run: Run,
+  { db, log }: Pick<Basics, "db" | "log">,
 ): Promise<Result> {
+  const { command, access, timeoutSeconds } = job;
+  const { id, conversationId, signal, write } = run;
+  if (railway && access !== "host") return runOnRailway(railway, job, run, log);
   let enclosure: Enclosure;
   try {
     const folder = join(workRoot, await readFolderName(db, conversationId));

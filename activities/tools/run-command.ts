@@ -1,7 +1,6 @@
 import { z } from "zod";
-import type { Access, ShellFacts } from "../../core/shell.ts";
+import type { Access, Command, ShellFacts } from "../../core/shell.ts";
 import { parseShell } from "../shell/parse.ts";
-import type { Command } from "../shell/shell.ts";
 import { inputSchemaOf, parseInput, type Result, type Run, type Tool } from "./tool.ts";
 
 const NAME = "run_command";
@@ -9,26 +8,45 @@ const DEFAULT_TIMEOUT_SECONDS = 30;
 /** Linux takes no single argument above 128 KiB. */
 const MAX_COMMAND_BYTES = 100_000;
 
-const WHERE: Record<Access, string> = {
-  sandbox: "Runs in the sandbox, with no network",
-  network: "Runs in the sandbox, with the network",
-  host: "Runs directly on the server",
-};
-
 const HOST_WARNING =
   "No sandbox: this command can read and change anything that Rove's own account can, Rove's data and secrets included.";
 
-function describeLevels({ levels, sandbox }: ShellFacts): string {
-  const listed = sandbox?.listed.length ? ` and ${sandbox.listed.join(", ")}` : "";
-  const notes: Record<Access, string> = {
-    sandbox:
-      `"sandbox" (the default) shows system folders${listed}, read-only, and has no network. It hides home folders, ` +
-      "/var, /run, /sys, the server's /tmp, root-only files, other processes and other disks, so what is missing " +
-      `there may still exist. \`df -h /\` there reports ${sandbox?.showsRootDisk ? "the server's real root disk" : "the disk of Rove's data folder"}.`,
-    network: '"network" is the same sandbox with the network.',
-    host: `"host" has no sandbox, shows everything and needs an admin's approval${sandbox ? "; use it only when the sandbox cannot do the job" : ""}.`,
-  };
-  return levels.map((level) => notes[level]).join(" ");
+function describePlace({ sandbox }: ShellFacts, access: Access): string {
+  if (access === "host") return "Runs directly on the server";
+  const place = sandbox?.kind === "railway" ? "on a new Railway machine" : "in the sandbox";
+  return `Runs ${place}, with ${access === "network" ? "the" : "no"} network`;
+}
+
+function describeSandbox(sandbox: NonNullable<ShellFacts["sandbox"]>): string {
+  if (sandbox.kind === "railway") {
+    return (
+      '"sandbox" (the default) is a new, empty Debian machine for each call, without root or network. It is not ' +
+      "Rove's server, and shows none of that server's files, disks or processes. No file lasts from one call " +
+      'to the next, so do a whole job in one command. "network" is the same with the internet, but no private network.'
+    );
+  }
+  const listed = sandbox.listed.length > 0 ? ` and ${sandbox.listed.join(", ")}` : "";
+  return (
+    `"sandbox" (the default) shows system folders${listed}, read-only, and has no network. It hides home folders, ` +
+    "/var, /run, /sys, the server's /tmp, root-only files, other processes and other disks, so what is missing " +
+    `there may still exist. \`df -h /\` there reports ${sandbox.showsRootDisk ? "the server's real root disk" : "the disk of Rove's data folder"}. ` +
+    '"network" is the same sandbox with the network.'
+  );
+}
+
+function describeTool({ levels, sandbox }: ShellFacts): string {
+  const isRemote = sandbox?.kind === "railway";
+  const host = `"host" has no sandbox, shows everything and needs an admin's approval${sandbox ? "; use it only when the sandbox cannot do the job" : ""}.`;
+  return [
+    `Runs a bash command${isRemote ? "" : " on Rove's server"}, once a rule or a person allows it, and gives its output.`,
+    "There is no stdin or terminal.",
+    !isRemote && "The working folder belongs to this conversation and lasts between calls.",
+    "Background processes end with the command. Levels of access:",
+    sandbox && describeSandbox(sandbox),
+    levels.includes("host") && host,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function createRunCommand(
@@ -36,6 +54,7 @@ export function createRunCommand(
   defaultAccess: Access,
   runCommand: (command: Command, run: Run) => Promise<Result>,
 ): Tool {
+  const shown = shell.sandbox?.kind === "bubblewrap" ? shell.sandbox.listed : shell.sandbox?.kind;
   const Input = z.strictObject({
     command: z
       .string()
@@ -63,10 +82,7 @@ export function createRunCommand(
   return {
     spec: {
       name: NAME,
-      description:
-        "Runs a bash command on Rove's server, once a rule or a person allows it, and gives its output. There is no stdin or " +
-        "terminal. The working folder belongs to this conversation and lasts between calls. Background " +
-        `processes end with the command. Levels of access: ${describeLevels(shell)}`,
+      description: describeTool(shell),
       inputSchema: inputSchemaOf(Input),
     },
 
@@ -84,12 +100,12 @@ export function createRunCommand(
       const action = {
         tool: NAME,
         subject,
-        summary: `${WHERE[access]}, for up to ${timeoutSeconds} s.`,
+        summary: `${describePlace(shell, access)}, for up to ${timeoutSeconds} s.`,
       };
       // Leaving the sandbox is always spelled out in the arguments that people see.
       return access === "host"
         ? { ...action, input: { ...input, access }, revision: access, warning: HOST_WARNING }
-        : { ...action, input, revision: JSON.stringify([access, shell.sandbox?.listed]) };
+        : { ...action, input, revision: JSON.stringify([access, shown]) };
     },
 
     run({ input }, run) {

@@ -3,7 +3,7 @@ import { parseEnv } from "node:util";
 import { StartError } from "../../core/errors.ts";
 import { parseSettings, type Settings } from "../../core/settings.ts";
 
-const SETTING_WITHOUT_EQUALS = /^(PORT|(ROVE|DATABASE|TEMPORAL|OPENAI)_\w+)\b(?!\s*=)/;
+const SETTING_WITHOUT_EQUALS = /^(PORT|(ROVE|DATABASE|TEMPORAL|RAILWAY|OPENAI)_\w+)\b(?!\s*=)/;
 
 /**
  * The settings from the environment and, beneath it, from a file. The file's values stay out of

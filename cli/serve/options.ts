@@ -25,6 +25,7 @@ export function keysOf({ settings, secret, setupSecret, databaseUrl }: RoveOptio
     settings.TEMPORAL_API_KEY,
     ...operatorSecrets(settings),
     settings.OPENAI_API_KEY,
+    settings.RAILWAY_TOKEN,
     ...Object.values(settings.pluginSecrets),
   ];
   return {

@@ -103,7 +103,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const features = [workspaces, mcp, knowledge, channels, retention, plugins, proposals];
   for (const { close } of features) if (close) parts.defer(close);
   const openCatalog = createCatalogOpener(db, [
-    builtInSource(shell, db),
+    builtInSource(shell, basics),
     skillSource(db),
     operationSource(db),
     ...features.flatMap(({ source }) => source ?? []),
