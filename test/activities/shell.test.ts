@@ -6,11 +6,14 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { openShell } from "../../activities/shell/shell.ts";
-import { createTools } from "../../activities/tools/index.ts";
+import { builtInSource } from "../../activities/tools/index.ts";
 import { bounded } from "../../core/bounded-text.ts";
 import { parseSettings } from "../../core/settings.ts";
 import { processesWith } from "../support/process-list.ts";
 import { cleanups, eventually } from "../support/rove.ts";
+
+// A folder's name is all that the shell asks of the database, and test/retention covers it.
+vi.mock("../../db/retention/folders.ts", () => ({ readFolderName: async (_db, id) => id }));
 
 // An admin has listed this folder, and Rove's own files lie inside it.
 const listed = await mkdtemp(join(tmpdir(), "rove-listed-"));
@@ -28,7 +31,8 @@ async function openTool(env = {}) {
     parseSettings({ ROVE_HOST_ACCESS: "true", ROVE_SANDBOX_PATHS: listed, ...env }),
     paths,
   );
-  return { shell, tool: createTools(shell).find(({ spec }) => spec.name === "run_command") };
+  const { ownTools } = await builtInSource(shell, {})();
+  return { shell, tool: ownTools.find(({ spec }) => spec.name === "run_command") };
 }
 
 const { tool } = await openTool();
