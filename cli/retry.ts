@@ -4,6 +4,8 @@ import { Unreachable } from "./errors.ts";
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 2000;
+/** Three of the server's usual keep-alives. After a laptop's sleep, a dead connection gives no other sign. */
+const SILENCE_MS = 45_000;
 
 /** Rides out a restart or a broken network, and says so once for all who are waiting on it. */
 export class Retrier {
@@ -52,11 +54,23 @@ export class Retrier {
     do {
       const response = await this.persist(open, signal);
       if (!response?.body) return;
+      const silence = new AbortController();
+      const timer = setTimeout(() => silence.abort(), SILENCE_MS).unref();
+      const heard = new TransformStream<string, string>({
+        transform(text, stream) {
+          timer.refresh();
+          stream.enqueue(text);
+        },
+      });
       try {
-        yield* decode(response.body.pipeThrough(new TextDecoderStream()));
+        const text = response.body.pipeThrough(new TextDecoderStream());
+        yield* decode(text.pipeThrough(heard, { signal: silence.signal }));
       } catch (error) {
         // Fetch reports a broken connection as a TypeError.
-        if (!signal?.aborted && !(error instanceof TypeError)) throw error;
+        if (!signal?.aborted && !silence.signal.aborted && !(error instanceof TypeError))
+          throw error;
+      } finally {
+        clearTimeout(timer);
       }
     } while (await pause(FIRST_DELAY_MS, signal));
   }
