@@ -1,19 +1,24 @@
+import { sql } from "kysely";
+import { unseal } from "./crypto.ts";
 import type { Db } from "./database.ts";
-import { type Keys, readConnections } from "./models.ts";
-import { readSso } from "./sso.ts";
-import { readVault } from "./vault.ts";
+import type { Keys } from "./models.ts";
+import { contextOf } from "./vault.ts";
 
-/** Every value that must never be passed on. */
-export async function readSecrets(db: Db, keys: Keys): Promise<string[]> {
-  const [profiles, sso, vault] = await Promise.all([
-    readConnections(db, keys),
-    readSso(db, keys.secret),
-    readVault(db, keys.secret),
-  ]);
-  return [
-    ...keys.settingSecrets,
-    ...profiles.map(({ apiKey }) => apiKey),
-    sso?.clientSecret ?? "",
-    ...vault.map(([, value]) => value),
-  ];
+/** Every value that must never be passed on. It is one query, since every message and step asks. */
+export async function readSecrets(db: Db, { secret, settingSecrets }: Keys): Promise<string[]> {
+  const { rows } = await sql<{
+    sealed: string;
+    address: string | null;
+    owner: string;
+    name: string;
+  }>`
+    select sealed, null as address, owner, name from vault
+    union all select sealed_key, base_url, '', '' from models where sealed_key is not null
+    union all select sealed_sso_secret, sso ->> 'issuer', '', '' from installation
+      where sealed_sso_secret is not null and sso ->> 'issuer' is not null
+  `.execute(db);
+  const stored = rows.map(({ sealed, address, owner, name }) =>
+    unseal(secret, sealed, address ?? contextOf(owner, name)),
+  );
+  return [...settingSecrets, ...stored];
 }

@@ -63,6 +63,21 @@ export type Claims = {
   role: Role | undefined;
 };
 
+/** Whether signing in would leave their role as it is. */
+export async function hasClaimedRole(
+  db: Db,
+  { issuer, subject, role = "member" }: Claims,
+): Promise<boolean> {
+  const person = await db
+    .selectFrom("credentials")
+    .innerJoin("people", "people.id", "userId")
+    .select("role")
+    .where("providerId", "=", issuer)
+    .where("accountId", "=", subject)
+    .executeTakeFirst();
+  return person?.role === role;
+}
+
 /** Finds, links or creates the person, and gives them the role that their groups have now. */
 export async function admitFromSso(tx: Tx, claims: Claims): Promise<Person | SsoError> {
   const { issuer, subject, role } = claims;

@@ -75,7 +75,7 @@ export async function beginStep(
       return { next: "finished", ...(await finishTurn(tx, ref, reason)) };
     }
     const attempt = { ...ref, ...rest, step: steps + 1 };
-    await discardText(tx, attempt);
+    if (attempt.attempt > 1) await discardText(tx, attempt);
     return attempt;
   });
 }

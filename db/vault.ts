@@ -3,7 +3,7 @@ import type { Db } from "./database.ts";
 
 // Whatever is kept here is sealed, and masked in all text from the moment that it commits.
 
-function contextOf(owner: string, name: string): string {
+export function contextOf(owner: string, name: string): string {
   return JSON.stringify([owner, name]);
 }
 

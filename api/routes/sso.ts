@@ -4,7 +4,7 @@ import { ssoRoutes } from "../../core/api/people.ts";
 import { errorOutline, Refusal } from "../../core/errors.ts";
 import { ownOrigins } from "../../core/settings.ts";
 import type { SsoError } from "../../core/sso.ts";
-import { readSso, recordSsoFailure, saveSso } from "../../db/sso.ts";
+import { hasClaimedRole, readSso, recordSsoFailure, saveSso } from "../../db/sso.ts";
 import { clientAddress, clientIp, spend } from "../attempts.ts";
 import { refreshApprovals } from "../decide.ts";
 import type { Exchange, Handlers } from "../handlers.ts";
@@ -96,9 +96,10 @@ export function ssoHandlers(services: Services, signIns: SignIns): Handlers<type
       if (!sso) return fail(exchange, "unavailable", next);
       const claims = await finishAuthorization(sso, answer, checks).catch(note);
       if (!claims) return fail(exchange, "provider", next);
+      const isSame = await hasClaimedRole(db, claims);
       const signedIn = await signIns.beginFromSso(claims, clientIp(exchange));
       // Their groups may have changed their role, even if they were turned away.
-      await refreshApprovals(services);
+      if (!isSame) await refreshApprovals(services);
       if (typeof signedIn === "string") return backToSignIn(exchange, signedIn, next);
       return reply.header("set-cookie", signedIn.cookies).redirect(origin + next, 302);
     },

@@ -58,6 +58,7 @@ export const openai: StandIn = {
   errorBody: (_status, error) => ({ error }),
 
   async *stream({ reasoning, calls = [], chunks, usage, finishReason }, text) {
+    if (!chunks) yield event(chunk({ role: "assistant", content: "" }));
     if (reasoning) yield event(chunk({ reasoning_content: reasoning }));
     for await (const content of text) yield event(chunk({ content }));
     for (const [index, call] of calls.entries()) {
