@@ -30,6 +30,11 @@ export function firstManifest(repo: string): Manifest {
   };
 }
 
+/** What the manifest calls the skill, which need not be its name. */
+export function labelIn(manifest: Manifest, skillName: string): string {
+  return manifest.skills[indexOf(manifest, skillName)]?.name ?? skillName;
+}
+
 function indexOf(manifest: Manifest, skillName: string): number {
   return skillsOf(manifest).findIndex(({ name }) => name === skillName);
 }
@@ -37,8 +42,7 @@ function indexOf(manifest: Manifest, skillName: string): number {
 /** Adds the skill, or replaces the one of its name. Everything else stays. */
 export function withSkill(manifest: Manifest, skill: Skill, version: string): Manifest {
   const index = indexOf(manifest, skill.skillName);
-  const name = manifest.skills[index]?.name ?? skill.skillName;
-  const entry = { name, markdown: skill.skillContent };
+  const entry = { name: labelIn(manifest, skill.skillName), markdown: skill.skillContent };
   const skills = index < 0 ? [...manifest.skills, entry] : manifest.skills.with(index, entry);
   return { ...manifest, version, skills };
 }

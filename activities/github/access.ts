@@ -21,5 +21,7 @@ export async function checkAccess(
   const pull = { title: "Access check", base, head: base };
   await unlessRefused([422], github.rest.pulls.create({ ...where, ...pull }));
   const lack = await whyNoWorkflow(github, place);
-  return lack && `${lack} Add it before a proposal is merged: \`rove plugin init\` writes one.`;
+  return (
+    lack && `${lack} Add it before a proposal is merged. The command “rove plugin init” writes one.`
+  );
 }

@@ -1,16 +1,21 @@
 import { Refusal } from "../../core/errors.ts";
 import type { Actor } from "../../core/people.ts";
+import { compareManifests } from "../../core/plugins/difference.ts";
 import type { Choice } from "../../core/plugins/installation.ts";
 import type { Installer } from "../../core/plugins/installer.ts";
+import { MANIFEST_FILE } from "../../core/plugins/manifest.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
+import { labelIn } from "../../core/proposals-package.ts";
 import type { Db, Tx } from "../../db/database.ts";
 import { findPerson } from "../../db/people.ts";
+import { readPrepared } from "../../db/plugins/read.ts";
 import { whyUnapproved } from "../../db/plugins/sources.ts";
 import { lockProposal, lockUnchanged, nameOf, writeMove } from "../../db/proposals/move.ts";
-import { findInstalled, readRow } from "../../db/proposals/read.ts";
-import type { Verified } from "../../db/proposals/tables.ts";
+import { findInstalled, type Installed, readRow } from "../../db/proposals/read.ts";
+import type { Review, Verified } from "../../db/proposals/tables.ts";
 import { GitHubFault } from "../github/client.ts";
 import { seekApproval } from "./approvals.ts";
+import { toChange } from "./inspect.ts";
 import { gatherEvidence } from "./release.ts";
 import { attest, type Look, move, refuseFrozen, requireConnection, type Wait } from "./step.ts";
 
@@ -55,6 +60,26 @@ async function awaitNeeds(
   });
 }
 
+/**
+ * A review shows only the pull request. The default branch may also hold what was rolled back, or
+ * merged without a review, and that must not come in unseen behind this proposal.
+ */
+async function listUnreviewed(
+  { db, row }: Look,
+  { id, active }: Installed,
+  review: Review,
+): Promise<string[]> {
+  const { manifest } = await readPrepared(db, id, review.digest);
+  const before = active && (await readPrepared(db, id, active.digest)).manifest;
+  const own = labelIn(manifest, row.draft.skillName);
+  const reviewed = new Set(review.changes.map(({ name, diff }) => name + diff));
+  return compareManifests(before, manifest)
+    .filter(({ part, name }) => part !== "about" && !(part === "skill" && name === own))
+    .map(toChange)
+    .filter(({ name, diff }) => !reviewed.has(name + diff))
+    .map(({ name }) => name.replace(`${MANIFEST_FILE}: `, ""));
+}
+
 async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | undefined> {
   const { db, row } = look;
   const { verified, review, needs: told = [], replaces, approvedBy: by } = row.facts;
@@ -73,7 +98,14 @@ async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | und
     row.facts.installationId !== installationId ||
     replaces?.digest !== active?.digest
   ) {
-    const facts = { needs: [], installationId, replaces: active, approvedBy: undefined };
+    const unreviewed = await listUnreviewed(look, installed, review);
+    const facts = {
+      needs: [],
+      installationId,
+      replaces: active,
+      unreviewed,
+      approvedBy: undefined,
+    };
     return move(look, { facts, voids: "the plugin's active version changed" });
   }
   if (!by) {

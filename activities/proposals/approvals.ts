@@ -30,7 +30,7 @@ type Request = Pick<Action, "summary" | "warning"> & {
 };
 
 function requestOf({ step, repo, draft, facts }: ProposalRow): Request | undefined {
-  const { pull, review, verified, replaces } = facts;
+  const { pull, review, verified, replaces, unreviewed = [] } = facts;
   if (step === "publish") {
     const summary = `Publishes all of this to ${repo} on GitHub, as a commit and a draft pull request. Whoever can read that repository will see it.`;
     return { step, input: draft, summary, purpose: `publish it to ${repo}` };
@@ -45,17 +45,20 @@ function requestOf({ step, repo, draft, facts }: ProposalRow): Request | undefin
   }
   if (step !== "activate" || !verified) return undefined;
   const { digest, permissions } = verified;
-  const isOlder = replaces && isHigher(replaces.version, version);
+  const warnings = [
+    replaces && isHigher(replaces.version, version) && "The active version is newer.",
+    unreviewed.length > 0 &&
+      "It also changes things that this proposal's review did not show. Read them under Settings → Plugins.",
+  ];
   return {
     step,
     input: {
       ...{ plugin, version, replaces: replaces?.version ?? "nothing", digest },
       permissions: permissions.length > 0 ? permissions : "none",
+      ...(unreviewed.length > 0 && { alsoChanges: unreviewed }),
     },
     summary: "Activates this verified release for everyone, from the next turn on.",
-    warning: isOlder
-      ? "The active version is newer, and what it added would be withdrawn."
-      : undefined,
+    warning: warnings.filter(Boolean).join(" ") || undefined,
     purpose: `activate version ${version} of ${plugin}`,
   };
 }

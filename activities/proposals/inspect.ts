@@ -1,5 +1,5 @@
 /** The checks that come before a review. */
-import { compareManifests, diffLines } from "../../core/plugins/difference.ts";
+import { compareManifests, type Difference, diffLines } from "../../core/plugins/difference.ts";
 import { MANIFEST_FILE, type Manifest } from "../../core/plugins/manifest.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
 import { branchOf, type Change, skillPathOf } from "../../core/proposals.ts";
@@ -46,13 +46,15 @@ function whyOtherPaths({ files }: Comparison, paths: string[]): string | undefin
 }
 
 /** The manifest is shown part by part, because its JSON has each skill on one line. */
+export function toChange({ part, name, change, diff }: Difference): Change {
+  const words = [part === "about" ? "details" : part, oneLine(name), change];
+  return { name: `${MANIFEST_FILE}: ${words.filter(Boolean).join(" ")}`, diff };
+}
+
 function describeChanges(skill: Change, before: Manifest | undefined, after: Manifest): Change[] {
   const parts = compareManifests(before, after)
     .filter(({ part, diff }) => part !== "skill" || diff !== skill.diff)
-    .map(({ part, name, change, diff }) => ({
-      name: `${MANIFEST_FILE}: ${[part === "about" ? "details" : part, oneLine(name), change].filter(Boolean).join(" ")}`,
-      diff,
-    }));
+    .map(toChange);
   return skill.diff ? [skill, ...parts] : parts;
 }
 

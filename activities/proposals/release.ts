@@ -101,7 +101,7 @@ export async function gatherEvidence(
     evidence,
     "tag-commit",
     release.commit !== commit && elsewhere,
-    "That is the merge commit.",
+    `The tag ${tag} names the merge commit.`,
   );
   const { digest, assetId, manifest } = release;
   attest(

@@ -44,6 +44,8 @@ export type Facts = {
   installationId?: string;
   /** The active version that people were asked to replace. */
   replaces?: { digest: string; version: string };
+  /** What else the release changes in the active version, beyond the reviewed diff. */
+  unreviewed?: string[];
   /** It was cancelled, and its pull request has been seen to. */
   isTidy?: boolean;
 };

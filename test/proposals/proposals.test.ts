@@ -173,6 +173,7 @@ describe("the whole sequence", () => {
       version: "1.0.2",
       replaces: "1.0.1",
     });
+    expect((await second.waiting("activate")).warning).toBeUndefined();
     await second.activate();
     expect(await skills()).toEqual(expect.arrayContaining([repo.skill, "second-skill"]));
 
@@ -182,7 +183,15 @@ describe("the whole sequence", () => {
     expect(await skills()).not.toContain("second-skill");
     expect(await api.call("rollBackProposal", first)).toMatchObject({ status: "rolled-back" });
     expect(await skills()).not.toContain(repo.skill);
-    await install(repo, "v1.0.2");
+    await install(repo, "v1.0.1");
+
+    const third = await propose(repo, draftOf("third-skill"));
+    await third.toMerge();
+    await third.fromMerge();
+    expect(await third.waiting("activate")).toMatchObject({
+      input: { alsoChanges: ["skill second-skill added"] },
+      warning: expect.stringMatching(/review did not show/),
+    });
   });
 
   test("what is missing is asked for on the Plugins page, and the proposal outlives its conversation", async () => {
@@ -410,6 +419,7 @@ describe("the checks", () => {
           ),
       ],
       ["run-result", set(run, { conclusion: "failure" })],
+      ["github", () => github.fail("pulls/get", { status: 401 })],
       ["prerelease", set(release, { prerelease: true })],
       ["asset", set(release, { assets: [asset, repo.asset(MANIFEST, asset.bytes)] })],
       ["size", set(asset, { size: asset.size + 1 })],
@@ -422,6 +432,10 @@ describe("the checks", () => {
       await proposal.blocked(check);
       undo();
     }
+    github.fail("pulls/get", { limit: "secondary", seconds: 600 });
+    await proposal.retry();
+    await proposal.until({ status: "open", standing: expect.stringMatching(/rate limit/) });
+    await rove.sql("update proposals set paused_until = null");
     const finish = set(run, { status: "in_progress", conclusion: null })();
     await proposal.retry();
     await proposal.until({ status: "open", standing: expect.stringMatching(/not finished/) });
