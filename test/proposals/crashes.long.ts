@@ -42,6 +42,7 @@ test("killed at every step, a proposal opens one pull request, merges once and t
     proposal.release();
     await proposal.webhook();
   });
+  await proposal.waiting("activate");
   await killAt(["storage"], () => proposal.approve("activate"));
   const { timeline } = await proposal.until({ status: "activated" });
 

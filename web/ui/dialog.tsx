@@ -71,7 +71,9 @@ export function Confirm({
           <AlertDialog.Description className="text-muted">{children}</AlertDialog.Description>
           <Failure error={confirm.error} />
           <div className="flex justify-end gap-2 pt-1">
-            <AlertDialog.Close className={buttonStyle()}>Cancel</AlertDialog.Close>
+            <AlertDialog.Close className={buttonStyle()}>
+              {verb === "Cancel" ? "Back" : "Cancel"}
+            </AlertDialog.Close>
             <Button look="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
               {standalone ? `${verb} ${subject}` : verb}
             </Button>
