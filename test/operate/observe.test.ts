@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import * as fc from "fast-check";
@@ -217,6 +218,13 @@ test("the scrape token opens the metrics and nothing else", async () => {
     asScraper(`${rove.url}/api/audit`),
   ]);
   expect(statuses.map(({ status }) => status)).toEqual([200, 200, 401, 401, 401, 401]);
+});
+
+test("the manual and its alert rules name exactly the metrics that there are", async () => {
+  const namesIn = (text: string) =>
+    new Set(text.match(/\brove_\w+/g)?.map((name) => name.replace(/_(bucket|sum|count)$/, "")));
+  const manual = await readFile(join(DIST, "../docs/operating.md"), "utf8");
+  expect(namesIn(manual)).toEqual(namesIn(await (await api.open("getMetrics")).text()));
 });
 
 test("unsent posts and unerased content show with their age, but not content under a hold", async () => {

@@ -63,12 +63,24 @@ export function backup(file: string, { envFile, force = false }: BackupOptions):
     const bytes = await writeBackup(resolve(file), { facts, secret, mayReplace: force }, () =>
       dump(programs, url, signal),
     );
-    await db.transact(async (tx) => {
-      tx.audit({ kind: "backup.taken", details: { takenAt, bytes } });
-      if (await hasTable(tx, "tallies")) await noteBackup(tx, takenAt);
-    });
+    // A read-only standby can be backed up, but not written to.
+    const isAudited = await db
+      .transact(async (tx) => {
+        tx.audit({ kind: "backup.taken", details: { takenAt, bytes } });
+        if (await hasTable(tx, "tallies")) await noteBackup(tx, takenAt);
+      })
+      .then(
+        () => true,
+        () => false,
+      );
 
     stdout.line(["green", "✓ "], `Wrote ${file} (${(bytes / 2 ** 20).toFixed(1)} MB).`);
+    if (!isAudited)
+      paragraph(
+        stdout,
+        "yellow",
+        "The database took no write, so the audit log and the metrics do not show this backup.",
+      );
     const where = settings.ROVE_SECRET ? "ROVE_SECRET" : `the secret in ${secretFile}`;
     paragraph(
       stdout,

@@ -7,12 +7,14 @@ import { type Backup, type Facts, openBackup } from "../../../db/backup/file.ts"
 import { findClientPrograms, load } from "../../../db/backup/programs.ts";
 import { type Settled, settleRestored } from "../../../db/backup/settle.ts";
 import { claimTarget } from "../../../db/backup/target.ts";
+import { readPostgresFacts } from "../../../db/diagnosis.ts";
 import { applyMigrations, isKnownMigration } from "../../../db/migrate.ts";
 import { dial, installRuntime } from "../../../temporal/connection.ts";
 import { isQueueServed } from "../../../temporal/inspect.ts";
 import { stdout } from "../../terminal/screen.ts";
 import { paragraph } from "../../terminal/wrap.ts";
 import { dataFolderOf, lockDataFolder, openDataFolder } from "../data-folder.ts";
+import { judgePostgres } from "../doctor/database.ts";
 import {
   borrowPostgres,
   connectDatabase,
@@ -80,6 +82,8 @@ async function restoreInto(
   });
   const url = settings.DATABASE_URL ?? (await borrowPostgres(undo, dataDir, signal));
   const db = await connectDatabase(undo, url, secret);
+  const fitness = judgePostgres(await readPostgresFacts(db));
+  if (fitness.status === "failed") throw new StartError(fitness.message);
   const settled = await claimTarget(db, async () => {
     await load(programs, url, backup.archive(), signal);
     await applyMigrations(db);

@@ -120,10 +120,9 @@ async function isRoveAtPort({ PORT: port, ROVE_HOST: host }: Settings): Promise<
 async function checkTemporal(settings: Settings): Promise<Finding> {
   const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace } = settings;
   if (!address) {
-    const { stdout } = await execa("temporal", ["--version"], { reject: false });
-    const version = /\d+\.\d+\.\d+/.exec(stdout ?? "")?.[0];
-    return version
-      ? ok(`Embedded, with the temporal command ${version}.`)
+    const { exitCode } = await execa("temporal", ["--version"], { reject: false });
+    return exitCode === 0
+      ? ok("It is embedded, and its program is installed.")
       : failed(
           "The temporal command is not on PATH; `rove serve` installs it, or set TEMPORAL_ADDRESS.",
         );
