@@ -142,7 +142,8 @@ async function checkTemporal(settings: Settings): Promise<Finding> {
 async function checkSandbox(settings: Settings, envFile: string | undefined): Promise<Finding> {
   const dataDir = await mkdtemp(join(tmpdir(), "rove-doctor-"));
   try {
-    const { problem } = await openShell(settings, { dataDir, envFile });
+    const { problem, railway } = await openShell(settings, { dataDir, envFile });
+    if (railway) return ok("Commands go to Railway Sandboxes; the token was not tried.");
     return problem
       ? warning(`${problem} Install bubblewrap and allow user namespaces.`)
       : ok("Commands can run in it.");
