@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { NativeConnection, Runtime, type TLSConfig } from "@temporalio/worker";
 import { errorOutline, StartError } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
@@ -129,4 +130,7 @@ export async function prepareNamespace(
         `Add the Keyword search attributes ${NAMES.join(" and ")} to the Temporal namespace "${namespace}".`,
       );
     });
+  // A production server goes on refusing them until its cache is next refreshed.
+  for (let tries = 0; tries < 120 && !(await hasSearchAttributes(connection, namespace)); tries++)
+    await sleep(500);
 }

@@ -28,11 +28,15 @@ beforeAll(async () => {
   for (const file of listed.stdout.split("\0").filter(Boolean)) {
     if (existsSync(join(CHECKOUT, file))) await cp(join(CHECKOUT, file), join(repository, file));
   }
+  await run`git init --quiet ${repository}`;
+  await commit();
+});
+
+async function commit() {
   const git = run({ cwd: repository });
-  await git`git init --quiet`;
   await git`git add .`;
   await git`git -c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet --message Rove`;
-});
+}
 
 function install(name: string, ...what: string[]) {
   return run`npm install --global --no-audit --no-fund --prefix ${join(folder, name)} ${what}`;
@@ -82,5 +86,8 @@ test("installed from a git URL, Rove completes an approved command", async () =>
 });
 
 test("an install from git that would leave a dead link is refused, with the remedy", async () => {
+  // The refusal needs none of the packages, which npm would fetch first.
+  await run({ cwd: repository })`npm pkg delete dependencies`;
+  await commit();
   await expect(install("link", `git+file://${repository}`)).rejects.toThrow("add --install-links");
 });

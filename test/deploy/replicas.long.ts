@@ -1,11 +1,14 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
 import { beforeAll, expect, test } from "vitest";
 import { createClient } from "../../core/api/client.ts";
+import { parseSettings } from "../../core/settings.ts";
+import { connect, hasSearchAttributes } from "../../temporal/connection.ts";
 import { approve, startChat, watch } from "../support/chat.ts";
 import { command } from "../support/model-server.ts";
-import { ADMIN, eventually, type Rove, startRove } from "../support/rove.ts";
+import { ADMIN, cleanups, eventually, freePort, type Rove, startRove } from "../support/rove.ts";
 
 type Replica = Awaited<ReturnType<Rove["startReplica"]>>;
 
@@ -37,7 +40,7 @@ test("with no worker, an api replica says so, stays healthy and keeps a message 
 
 test("an api replica describes commands by the workers' shell", async () => {
   const body = { tool: "run_command", input: { command: "uptime", access: "host" } };
-  expect(JSON.stringify(await rove.api.call("checkPolicy", { body }))).toContain('"ask"');
+  expect(await rove.api.call("checkPolicy", { body })).toMatchObject({ decision: "ask" });
 });
 
 test("a worker serves its health and metrics, and nothing else", async () => {
@@ -139,4 +142,20 @@ test("the setup link that one replica prints works on another", async () => {
   const setupSecret = await eventually(() => /#secret=(\w+)\n/.exec(first.log())[1]);
   const answer = await createClient(second.url).call("setUp", { body: { ...ADMIN, setupSecret } });
   expect(answer.recoveryKey).toMatch(/^rove_recovery/);
+});
+
+test("a first start waits for a Temporal that caches its search attributes, as in production", async () => {
+  const port = await freePort();
+  const caching = "system.forceSearchAttributesCacheRefreshOnRead=false";
+  const server = execa({
+    reject: false,
+  })`temporal server start-dev --headless --ip 127.0.0.1 --port ${port} --dynamic-config-value ${caching}`;
+  cleanups.push(async () => server.kill("SIGKILL"));
+  const address = `127.0.0.1:${port}`;
+  await eventually(
+    () => execa`temporal operator namespace describe --namespace default --address ${address}`,
+  );
+  const connection = await connect(address, parseSettings({}));
+  cleanups.push(() => connection.close());
+  expect(await hasSearchAttributes(connection, "default")).toBe(true);
 });
