@@ -8,6 +8,7 @@ import { CommandError, Unreachable } from "./errors.ts";
 import type { LaptopServer } from "./laptop/server.ts";
 import { savedPlaces, savedToken } from "./logins.ts";
 import { stderr } from "./terminal/screen.ts";
+import { dataFolder } from "./workspace/places.ts";
 
 const DEFAULT_ORIGIN = "http://localhost:3000";
 const CALL_TIMEOUT_MS = 30_000;
@@ -29,7 +30,7 @@ export async function isConfigured(): Promise<boolean> {
 export async function chooseLaptop(): Promise<string | undefined> {
   if (isNamedByEnvironment()) return undefined;
   const { latest, laptop } = await savedPlaces();
-  return latest || !laptop ? undefined : process.env.ROVE_DATA_DIR?.trim() || laptop;
+  return latest || !laptop ? undefined : dataFolder();
 }
 
 /** The address that was given, else ROVE_URL, else the latest login's, else this machine's. */
@@ -74,7 +75,7 @@ export async function reachLaptop(laptop: LaptopServer): Promise<Connection> {
   const advice = "You are not signed in to Rove on this machine; run `rove` in a terminal.";
   const token = await savedToken(laptop);
   if (!token) throw new CommandError(advice);
-  return { ...serverAt(laptop.origin, token, advice), laptop };
+  return { ...serverAt(laptop, token, advice), laptop };
 }
 
 /** What this terminal's token is called in the web app. */
@@ -82,7 +83,12 @@ export function terminalName(): string {
   return excerpt(`Terminal on ${hostname()}`, 100);
 }
 
-export function serverAt(origin: string, token?: string, ifUnauthorized?: string): Server {
+export function serverAt(
+  place: string | Pick<LaptopServer, "origin" | "isThere">,
+  token?: string,
+  ifUnauthorized?: string,
+): Server {
+  const origin = typeof place === "string" ? place : place.origin;
   const client = createClient(origin, token ? { authorization: `Bearer ${token}` } : {});
 
   function explain(error: unknown): never {
@@ -93,10 +99,17 @@ export function serverAt(origin: string, token?: string, ifUnauthorized?: string
     throw unreachable(origin, error);
   }
 
+  async function send<T>(request: () => Promise<T>): Promise<T> {
+    // Once the laptop's server has died, any program can take its port.
+    if (typeof place !== "string" && !place.isThere())
+      throw new Unreachable(`Cannot reach Rove at ${origin}: it has stopped.`);
+    return request().catch(explain);
+  }
+
   const call = (name: RouteName, input?: object): Promise<unknown> =>
-    client.call(name, { signal: AbortSignal.timeout(CALL_TIMEOUT_MS), ...input }).catch(explain);
+    send(() => client.call(name, { signal: AbortSignal.timeout(CALL_TIMEOUT_MS), ...input }));
   const open = (name: RouteName, input?: object): Promise<Response> =>
-    client.open(name, input).catch(explain);
+    send(() => client.open(name, input));
 
   return { ...client, call, open, origin } as Server;
 }

@@ -1,6 +1,6 @@
 import { chmod, mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import type { AsyncEntry } from "@napi-rs/keyring";
 import envPaths from "env-paths";
 import { z } from "zod";
@@ -36,6 +36,13 @@ const keyOf = (issuer: Issuer): string =>
 export async function savedPlaces(): Promise<Pick<Logins, "latest" | "laptop">> {
   const { latest, laptop } = await readLogins();
   return { latest, laptop };
+}
+
+/** Every data folder that a server on this machine is known to have used. */
+export async function savedDataFolders(): Promise<string[]> {
+  const { laptop, origins } = await readLogins();
+  const issuers = Object.keys(origins).filter((key) => key.startsWith("file:"));
+  return [...(laptop ? [laptop] : []), ...issuers.map((key) => fileURLToPath(key))];
 }
 
 /** Makes the server on this machine the one that commands use. */

@@ -2,6 +2,7 @@ import { realpath } from "node:fs/promises";
 import { revealed } from "../core/text.ts";
 import { CommandError } from "./errors.ts";
 import { Form } from "./terminal/form.ts";
+import { stderr } from "./terminal/screen.ts";
 import { paragraph } from "./terminal/wrap.ts";
 
 const WHAT_IT_MEANS =
@@ -14,8 +15,11 @@ export async function askForTrust(isTrusted: boolean): Promise<string | undefine
       `The current folder cannot be found (${code}); \`rove chat\` needs none.`,
     );
   });
-  if (isTrusted) return folder;
   const shown = revealed(folder);
+  if (isTrusted) {
+    stderr.line(["dim", `Trusting ${shown}`]);
+    return folder;
+  }
   using form = Form.open("Nothing was read.");
   if (!form) {
     throw new CommandError(
@@ -23,9 +27,10 @@ export async function askForTrust(isTrusted: boolean): Promise<string | undefine
       "Give --trust to let Rove read it, or run `rove chat` to do without it.",
     );
   }
-  form.screen.line([["bold", "cyan"], "rove"], "  ", ["bold", shown]);
-  paragraph(form.screen, "dim", WHAT_IT_MEANS);
-  const isAccepted = await form.decide("Trust this folder?");
+  const isAccepted = await form.decide("Trust this folder?", () => {
+    form.screen.line([["bold", "cyan"], "rove"], "  ", ["bold", shown]);
+    paragraph(form.screen, "dim", WHAT_IT_MEANS);
+  });
   if (!isAccepted && !(await form.decide("Chat without it?")))
     throw new CommandError("Nothing was read.");
   form.screen.line();

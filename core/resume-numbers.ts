@@ -1,5 +1,5 @@
 /** A number as it was written, and what it claims, however it is spelled. */
-export type Quantity = { written: string; value: string; unit: "" | "%" | "×" };
+export type Quantity = { written: string; value: string; unit: string };
 
 const ONES =
   "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split(
@@ -15,11 +15,32 @@ const SCALE = "dozen|hundred|thousand|million|billion|trillion";
 const WORD = [...TENS, ...ONES.toReversed(), SCALE].join("|");
 const IN_WORDS = `(?:(?:${TENS.join("|")})[ -](?:${ONES.slice(1, 10).join("|")})|${WORD})(?:[ -](?:${SCALE})){0,2}`;
 const IN_DIGITS = String.raw`v?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)*(?:[ -](?:${SCALE})\b|(?:k|mn?|bn?)\b)?`;
-const UNIT = String.raw`(?<percent> ?%|[ -]per ?cent\b)|(?<times> ?(?:×|x\b)|[ -]?fold\b|[ -]times\b)`;
+/** Each unit, and the ways to write it after a number. */
+const UNITS: Record<string, string> = {
+  "%": "%|per ?cent",
+  // "Retries 3 times" only counts.
+  "×": String.raw`×|x|fold|(?<=\bby \S{1,20} )times|times(?= (?:as|the|more|less|(?!after|over|under|per|whenever)\w+er)\b)`,
+  ...{ $: "dollars?|usd", "€": "€|euros?|eur", "£": "pounds?|gbp" },
+  ...{ KB: "ki?b|kilobytes?", MB: "mi?b|megabytes?", GB: "gi?b|gigabytes?" },
+  ...{ TB: "ti?b|terabytes?", PB: "pi?b|petabytes?" },
+  ...{ ms: "ms|milliseconds?", s: "s|secs?|seconds?", min: "mins?|minutes?", h: "h|hrs?|hours?" },
+  ...{ days: "days?", weeks: "weeks?", months: "months?", years: "years?" },
+  users: String.raw`(?:\p{L}+ )?(?:users|customers)`,
+  staff: String.raw`(?:\p{L}+ )?(?:engineers|developers|contributors|people|teams)`,
+};
+const UNIT = Object.values(UNITS).map((spellings, index) => `(?<unit${index}>${spellings})`);
 /** Digits inside a name, as in S3 or k8s, belong to the name. */
 const QUANTITY = new RegExp(
-  String.raw`(?<![\p{L}\d]|\d\.)(?:(?<digits>${IN_DIGITS})|(?<words>${IN_WORDS})(?=fold|\b))\+?(?:${UNIT})?`,
+  String.raw`(?:(?<currency>[$€£])|(?<![\p{L}\d]|\d\.))(?:(?<digits>${IN_DIGITS})|(?<words>${IN_WORDS})(?=fold|\b))\+?(?:[ -]?(?:${UNIT.join("|")})(?!(?<=\p{L})\p{L}))?`,
   "giu",
+);
+
+const MONTH =
+  "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?";
+/** A date or a time of day is one claim, whose parts count nothing. */
+const MOMENT = new RegExp(
+  String.raw`\b(?:\d{4}[-/]\d\d[-/]\d\d(?:T[\d:]+)?|\d\d?/\d\d?/\d{4}|\d\d?(?::\d\d){1,2}|(?:${MONTH}) \d\d?|\d\d? (?:${MONTH})\b)(?!\d)`,
+  "g",
 );
 
 /** Words that claim a number without naming it. */
@@ -38,7 +59,8 @@ const IMPLIED: [RegExp, Omit<Quantity, "written">][] = [
 ];
 
 /** Terms of the trade, which count nothing. */
-const IDIOM = /\b(zero|two|three)-(way|factor|phase|trust|copy|knowledge|shot|dimensional)\b/gi;
+const IDIOM =
+  /\b((zero|two|three)-(way|factor|phase|trust|copy|knowledge|shot|dimensional)|24[/x×]7(\/365)?)\b/gi;
 
 function fromWords(words: string, start = 0): number {
   return words
@@ -60,24 +82,31 @@ function fromDigits(digits: string): string {
 }
 
 export function quantitiesIn(text: string): Quantity[] {
-  const plain = text.replace(IDIOM, " ");
+  const plain = text.replace(IDIOM, " ").replace(MOMENT, "…");
+  const moments = (text.match(MOMENT) ?? []).map((written) => ({
+    written,
+    value: written,
+    unit: "",
+  }));
   const named = [...plain.matchAll(QUANTITY)].map(({ 0: written, groups = {} }): Quantity => {
-    const { digits, words = "", percent, times } = groups;
+    const { digits, words = "", currency } = groups;
     const value = digits ? fromDigits(digits) : String(fromWords(words));
-    return { written, value, unit: percent ? "%" : times ? "×" : "" };
+    const unit = currency ?? Object.keys(UNITS).find((_, index) => groups[`unit${index}`]) ?? "";
+    return { written, value, unit };
   });
   const implied = IMPLIED.flatMap(([pattern, claim]) =>
     [...plain.matchAll(pattern)].map(([written]) => ({ written, ...claim })),
   );
   // A bare "one" is nearly always a pronoun, or stands for "a".
-  return [...named, ...implied].filter(({ written }) => !/^one$/i.test(written));
+  return [...named, ...implied, ...moments].filter(({ written }) => !/^one$/i.test(written));
 }
 
-/** 40 files are no ground for 40%, but version 3.11.2 is for 3.11 and for 3. */
+/** 40 files are no ground for 40%, but version 3.11.2 is for 3.11 and for 3, and a date for its year. */
 export function claimsIn(source: string): Set<string> {
   return new Set(
     quantitiesIn(source).flatMap(({ value, unit }) => {
       if (unit) return [value + unit, value];
+      if (value.match(MOMENT)) return [value, ...(value.match(/\d{4}/) ?? [])];
       const parts = value.split(".");
       return [value, ...[1, 2, 3].map((count) => parts.slice(0, count).join("."))];
     }),

@@ -26,6 +26,13 @@ export const TECHNOLOGIES: string[][] = listed(`
   microservice, serverless, blockchain, machine learning=ml, deep learning
 `).map((entry) => entry.split("="));
 
+/** A technology that needs no mention beside any of these. */
+export const IMPLIED_BY: Record<string, string[]> = {
+  sql: listed("postgresql, postgres, mysql, mariadb, sqlite"),
+  nosql: listed("mongodb, dynamodb, cassandra"),
+  git: listed("github, gitlab"),
+};
+
 /** Words that job descriptions and résumés capitalise, and that name no technology. */
 export const ORDINARY = new Set(
   listed(`
@@ -39,5 +46,8 @@ export const ORDINARY = new Set(
   design, testing, test, security, performance, reliability, quality, language, framework, library
   problem, challenge, impact, outcome, focus, customer, user, business, company, process, cloud, core
   feature, team, open, source, build, built, work, code, documentation, deployment, automation, english
+  unit, integration, regression, property, load, smoke, manual, present, solo, sole, author, creator
+  maintainer, contributor, owner, wrote, led, made, ran, drove, cut, kept, set, took, grew, rebuilt
+  rewrote, fast, safe, secure, robust, simple, clean, clear, strong, strict, automatic, custom, modular
 `),
 );

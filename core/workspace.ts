@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isJsonObject } from "./json.ts";
 
 /** One page of a file, and all that is read of a folder's instructions. */
 export const PAGE_BYTES = 50 * 1024;
@@ -39,7 +40,7 @@ export const ReadInput = z.strictObject({
   offset: Offset.describe("Start at this byte, as an earlier page says"),
 });
 
-export const SearchInput = z.strictObject({
+const Search = z.strictObject({
   query: z
     .string()
     .regex(/^[^\r\n]{1,500}$/, "Expected 1 to 500 characters on one line")
@@ -47,8 +48,17 @@ export const SearchInput = z.strictObject({
   path: Path.optional().describe(`Search only this folder or file. ${RELATIVE}`),
 });
 
+/** Models know this tool from elsewhere, where the query goes by these names. */
+export const SearchInput = z.preprocess((given) => {
+  if (!isJsonObject(given) || "query" in given) return given;
+  const { ["pattern" in given ? "pattern" : "text"]: query, ...rest } = given;
+  return { query, ...rest };
+}, Search);
+
 export const PrepareInput = z.strictObject({
-  path: Path.describe('The workspace\'s root: "." or its full path'),
+  path: Path.optional().describe(
+    'The workspace\'s root: ".", which is the default, or its full path',
+  ),
 });
 
 /** All that a server can ask of a terminal. */
@@ -58,7 +68,7 @@ export const WorkspaceRequest = z.discriminatedUnion("tool", [
     tool: z.literal("read_file"),
     bytes: z.number().int().min(100).max(PAGE_BYTES),
   }),
-  SearchInput.extend({ tool: z.literal("search_files") }),
+  Search.extend({ tool: z.literal("search_files") }),
   PrepareInput.extend({ tool: z.literal("prepare_project") }),
 ]);
 export type WorkspaceRequest = z.infer<typeof WorkspaceRequest>;

@@ -72,6 +72,8 @@ export async function providePrograms(needs) {
   /** @type {() => Program[]} */
   const missing = () => all.filter((need) => need !== temporal && !need.find());
 
+  // Cleans the PATH that an installer inherits.
+  extendPath({});
   // An embedded service always gets the pinned set, so that its data meets the same versions.
   const embeds = needs.includes(postgres) || needs.includes(temporal);
   const pinned = embeds
@@ -89,8 +91,8 @@ export async function providePrograms(needs) {
   }
   const found = node.find() ?? process.execPath;
   // npm and the build's tools start whichever `node` comes first.
-  const [first = ""] = onPath("node");
-  if (first !== found && !isRecentNode(first)) extendPath({ first: [dirname(found)] });
+  const [first] = onPath("node");
+  if (first !== found && !(first && isRecentNode(first))) extendPath({ first: [dirname(found)] });
   return found;
 }
 
@@ -196,6 +198,6 @@ function installCommand(missing) {
  * @returns {boolean}
  */
 function isRecentNode(file) {
-  const { stdout } = spawnSync(file || "node", ["--version"], { encoding: "utf8" });
+  const { stdout } = spawnSync(file, ["--version"], { encoding: "utf8" });
   return Number.parseInt(stdout?.slice(1), 10) >= NODE_MAJOR;
 }

@@ -63,7 +63,10 @@ export function createProjectTools(basics: Basics): Tool[] {
       summary: "Stores the workspace's report in the person's projects.",
       input: ReportInput,
       async run({ report }, call) {
-        const name = await saveReport(db, await workspaceOf(call), report);
+        // A report is stored with the commit that it describes, or with none if the terminal has gone.
+        const { project } = await askTerminal(basics, call, { tool: "prepare_project" });
+        const commit = project?.commit ?? null;
+        const name = await saveReport(db, await workspaceOf(call), { report, commit });
         return name === undefined
           ? { status: "failed", output: "This workspace is no project yet. Call prepare_project." }
           : { output: `Stored the report of ${name}.` };

@@ -1,5 +1,7 @@
 import { homedir } from "node:os";
 import { sep } from "node:path";
+import { REGISTER_MESSAGE } from "../../core/projects.ts";
+import { CommandError } from "../errors.ts";
 import {
   defaultMarks,
   defaultProfile,
@@ -59,6 +61,12 @@ export function parseCommand(text: string): { command?: string; argument?: strin
   const command = name?.toLowerCase();
   const takesOne = COMMANDS.some((each) => each.name === command && each.argument);
   return !argument || takesOne ? { command, argument } : {};
+}
+
+/** What `/register` sends. */
+export function registerMessage({ workspace }: Chat): string {
+  if (workspace) return REGISTER_MESSAGE;
+  throw new CommandError("/register needs a folder: run `rove` in the project, and trust it.");
 }
 
 /** The commands that start with `text`, or after `/model`, the profiles. */

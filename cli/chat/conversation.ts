@@ -150,10 +150,10 @@ export class Conversation implements Disposable {
   async #deliver(message: Unsent, signal: AbortSignal): Promise<string> {
     const server = this.#server;
     this.#id ??= (await server.call("createConversation", { body: { model: this.#model } })).id;
-    await this.#lend(this.#id);
     const { text, requestId, files = this.#attachments.files } = message;
     const attachments: string[] = [];
     for (const file of files) attachments.push(await this.#upload(file, signal));
+    await this.#lend(this.#id);
     message.files = files;
     try {
       const body = { text, requestId, attachments };

@@ -1,6 +1,7 @@
 /** Earlier conversations and messages. They come from the server each time, and none is kept on disk. */
 import { type Conversation as Listed, titleOf } from "../../core/conversations.ts";
 import type { StoredEvent } from "../../core/events.ts";
+import { REGISTER_MESSAGE } from "../../core/projects.ts";
 import { excerpt, head } from "../../core/text.ts";
 import { CommandError } from "../errors.ts";
 import { readApprovals } from "../inbox.ts";
@@ -30,7 +31,7 @@ export async function recallMessages(chat: Chat, signal: AbortSignal): Promise<s
     const input = { params: { id }, query: { limit: RECALLED.turns }, signal };
     for (const event of (await chat.server.call("listTurns", input)).items.toReversed()) {
       if (event.type === "message.added" && event.message.role === "user")
-        texts.push(event.message.text);
+        texts.push(event.message.text === REGISTER_MESSAGE ? "/register" : event.message.text);
     }
   }
   return texts.filter((text) => text.trim() && text.length <= RECALLED.length);

@@ -1,6 +1,5 @@
 import { Refusal } from "../../core/errors.ts";
-import { REGISTER_MESSAGE } from "../../core/projects.ts";
-import { CommandError, isExpected } from "../errors.ts";
+import { isExpected } from "../errors.ts";
 import type { Profiles } from "../profiles.ts";
 import { answerAside } from "./aside.ts";
 import type { Chat } from "./chat.ts";
@@ -8,6 +7,7 @@ import {
   complete,
   listModels,
   parseCommand,
+  registerMessage,
   showHelp,
   switchModel,
   typedPath,
@@ -60,12 +60,10 @@ export async function chatLoop(chat: Chat, profiles: Profiles): Promise<void> {
         return take((signal) => conversation.retry(signal));
       case "/continue":
         return take(() => conversation.resume());
-      case "/register":
-        if (!chat.workspace)
-          throw new CommandError(
-            "/register needs a folder: run `rove` in the project, and trust it.",
-          );
-        return take((signal) => conversation.send(REGISTER_MESSAGE, signal));
+      case "/register": {
+        const message = registerMessage(chat);
+        return take((signal) => conversation.send(message, signal));
+      }
       case "/generate-resume":
         await writeResumeSection(chat, {
           jobDescription: argument ?? "",

@@ -20,7 +20,7 @@ const TypedName = z.string().min(1, "Type your name").pipe(Label);
 
 /** Creates the admin if there is none yet, else asks for the password. Saves the token. */
 export async function signInHere(form: Form, laptop: LaptopServer): Promise<void> {
-  const { required } = await serverAt(laptop.origin).call("getSetup");
+  const { required } = await serverAt(laptop).call("getSetup");
   if (required) return createAdmin(form, laptop);
   form.heading("Sign in to Rove on this machine");
   for (;;) {
@@ -52,7 +52,7 @@ async function createAdmin(form: Form, laptop: LaptopServer): Promise<void> {
   const setupSecret =
     process.env.ROVE_SETUP_SECRET?.trim() || (await storedSetupSecret(laptop.dataDir));
   const body = { setupSecret, name, email, password };
-  const { recoveryKey } = await serverAt(laptop.origin).call("setUp", { body });
+  const { recoveryKey } = await serverAt(laptop).call("setUp", { body });
   screen.line();
   paragraph(
     screen,
@@ -75,8 +75,9 @@ async function choosePassword(form: Form): Promise<string> {
 }
 
 /** Plays the browser's part in a terminal's sign-in, so that the token counts as a terminal's. */
-async function keepToken({ origin, dataDir }: LaptopServer, body: Credentials): Promise<void> {
-  const server = serverAt(origin);
+async function keepToken(laptop: LaptopServer, body: Credentials): Promise<void> {
+  const { origin, dataDir } = laptop;
+  const server = serverAt(laptop);
   const response = await server.open("signIn", { body, headers: { origin } });
   const cookies = response.headers.getSetCookie().map((each) => each.split(";")[0]);
   const headers = { origin, cookie: cookies.join("; ") };

@@ -12,6 +12,7 @@ import { attend, isKeptRunning, isServed, servedAt } from "../serve/presence.ts"
 import { type Screen, stderr } from "../terminal/screen.ts";
 import { spin } from "../terminal/spinner.ts";
 import { paragraph } from "../terminal/wrap.ts";
+import { pathOutside } from "./path.ts";
 
 const LAUNCHER = fileURLToPath(new URL("../../../bin/rove.js", import.meta.url));
 const USUAL_PORT = 3000;
@@ -50,10 +51,15 @@ export class LaptopServer {
     process.once("exit", () => this.#attendance[Symbol.dispose]());
   }
 
+  /** Whether the server that holds the data folder is, at this moment, the one at `origin`. */
+  isThere(): boolean {
+    return servedAt(this.dataDir) === this.origin;
+  }
+
   /** Starts it again where it was, if it has died. Resolves with whether it had. */
   revive(): Promise<boolean> {
     this.#reviving ??= (async () => {
-      if (servedAt(this.dataDir) === this.origin) return false;
+      if (this.isThere()) return false;
       const origin = await this.#reach(async () => Number(new URL(this.origin).port));
       if (origin !== this.origin)
         throw new CommandError(`Rove has moved to ${origin}; run \`rove\` again.`);
@@ -114,6 +120,7 @@ export class LaptopServer {
       cwd: this.dataDir,
       env: {
         ...Object.fromEntries(inherited),
+        PATH: await pathOutside("."),
         ROVE_DATA_DIR: this.dataDir,
         PORT: String(port),
         // Not localhost, where another program may have the same port on IPv6.

@@ -7,6 +7,7 @@ import { savedToken, saveLaptop } from "../logins.ts";
 import { openDataFolder } from "../serve/data-folder.ts";
 import type { Form } from "../terminal/form.ts";
 import { paragraph } from "../terminal/wrap.ts";
+import { dataFolder } from "../workspace/places.ts";
 import { signInHere } from "./account.ts";
 import { connectModel } from "./model.ts";
 import { LaptopServer } from "./server.ts";
@@ -43,7 +44,7 @@ async function choosePlace(form: Form): Promise<void> {
   paragraph(form.screen, [], "Rove keeps conversations on a server, and none is set up yet.");
   const { isHere } = await form.choose("Server", PLACES);
   if (isHere) {
-    const dataDir = await openDataFolder(process.env.ROVE_DATA_DIR?.trim() || undefined);
+    const dataDir = await openDataFolder(await dataFolder());
     paragraph(form.screen, "dim", `Its data is kept in ${dataDir}`);
     return saveLaptop(dataDir);
   }

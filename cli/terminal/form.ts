@@ -64,10 +64,13 @@ export class Form implements Disposable {
     return /^y(es)?$/i.test((await this.#answer(question)) ?? "");
   }
 
-  /** The same, but it takes a no just as seriously, and asks again after anything else. */
-  async decide(question: string): Promise<boolean> {
-    for (;;) {
-      const line = await this.#answer(question);
+  /**
+   * The same, but it takes a no just as seriously, and asks again after anything else.
+   * `introduce` prints what belongs to the question, at the moment when keys begin to count.
+   */
+  async decide(question: string, introduce?: () => void): Promise<boolean> {
+    for (let isFirst = true; ; isFirst = false) {
+      const line = await this.#answer(question, isFirst ? introduce : undefined);
       if (line === undefined) throw new CommandError(this.#ifLeft);
       if (/^(y|yes|n|no)$/i.test(line)) return /^y/i.test(line);
       paragraph(this.screen, "dim", "Type y or n, then Enter.");
@@ -78,9 +81,13 @@ export class Form implements Disposable {
     this.#keyboard[Symbol.dispose]();
   }
 
-  async #answer(question: string): Promise<string | undefined> {
+  async #answer(question: string, introduce?: () => void): Promise<string | undefined> {
     using leave = untilInterrupted();
-    return (await this.#keyboard.ask(() => promptOf(question, "y / n"), leave.signal))?.trim();
+    const prompt = (): Line => {
+      introduce?.();
+      return promptOf(question, "y / n");
+    };
+    return (await this.#keyboard.ask(prompt, leave.signal))?.trim();
   }
 }
 

@@ -6,10 +6,13 @@ type Styles = Extract<Style, readonly unknown[]>;
 
 /** The parser's time grows with the square of some lines, so a longer one is shown as written. */
 const MAX_PARSED_LENGTH = 4000;
+/** So is one with more marks, each of which can take the parser a level deeper into the stack. */
+const MAX_MARKS = 400;
 
 /** One line's emphasis, code and links. `origin` completes an address that is only a path. */
 export function inline(text: string, origin?: string, styles: Styles = []): Line {
-  if (text.length > MAX_PARSED_LENGTH) return [[styles, text]];
+  if (text.length > MAX_PARSED_LENGTH || text.replace(/[^*_~[]/g, "").length > MAX_MARKS)
+    return [[styles, text]];
 
   function spansOf(tokens: Token[], styles: Styles): Line {
     return (tokens as MarkedToken[]).flatMap((token): Line => {

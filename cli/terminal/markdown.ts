@@ -5,7 +5,7 @@ import { inline } from "./markdown-inline.ts";
 import { cellsOf, isDivider, tableLines } from "./markdown-table.ts";
 import type { Line, Span } from "./screen.ts";
 
-const FENCE = /^( *)(`{3,}(?!.*`)|~{3,})\s*(\S*)/;
+const FENCE = /^( *)(`{3,}(?![^`]*`)|~{3,})\s*(\S*)/;
 const QUOTE = /^ {0,3}(?:> ?){1,8}/;
 const HEADING = /^ {0,3}(#{1,6})\s+(.*)$/s;
 const RULE = /^ {0,3}([-*_])( *\1){2,} *$/;

@@ -37,8 +37,9 @@ async function perform(
     case "search_files":
       return { pieces: await searchFiles(boundary, request) };
     case "prepare_project": {
+      const { path = "." } = request;
       // By its spelling alone, so that nothing outside is so much as looked at.
-      if (resolve(root, request.path) !== root || request.path.split(/[/\\]/).includes(".."))
+      if (resolve(root, path) !== root || path.split(/[/\\]/).includes(".."))
         throw new Refused('Only the trusted root of the workspace can be registered. Give ".".');
       const project = { name: basename(root) || root, machine, path: root };
       return { pieces: [], project: { ...project, ...(await readGit(root)) } };

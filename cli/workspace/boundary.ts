@@ -3,7 +3,7 @@ import { type FileHandle, lstat, open, readdir, readlink, realpath } from "node:
 import { basename, join, relative, sep } from "node:path";
 import { CommandError } from "../errors.ts";
 import { ownFolders } from "./places.ts";
-import { isSecretPath } from "./secrets.ts";
+import { isInStore, isSecretPath } from "./secrets.ts";
 
 /** A request that the terminal turns down. The message is for the model, and never names what lies outside. */
 export class Refused extends CommandError {
@@ -60,6 +60,8 @@ const NO_LINKS = process.platform === "darwin" ? 0x2000_0000 : constants.O_NOFOL
 /** A pipe that is swapped in must not block the opening. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY | NO_LINKS;
 
+const OWN_PARTS = ["postgres", "logs", "work"];
+
 /** The only way from a requested path to the disk. */
 export class Boundary {
   readonly root: string;
@@ -72,11 +74,13 @@ export class Boundary {
 
   /** Takes a real path. Make one for each request, since Rove's own folders can appear at any time. */
   static async around(root: string): Promise<Boundary> {
-    const own = await Promise.all(ownFolders().map((each) => realpath(each).catch(() => each)));
-    return new Boundary(
-      root,
-      own.filter((each) => isWithin(root, each)),
+    const own = await Promise.all(
+      (await ownFolders()).map((each) => realpath(each).catch(() => each)),
     );
+    // A data folder may be shared with projects, so one above the workspace counts only in part.
+    const parts = (folder: string): string[] =>
+      isWithin(root, folder) ? [folder] : OWN_PARTS.map((name) => join(folder, name));
+    return new Boundary(root, own.flatMap(parts));
   }
 
   /** A path inside the workspace, as the model writes it. */
@@ -84,10 +88,11 @@ export class Boundary {
     return relative(this.root, path).replaceAll(sep, "/");
   }
 
-  isSecret(path: string): boolean {
-    // The workspace's own name counts, in case it is a folder such as `.aws`.
+  isSecret(path: string, isFile: boolean): boolean {
+    // The workspace's own name counts, in case it is a folder such as `.docker`.
     return (
-      isSecretPath(`${basename(this.root)}/${this.nameOf(path)}`) ||
+      isSecretPath(`${basename(this.root)}/${this.nameOf(path)}`, isFile) ||
+      isInStore(path.replaceAll(sep, "/")) ||
       this.#ownFolders.some((folder) => isWithin(folder, path))
     );
   }
@@ -103,11 +108,14 @@ export class Boundary {
         throw new Refused("This path goes through a symlink that leads outside the workspace.");
       this.#refuseSecret(path);
     }
-    return placeAt(path);
+    const place = await placeAt(path);
+    for (const each of [path, join(this.root, ...names)])
+      this.#refuseSecret(each, place.stats.isFile());
+    return place;
   }
 
-  #refuseSecret(path: string): void {
-    if (this.isSecret(path))
+  #refuseSecret(path: string, isFile = false): void {
+    if (this.isSecret(path, isFile))
       throw new Refused("This usually holds secrets, so it is neither read nor searched.");
   }
 }

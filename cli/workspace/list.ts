@@ -29,7 +29,7 @@ export async function listDirectory(
   for (const [index, entry] of entries.slice(offset).entries()) {
     if (listing.length > MAX_LISTING_LENGTH)
       return `${listing}[${total} in all. Continue with offset ${offset + index}.]`;
-    listing += `${describeEntry(entry, boundary.isSecret(join(place.path, entry.name)))}\n`;
+    listing += `${describeEntry(entry, boundary.isSecret(join(place.path, entry.name), entry.isFile()))}\n`;
   }
   if (entries.length === 0) return "[The folder is empty.]";
   return listing.trimEnd() || `[That offset is past the end. The folder has ${total}.]`;

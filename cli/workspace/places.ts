@@ -1,17 +1,23 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import envPaths from "env-paths";
+import { savedDataFolders, savedPlaces } from "../logins.ts";
 
 const USUAL = envPaths("rove", { suffix: "" });
 
-export function dataFolder(): string {
-  return resolve(process.env.ROVE_DATA_DIR?.trim() || USUAL.data);
+/** ROVE_DATA_DIR, else the folder that was saved at the first run, else the system's usual one. */
+export async function dataFolder(): Promise<string> {
+  // Someone with ROVE_URL and ROVE_TOKEN needs no logins file, and is not stopped by a damaged one.
+  const named =
+    process.env.ROVE_DATA_DIR?.trim() || (await savedPlaces().catch(() => undefined))?.laptop;
+  return named ? (await import("../serve/data-folder.ts")).dataFolderOf(named) : USUAL.data;
 }
 
-/** Where Rove keeps tokens, its secret and its database on this machine. */
-export function ownFolders(): string[] {
-  return [USUAL.config, USUAL.data, dataFolder()];
+/** Where Rove keeps, or has kept, tokens, its secret and its database on this machine. */
+export async function ownFolders(): Promise<string[]> {
+  const saved = await savedDataFolders().catch(() => []);
+  return [USUAL.config, USUAL.data, await dataFolder(), ...saved];
 }
 
 /** The host name as it first was, since a laptop's can change with the network that it is on. */

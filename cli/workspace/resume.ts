@@ -26,7 +26,7 @@ export async function generateResume(
     throw new CommandError(`The job description is over the limit of ${limit}.`);
   }
   const params = { id: crypto.randomUUID() };
-  const path = join(dataFolder(), "resumes", `${params.id}.md`);
+  const path = join(await dataFolder(), "resumes", `${params.id}.md`);
   // First, so that no model is paid for a text that cannot be saved.
   await saving(path, mkdir(dirname(path), { recursive: true, mode: 0o700 }));
 

@@ -67,7 +67,7 @@ async function* walk(
     const files: string[] = [];
     for (const entry of await placeAt(folder).then(readEntries).catch(skip)) {
       const path = join(folder, entry.name);
-      if (boundary.isSecret(path)) continue;
+      if (boundary.isSecret(path, entry.isFile())) continue;
       if (entry.isFile()) files.push(path);
       else if (entry.isDirectory() && !DEPENDENCY_FOLDER.test(entry.name)) folders.push(path);
     }

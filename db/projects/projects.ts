@@ -21,7 +21,7 @@ export async function listProjects(db: Db, personId: string): Promise<Project[]>
     .sort((a, b) => ORDER.compare(a.name, b.name));
 }
 
-/** A workspace has one project. Its earlier report stays until a new one is stored. */
+/** A workspace has one project. An earlier report stays, with its commit, until a new one is stored. */
 export async function saveFacts(
   db: Db,
   { personId, key }: Workspace,
@@ -31,7 +31,11 @@ export async function saveFacts(
     .insertInto("projects")
     .values({ personId, workspaceKey: key, ...facts })
     .onConflict((conflict) =>
-      conflict.columns(["personId", "workspaceKey"]).doUpdateSet({ ...facts, updatedAt: now }),
+      conflict.columns(["personId", "workspaceKey"]).doUpdateSet({
+        ...facts,
+        commit: sql`case when projects.report is null then excluded.commit else projects.commit end`,
+        updatedAt: sql`case when projects.report is null then ${now} else projects.updated_at end`,
+      }),
     )
     .returning(sql<boolean>`report is not null`.as("hasReport"))
     .executeTakeFirstOrThrow();
@@ -41,11 +45,11 @@ export async function saveFacts(
 export async function saveReport(
   db: Db,
   { personId, key }: Workspace,
-  report: string,
+  { report, commit }: Pick<Project, "report" | "commit">,
 ): Promise<string | undefined> {
   const row = await db
     .updateTable("projects")
-    .set({ report, updatedAt: now })
+    .set({ report, commit, updatedAt: now })
     .where("personId", "=", personId)
     .where("workspaceKey", "=", key)
     .returning("name")

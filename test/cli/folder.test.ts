@@ -1,13 +1,14 @@
-import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { REGISTER_MESSAGE } from "../../core/projects.ts";
 import { openDatabase } from "../../db/database.ts";
 import { announce, startErrand } from "../../db/errands.ts";
+import { age, sweepNow } from "../retention/support.ts";
 import { cliFor, count, KEYS, nextApproval, QUESTION } from "../support/cli.ts";
 import { mark, silence } from "../support/model-server.ts";
-import { SECRET, startRove } from "../support/rove.ts";
+import { eventually, SECRET, startRove } from "../support/rove.ts";
 
 const rove = await startRove();
 
@@ -39,7 +40,6 @@ test("each launch asks for trust, and only a yes lends the folder", async () => 
   );
   const trusting = cli.terminal();
   await trusting.see(root);
-  await trusting.see("Trust this folder? y / n › ");
   trusting.enter("y");
   await trusting.see("Following AGENTS.md.");
   await trusting.send("Which port?");
@@ -66,8 +66,42 @@ test("each launch asks for trust, and only a yes lends the folder", async () => 
   expect(await cli.run("--trust", "-p", "Hi")).toMatchObject({
     code: 0,
     stdout: "# As *written*\n",
+    stderr: expect.stringContaining(root),
   });
   expect(lastRequest()).toContain("limericks");
+
+  for (const { id } of (await rove.api.call("listConversations")).items) await age(rove, id, 100);
+  await sweepNow(rove);
+  rove.model.script("Rhymed.");
+  await trusting.send("After the expiry");
+  await trusting.see("Rhymed.");
+  expect(lastRequest()).toMatch(/limericks.*After the expiry/);
+  expect(lastRequest()).not.toContain("4711");
+});
+
+test("-p runs /register and /generate-resume, and refuses the other commands", async () => {
+  const { cli } = inProject();
+  const once = (text) => cli.run("--trust", "-p", text);
+  const refused = (why) => ({ code: 1, stdout: "", stderr: expect.stringContaining(why) });
+  expect(await once("/new")).toMatchObject(refused("not /new"));
+  expect(await once("/generate-resume Backend")).toMatchObject(refused("no project summaries"));
+  expect(await once("/tmp is full")).toMatchObject({ code: 0, stdout: "OK.\n" });
+
+  const calls = [
+    { name: "prepare_project", arguments: {} },
+    { name: "save_project_report", arguments: { report: "It keeps notes." } },
+  ];
+  rove.model.script({ calls }, "Stored.", "- Kept notes");
+  expect(await once("/register")).toMatchObject({ code: 0, stdout: "Stored.\n" });
+  const { code, stdout } = await once("/generate-resume Backend");
+  expect([code, readFileSync(stdout.trimEnd(), "utf8")]).toEqual([0, "- Kept notes\n"]);
+
+  const chat = cli.terminal("--trust");
+  await chat.ready();
+  await eventually(() => {
+    chat.type(KEYS.down + KEYS.up);
+    expect(chat.text()).toContain("› /register");
+  });
 });
 
 test("Esc stops a reply and an arrow does not, and a later launch resumes at the open request", async () => {

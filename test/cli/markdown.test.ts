@@ -112,3 +112,8 @@ test("outside code, every row fits and holds nothing that a terminal obeys", asy
     }),
   );
 });
+
+test("a line of very many marks is shown as written", () => {
+  for (const line of [`${"*".repeat(1990)}a${"*".repeat(1990)}`, `${"`".repeat(200_000)}x\``])
+    expect(plain(rendered([line], 100)).replaceAll("\n", "")).toBe(line);
+});

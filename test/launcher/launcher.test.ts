@@ -196,3 +196,27 @@ test.each([
   npm.stdout.once("data", () => npm.kill(signal));
   expect((await npm).stdout).toBe(`ready\n${heard}`);
 });
+
+test("an old Node runs nothing that the current folder brings, unless that is the home folder", async () => {
+  const { npm, program, path, calls } = checkout();
+  await npm("build");
+  const home = checkout().path("home");
+  const project = join(home, "project");
+  fs.mkdirSync(join(project, "bin"), { recursive: true });
+  program("planted");
+  for (const name of ["node", "micromamba"]) fs.cpSync(path("planted"), join(project, "bin", name));
+  const old = `data:text/javascript,Object.defineProperty(process.versions,"node",{value:"20.0.0"})`;
+  const rove = (cwd: string) =>
+    execa(process.execPath, ["--import", old, path("bin/rove.js")], {
+      cwd,
+      env: { PATH: `bin::${project}/bin:${path("path")}`, HOME: home },
+      extendEnv: false,
+    });
+  calls();
+  const [, inherited] = JSON.parse((await rove(project)).stdout);
+  expect(calls()).toEqual([]);
+  expect(inherited.split(":")[0]).toBe(path("path"));
+  fs.rmSync(join(project, "bin", "micromamba"));
+  await rove(home);
+  expect(calls()).toContain("node --version");
+});

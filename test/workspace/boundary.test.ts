@@ -4,8 +4,10 @@ import { chmodSync, existsSync, renameSync, rmSync, symlinkSync, writeFileSync }
 import { delimiter, dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { LOGINS_FILE, saveLaptop } from "../../cli/logins.ts";
 import { answer } from "../../cli/workspace/answer.ts";
 import { Boundary, namesIn, readBytes, readEntries } from "../../cli/workspace/boundary.ts";
+import { dataFolder } from "../../cli/workspace/places.ts";
 import { searchFiles } from "../../cli/workspace/search.ts";
 import { isSecretPath } from "../../cli/workspace/secrets.ts";
 import { openWorkspace } from "../../cli/workspace/workspace.ts";
@@ -98,11 +100,24 @@ describe("the boundary", () => {
   test("knows secret files from their look-alikes", () => {
     const secret = `.env a/.Env.Local .env.production.local .env~ prod.env .envrc id_rsa id_ed25519_work
       tls/Server.KEY a.pem .git/config a/.GIT/modules/b/config bare.git/config .git-credentials .npmrc
-      _netrc .aws/credentials .docker/config.json credentials.json secrets.prod.yaml terraform.tfstate`;
+      _netrc .aws/credentials .docker/config.json credentials.json secrets.prod.yaml terraform.tfstate
+      .env2 #.env# .envrc.local .dev.vars.production .envs/.production/.django .npmrc.bak .netrc~
+      master.key.bak secrets.yaml.bak terraform.tfstate.1700000000.backup .git.bak/config .bare/config
+      .secrets secrets/db_password kubeconfig kubeconfig.yaml prod.kubeconfig credentials-old.json`;
+    const copies = [
+      ".env copy",
+      ".env - Copy",
+      ".env (1)",
+      "secrets copy 2.yaml",
+      "Copy of .npmrc",
+    ];
     const plain = `.env.example .env.local.sample env.ts src/env/a.ts vite.env.d.ts id_rsa.pub keys.ts
-      .gitignore .github/config .docker/Dockerfile src/secrets.ts secrets.example.yaml credentials.py`;
-    expect(secret.split(/\s+/).filter((path) => !isSecretPath(path))).toEqual([]);
-    expect(plain.split(/\s+/).filter(isSecretPath)).toEqual([]);
+      .gitignore .github/config .docker/Dockerfile src/secrets.ts secrets.example.yaml credentials.py
+      secrets/index.ts pkg/kubeconfig/load.go kubeconfig.go .envrc.example environment.yml a.ts.bak`;
+    expect([...secret.split(/\s+/), ...copies].filter((path) => !isSecretPath(path, true))).toEqual(
+      [],
+    );
+    expect(plain.split(/\s+/).filter((path) => isSecretPath(path, true))).toEqual([]);
   });
 
   test("keeps Rove's own folders out of a workspace that contains them", async () => {
@@ -110,6 +125,28 @@ describe("the boundary", () => {
     const home = plant(join(BASE, "home"), Object.fromEntries(own.map((path) => [path, "TOKEN"])));
     for (const path of own) expect((await read(home, path)).text).toContain("secrets");
     expect((await search(home, "TOKEN")).text).toBe("[No file holds that text.]");
+  });
+
+  test("keeps out the data folder of the first run, and a named one that starts with ~", async () => {
+    const home = plant(join(BASE, "home"), { "saved/secret.bin": "TOKEN", "named/a": "TOKEN" });
+    const { ROVE_DATA_DIR, HOME } = process.env;
+    onTestFinished(() => void vi.stubEnv("ROVE_DATA_DIR", ROVE_DATA_DIR).stubEnv("HOME", HOME));
+    rmSync(LOGINS_FILE, { force: true });
+    await saveLaptop(join(home, "saved"));
+    vi.stubEnv("HOME", home).stubEnv("ROVE_DATA_DIR", "");
+    expect(await dataFolder()).toBe(join(home, "saved"));
+    vi.stubEnv("ROVE_DATA_DIR", "~/named");
+    for (const path of ["saved/secret.bin", "named/a"])
+      expect((await read(home, path)).text).toContain("secrets");
+  });
+
+  test("reads nothing inside a store of credentials, and only source code in secrets/", async () => {
+    for (const folder of [".aws/sso/cache", ".config/gh"])
+      expect((await read(newTree({ a: "TOKEN" }, folder), "a")).text).toContain("secrets");
+    const tree = newTree({ "secrets/db/password": "word", "secrets/db/index.ts": "word" });
+    expect((await read(tree, "secrets/db/password")).status).toBe("failed");
+    expect((await read(tree, "secrets/db/index.ts")).text).toBe("word");
+    expect((await search(tree, "word")).text).toBe("secrets/db/index.ts:1: word\n");
   });
 
   test("does nothing for a request that is not one of its four", async () => {

@@ -42,8 +42,8 @@ test("a faithful section passes, whatever its numbering, titles and spellings", 
 test.each([
   ["Cut latency by 40%", ["40%"]],
   ["Made it 3x faster, then 10× and tenfold", ["3x", "10×", "tenfold"]],
-  ["Served 2 million users and $1.5M", ["2 million", "1.5M"]],
-  ["Led twenty-five engineers for 5+ years", ["twenty-five", "5+"]],
+  ["Served 2 million users and $1.5M", ["2 million users", "$1.5M"]],
+  ["Led twenty-five engineers for 5+ years", ["twenty-five engineers", "5+ years"]],
   [
     "Doubled throughput and halved costs for thousands of users",
     ["Doubled", "halved", "thousands"],
@@ -59,8 +59,37 @@ test.each([
   ["- Deployed with Coolify", ["Coolify"]],
   ["- Built on Coolify", ["Coolify"]],
   ["### Ledger (gRPC, Elm)", ["gRPC", "Elm"]],
+  ["- Wrote it in Solidity, served through **Fastly**", ["Solidity", "Fastly"]],
+  ["**Stack:** Solidity, Python", ["Solidity"]],
+  ["- Wrote it in rust with react and flask", ["rust", "react", "flask"]],
+  ["### Ledger (Quarkus)\n### Tidy | Python / Linkerd", ["Quarkus", "Linkerd"]],
+  ["- **Cockroach** stores it", ["Cockroach"]],
+  ["- Checked access with zanzibar", ["zanzibar"]],
+  ["- Swift app for photos\n- Temporal runs the queue", ["Swift", "Temporal"]],
+  ["- Stored 40TB for $40 in 250 s, for 1,200 users", ["40TB", "$40", "250 s", "1,200 users"]],
 ])("%j invents %j", (draft, inventions) => {
   expect(check(draft)).toEqual(inventions);
+});
+
+test.each([
+  ["Go to the docs. Jobs are read, go through a queue.", "- Wrote it in Go", ["Go"]],
+  ["See the routes (rest of it).", "- Built a REST API", ["REST"]],
+  ["It retries 3 times.", "- 3x faster, or 3 times as fast", ["3x", "3 times"]],
+  ["Out on 2024-07-15 at 12:45.", "- Led 15 engineers on 45 jobs in 2024", ["15 engineers", "45"]],
+  ["It uses react, redux and go.mod.", "- Wrote it in Go and React", []],
+  ["It is 3x faster for 12 active users.", "- 3 times faster for 12 users", []],
+])("%j leaves of %j: %j", (summary, draft, inventions) => {
+  expect(findInventions(draft, [summary], JOB)).toEqual(inventions);
+});
+
+test("everyday prose is no invention", () => {
+  const draft = `### Ledger (Billing Gateway)
+- Express errors clearly, and react to them
+- Swift recovery from faults
+- Temporal ordering of events
+- **Testing:** Unit, Integration
+- **Designed** the SQL queries, and **wrote** them to run 24/7`;
+  expect(findInventions(draft, ["It uses PostgreSQL."], JOB)).toEqual([]);
 });
 
 test("a summary is never an invention of its own, and a number that it lacks always is", async () => {

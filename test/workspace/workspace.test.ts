@@ -71,12 +71,14 @@ describe("a workspace", () => {
       call("list_directory", { path: "." }),
       call("read_file", { path: "src/a.ts" }),
       call("search_files", { query: "LET" }),
+      call("search_files", { pattern: "LET" }),
+      call("search_files", { text: "LET" }),
       call("read_file", { path: "../x" }),
     );
     expect(results).toEqual([
       { status: "succeeded", output: "AGENTS.md\nsrc/" },
       { status: "succeeded", output: "let a;" },
-      { status: "succeeded", output: "src/a.ts:1: let a;\n" },
+      ...Array(3).fill({ status: "succeeded", output: "src/a.ts:1: let a;\n" }),
       { status: "failed", output: expect.stringContaining('".."') },
     ]);
     expect(await chat.eventsOf("approval.changed")).toEqual([]);
@@ -232,7 +234,11 @@ describe("projects", () => {
     await register(person, newTree({}, "Zoo"), "Animals");
     await register(person, one, "Old");
     await register(person, two, "Second");
+    const { items } = await person.api.call("listProjects");
     git(one, "commit", "--allow-empty", "-m", "Another");
+    // A registration that stops halfway leaves the report with the commit that it describes.
+    expect(await chat.use(call("prepare_project"))).toMatchObject([{ status: "succeeded" }]);
+    expect((await person.api.call("listProjects")).items).toEqual(items);
     await register(person, one, "New");
     expect((await person.api.call("listProjects")).items).toMatchObject([
       {
