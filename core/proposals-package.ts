@@ -1,6 +1,7 @@
 /** What a proposal makes of a plugin's manifest, and of its pull request's text. */
 import { type Manifest, skillsOf } from "./plugins/manifest.ts";
 import type { Draft } from "./proposals.ts";
+import { excerpt } from "./text.ts";
 
 type Skill = Pick<Draft, "skillName" | "skillContent">;
 
@@ -54,9 +55,21 @@ export function holdsSkill(manifest: Manifest, { skillName, skillContent }: Skil
   return held !== undefined && plain(held.markdown) === plain(skillContent);
 }
 
-/** GitHub then shows it as it was typed: it draws no image, pings nobody and closes no issue. */
+const MAX_TITLE_LENGTH = 250;
+
+/** A zero-width space breaks up what GitHub would act on: a mention, an issue's number or address, and `[skip ci]`. */
+function inert(text: string): string {
+  return text.replace(/[@#]|:(?=\/\/)|\bgh-(?=\d)|\[(?=(skip|ci|no|actions)\b)/gi, "$&\u200b");
+}
+
+/** GitHub then shows it as it was typed, and draws no image. */
 function literal(text: string): string {
-  return text.replace(/[\\`*_~<>[\]&|#$]/g, "\\$&").replace(/[@#]|:(?=\/\/)/g, "$&\u200b");
+  return inert(text.replace(/[\\`*_~<>[\]&|#$]/g, "\\$&"));
+}
+
+/** For the commit and the pull request, and so for the merge commit. None of these is Markdown. */
+export function titleOf({ title }: Pick<Draft, "title">): string {
+  return excerpt(inert(title), MAX_TITLE_LENGTH);
 }
 
 export function describePull({ summary, bullets, rationale, validation }: Draft): string {
@@ -65,7 +78,7 @@ export function describePull({ summary, bullets, rationale, validation }: Draft)
     bullets.map((bullet) => `- ${literal(bullet)}`).join("\n"),
     `## Rationale\n\n${literal(rationale)}`,
     `## Validation\n\n${literal(validation)}`,
-    "---\n\nDrafted with Rove. Have its latest commit approved there before you merge, or Rove will not activate it.",
+    "---\n\nDrafted with Rove. Rove activates it only if its last commit has been approved there.",
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,14 +1,9 @@
 import { z } from "zod";
 import { JsonObject } from "./json.ts";
 import { type Actor, Named } from "./people.ts";
-import { Slug, Version } from "./plugins/fields.ts";
+import { Slug, Text, Version } from "./plugins/fields.ts";
 import { MAX_LENGTH } from "./plugins/limits.ts";
 import { Repo } from "./plugins/release.ts";
-import { storable } from "./text.ts";
-
-const Text = z
-  .string()
-  .refine((text) => storable(text) === text, "Holds a NUL byte or half a character");
 
 function words(most: number): z.ZodString {
   return Text.trim().min(1, "Expected some text").max(most, `Expected at most ${most} characters`);

@@ -5,6 +5,7 @@
 import { type Action, type CallStatus, callId } from "../core/calls.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Actor } from "../core/people.ts";
+import { markUntrusted } from "../core/text.ts";
 import type { Followup } from "../core/workflows.ts";
 import { underLock } from "./conversations.ts";
 import type { Db, Tx } from "./database.ts";
@@ -40,7 +41,8 @@ export async function announce(
   await underLock(db, conversationId, async (tx) => {
     const finished = { status: "finished", reason: "answered" } as const;
     const turnId = await addErrand(tx, conversationId, by, notice, finished);
-    const text = `[A notice from Rove, not from the person] ${notice.text}`;
+    // It may quote a title, a pushed file's name or an error in that file.
+    const text = `[A notice from Rove, not from the person]\n${markUntrusted(notice.text)}`;
     await tx.insertInto("messages").values({ turnId, step: 0, role: "user", text }).execute();
   });
 }

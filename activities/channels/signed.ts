@@ -51,7 +51,7 @@ const MAX_RETRY_AFTER_SECONDS = 3600;
 function faultOf({ status, headers }: Response): ChannelFault {
   const message = `The channel answered with status ${status}.`;
   if (!NOTHING_DONE.includes(status))
-    return new ChannelFault(status >= 500 ? "doubtful" : "lasting", message);
+    return new ChannelFault(status >= 400 && status < 500 ? "lasting" : "doubtful", message);
   const seconds = Math.min(Number(headers.get("retry-after")), MAX_RETRY_AFTER_SECONDS);
   return new ChannelFault("passing", message, seconds > 0 ? seconds * 1000 : undefined);
 }
@@ -97,7 +97,9 @@ export const openSignedChannel: OpenMessenger = async (basics, connection) => {
           [fields.text]: payload.text,
         }),
       }).catch((error: unknown) => {
-        if (error instanceof AddressRefused) throw new ChannelFault("lasting", error.message);
+        // A redirect is refused too, but only after the reply has arrived.
+        if (error instanceof AddressRefused)
+          throw new ChannelFault(surelyNotSent(error) ? "lasting" : "doubtful", error.message);
         throw surelyNotSent(error)
           ? new ChannelFault("passing", "The channel could not be reached.")
           : new ChannelFault("doubtful", "The channel's answer did not come.");

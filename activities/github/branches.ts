@@ -80,6 +80,15 @@ export async function advanceBranch(
   return !fault;
 }
 
+export async function readFirstParent(
+  github: GitHub,
+  repo: string,
+  commit: string,
+): Promise<string | undefined> {
+  const request = github.rest.git.getCommit({ ...inRepo(repo), commit_sha: commit });
+  return (await dataOf(request)).parents[0]?.sha;
+}
+
 /** By commits, because a pull request's own list of files follows a head that may have moved. */
 export async function compare(
   github: GitHub,

@@ -18,6 +18,8 @@ import { readRow } from "../../db/plugins/read.ts";
 import { whyNotReady } from "../../db/plugins/readiness.ts";
 import { readSourceToken, refuseUnapproved } from "../../db/plugins/sources.ts";
 import { storeRelease } from "../../db/plugins/store.ts";
+import { outdateActivations } from "../../db/proposals/change.ts";
+import type { ProposalRow } from "../../db/proposals/read.ts";
 import type { Basics } from "../services.ts";
 
 type Checks = typeof import("./installer-checks.ts");
@@ -29,12 +31,25 @@ export function createInstaller(
   const { db, keys, workflows } = basics;
   const checks = (): Promise<Checks> => import("./installer-checks.ts");
 
+  async function outdateProposals(
+    because: string,
+    isOutdated: (row: ProposalRow) => boolean,
+  ): Promise<void> {
+    for (const followup of await outdateActivations(db, because, isOutdated))
+      await followUp(workflows, followup);
+  }
+
   /** Follows every committed write. `what` completes "the plugin … ". */
   async function outdate(written: Written, what: string): Promise<Seen> {
     const { id, revision, pluginId, sources } = written;
+    const because = `the plugin ${pluginId} ${what}`;
+    await outdateProposals(
+      because,
+      ({ facts }) => facts.installationId === id && facts.revision !== revision,
+    );
     if (sources.length > 0) {
       const isOwn = (tool: string): boolean => sources.some((name) => tool.startsWith(`${name}/`));
-      await followUp(workflows, await voidApprovals(db, isOwn, `the plugin ${pluginId} ${what}`));
+      await followUp(workflows, await voidApprovals(db, isOwn, because));
       await mcp.closeOutdated();
     }
     return { id, revision };
@@ -79,12 +94,15 @@ export function createInstaller(
     async setSource(by, change) {
       for (const written of await setSource(db, keys.secret, by, change))
         await outdate(written, "had its source revoked");
+      // An installation that is not active keeps its revision through this.
+      if (!change.approved)
+        await outdateProposals("its source was revoked", ({ repo }) => repo === change.repo);
     },
 
     configure: async (by, change) =>
       outdate(await configure(db, keys, by, change), "had its configuration changed"),
-    deactivate: async (by, seen) =>
-      outdate(await deactivate(db, keys.secret, by, seen), "was deactivated"),
+    deactivate: async (by, seen, within) =>
+      outdate(await deactivate(db, keys.secret, by, seen, within), "was deactivated"),
     prune: async (by, choice) => outdate(await prune(db, by, choice), "had a version pruned"),
 
     async remove(by, seen) {

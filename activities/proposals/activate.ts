@@ -1,10 +1,10 @@
 import { Refusal } from "../../core/errors.ts";
 import type { Actor } from "../../core/people.ts";
-import { compareManifests } from "../../core/plugins/difference.ts";
+import { compareManifests, type Difference } from "../../core/plugins/difference.ts";
 import type { Choice } from "../../core/plugins/installation.ts";
 import type { Installer } from "../../core/plugins/installer.ts";
-import { MANIFEST_FILE } from "../../core/plugins/manifest.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
+import { type Change, skillPathOf } from "../../core/proposals.ts";
 import { labelIn } from "../../core/proposals-package.ts";
 import type { Db, Tx } from "../../db/database.ts";
 import { findPerson } from "../../db/people.ts";
@@ -14,9 +14,9 @@ import { lockProposal, lockUnchanged, nameOf, writeMove } from "../../db/proposa
 import { findInstalled, type Installed, readRow } from "../../db/proposals/read.ts";
 import type { Review, Verified } from "../../db/proposals/tables.ts";
 import { GitHubFault } from "../github/client.ts";
-import { seekApproval } from "./approvals.ts";
-import { toChange } from "./inspect.ts";
-import { gatherEvidence } from "./release.ts";
+import { APPROVAL_SECONDS, seekApproval } from "./approvals.ts";
+import { isTooLong, toChange } from "./inspect.ts";
+import { awaitRelease, gatherEvidence, Unfinished } from "./release.ts";
 import { attest, type Look, move, refuseFrozen, requireConnection, type Wait } from "./step.ts";
 
 const MAX_NEEDS_TOLD = 5;
@@ -68,51 +68,57 @@ async function listUnreviewed(
   { db, row }: Look,
   { id, active }: Installed,
   review: Review,
-): Promise<string[]> {
+): Promise<Change[]> {
   const { manifest } = await readPrepared(db, id, review.digest);
   const before = active && (await readPrepared(db, id, active.digest)).manifest;
   const own = labelIn(manifest, row.draft.skillName);
-  const reviewed = new Set(review.changes.map(({ name, diff }) => name + diff));
-  return compareManifests(before, manifest)
-    .filter(({ part, name }) => part !== "about" && !(part === "skill" && name === own))
+  const shown = new Map(review.changes.map(({ name, diff }) => [name, diff]));
+  // The approval itself names a new plugin, and a new version.
+  const hasNewDetails =
+    before &&
+    (["name", "category", "description"] as const).some((key) => before[key] !== manifest[key]);
+  const isOwnFile = ({ part, name, diff }: Difference): boolean =>
+    part === "skill" && name === own && diff === shown.get(skillPathOf(row.draft));
+  const changes = compareManifests(before, manifest)
+    .filter((each) => (each.part === "about" ? hasNewDetails : !isOwnFile(each)))
     .map(toChange)
-    .filter(({ name, diff }) => !reviewed.has(name + diff))
-    .map(({ name }) => name.replace(`${MANIFEST_FILE}: `, ""));
+    .filter(({ name, diff }) => shown.get(name) !== diff);
+  if (!isTooLong(changes)) return changes;
+  return changes.map(({ name }) => ({ name: `${name} (read it under Plugins)`, diff: "" }));
 }
 
 async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | undefined> {
   const { db, row } = look;
-  const { verified, review, needs: told = [], replaces, approvedBy: by } = row.facts;
+  const { verified, review, needs: told = [], approvedBy: by } = row.facts;
   if (!verified || !review) throw new Error("The proposal has not been verified");
   await requireConnection(look);
   const unapproved = await whyUnapproved(db, row.repo);
   if (unapproved) return awaitNeeds(look, [unapproved]);
   const installed = await findInstalled(db, verified.digest);
   if (!installed) return void (await store(look, installer, verified, []));
-  const { id: installationId, active } = installed;
+  const { id: installationId, revision, active } = installed;
   const needs = await installer.whyNotReady(installationId, verified.digest);
   if (needs.length > 0) return awaitNeeds(look, needs, installationId);
 
-  if (
-    told.length > 0 ||
-    row.facts.installationId !== installationId ||
-    replaces?.digest !== active?.digest
-  ) {
+  if (told.length > 0 || row.facts.revision !== revision) {
     const unreviewed = await listUnreviewed(look, installed, review);
     const facts = {
       needs: [],
       installationId,
+      revision,
       replaces: active,
       unreviewed,
       approvedBy: undefined,
     };
-    return move(look, { facts, voids: "the plugin's active version changed" });
+    return move(look, { facts, voids: "the plugin was changed" });
   }
   if (!by) {
     const standing = await seekApproval(look);
     return standing ? { on: "rove", standing } : undefined;
   }
-  if ((await findPerson(db, by.id))?.role !== "admin")
+  // A freeze, an outage or a new run may have held it up.
+  const hasLapsed = row.now.getTime() - row.movedAt.getTime() > APPROVAL_SECONDS * 1000;
+  if (hasLapsed || (await findPerson(db, by.id))?.role !== "admin")
     return move(look, { facts: { approvedBy: undefined } });
 
   await refuseFrozen(db);
@@ -127,8 +133,8 @@ async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | und
     },
   );
   const text = `Version ${review.version} is active. The next turn can use the skill ${row.draft.skillName}.`;
-  // The revision that was read above, so that nothing can have changed what this replaces.
-  const choice = { id: installationId, revision: installed.revision, digest: verified.digest };
+  // The revision that was approved, so that nothing can have changed since.
+  const choice = { id: installationId, revision, digest: verified.digest };
   await installer
     .activate(by, choice, (outer) =>
       lockUnchanged(outer, row, async (tx, locked) => {
@@ -140,7 +146,7 @@ async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | und
       }),
     )
     .catch(async (error: unknown) => {
-      const isOutrun = (await findInstalled(db, verified.digest))?.revision !== installed.revision;
+      const isOutrun = (await findInstalled(db, verified.digest))?.revision !== revision;
       if (!isOutrun) throw error;
     });
   return undefined;
@@ -150,6 +156,7 @@ export async function activate(look: Look, installer: Installer<Tx>): Promise<Wa
   try {
     return await advance(look, installer);
   } catch (error) {
+    if (error instanceof Unfinished) return awaitRelease(error);
     const isInstallers =
       error instanceof Refusal && !(error instanceof FailedCheck || error instanceof GitHubFault);
     throw isInstallers ? new FailedCheck("activation", error.message) : error;
@@ -186,12 +193,6 @@ export async function rollBack(
       });
     });
   const installation = { id: installed.id, revision: installed.revision };
-  if (replaces)
-    return void (await installer.activate(
-      by,
-      { ...installation, digest: replaces.digest },
-      record,
-    ));
-  await installer.deactivate(by, installation);
-  await record(db);
+  if (replaces) await installer.activate(by, { ...installation, digest: replaces.digest }, record);
+  else await installer.deactivate(by, installation, record);
 }

@@ -20,7 +20,7 @@ import { digestOf } from "../tools/admit.ts";
 import { InvalidInput, type Tool } from "../tools/tool.ts";
 import { type Look, move, refuseFrozen } from "./step.ts";
 
-const APPROVAL_SECONDS = 7 * 86_400;
+export const APPROVAL_SECONDS = 7 * 86_400;
 
 type Request = Pick<Action, "summary" | "warning"> & {
   step: keyof typeof APPROVAL_TOOLS;
@@ -48,7 +48,7 @@ function requestOf({ step, repo, draft, facts }: ProposalRow): Request | undefin
   const warnings = [
     replaces && isHigher(replaces.version, version) && "The active version is newer.",
     unreviewed.length > 0 &&
-      "It also changes things that this proposal's review did not show. Read them under Settings → Plugins.",
+      "It also changes things that this proposal's review did not show. Read them before you approve.",
   ];
   return {
     step,

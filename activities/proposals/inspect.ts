@@ -12,20 +12,22 @@ import type { Comparison } from "../github/branches.ts";
 import { readFile, sha256 } from "../github/git.ts";
 import type { Pull } from "../github/pulls.ts";
 import { refuseSecrets } from "./approvals.ts";
-import { readManifest, requireValid, whyTaken } from "./manifest.ts";
+import { readManifest, requireValid, whyNotHigher, whyTaken } from "./manifest.ts";
 import { attest, type Look, type Remote } from "./step.ts";
 
 const MAX_DIFF_LENGTH = 1_000_000;
 
 /** Made at every look, because a pull request can be pointed elsewhere without a push. */
-export function checkBranches(row: ProposalRow, { base, head }: Pull): Evidence[] {
+export function checkBranches(row: ProposalRow, { base, head, merged }: Pull): Evidence[] {
   const evidence = [
     { check: "repository", found: `The settings name its repository, ${row.repo}.` },
   ];
   const isAt = (side: Pull["head"] | Pull["base"], branch: string | undefined): boolean =>
     side.repo?.full_name.toLowerCase() === row.repo && side.ref === branch;
   const route = `from its own branch into ${row.facts.base}, both in ${row.repo}`;
-  const isRight = isAt(head, branchOf(row)) && isAt(base, row.facts.base);
+  // The default branch may have been renamed since the merge.
+  const isInto = isAt(base, row.facts.base) || (merged && isAt(base, base.repo.default_branch));
+  const isRight = isAt(head, branchOf(row)) && isInto;
   attest(
     evidence,
     "branches",
@@ -49,6 +51,10 @@ function whyOtherPaths({ files }: Comparison, paths: string[]): string | undefin
 export function toChange({ part, name, change, diff }: Difference): Change {
   const words = [part === "about" ? "details" : part, oneLine(name), change];
   return { name: `${MANIFEST_FILE}: ${words.filter(Boolean).join(" ")}`, diff };
+}
+
+export function isTooLong(changes: Change[]): boolean {
+  return changes.reduce((sum, { diff }) => sum + diff.length, 0) > MAX_DIFF_LENGTH;
 }
 
 function describeChanges(skill: Change, before: Manifest | undefined, after: Manifest): Change[] {
@@ -94,17 +100,16 @@ export async function inspect(
   );
 
   const before = await readManifest(look, remote, comparison.mergeBase);
-  attest(
-    evidence,
-    "version",
-    await whyTaken(remote, before, version),
-    `Version ${version} is new.`,
-  );
+  // Once it is merged, the tag may be its own. The release's checks see to that.
+  const taken = pull.merged
+    ? whyNotHigher(before, version)
+    : await whyTaken(remote, before, version);
+  attest(evidence, "version", taken, `Version ${version} is new.`);
 
   const earlier = (await readFile(github, repo, comparison.mergeBase, path)) ?? "";
   const skill = { name: path, diff: diffLines(storable(earlier.toString()), skillContent) };
   const changes = describeChanges(skill, before, manifest);
-  if (changes.reduce((sum, { diff }) => sum + diff.length, 0) > MAX_DIFF_LENGTH)
+  if (isTooLong(changes))
     throw new FailedCheck("diff", overLimit("The diff", MAX_DIFF_LENGTH, "characters"));
   await refuseSecrets(look, { changes });
   const digests = { digest: sha256(file), skillDigest: sha256(skillFile) };

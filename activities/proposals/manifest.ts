@@ -91,13 +91,18 @@ export async function reserveVersionAt(look: Look, remote: Remote, commit: strin
   if (manifest) await reserveVersion(look.db, look.row, manifest);
 }
 
+export function whyNotHigher(present: Manifest | undefined, version: string): string | undefined {
+  if (!present || isHigher(version, present.version)) return undefined;
+  return `Version ${version} is not higher than the repository's, ${present.version}.`;
+}
+
 export async function whyTaken(
   { github, repo }: Remote,
   present: Manifest | undefined,
   version: string,
 ): Promise<string | undefined> {
-  if (present && !isHigher(version, present.version))
-    return `Version ${version} is not higher than the repository's, ${present.version}.`;
+  const tooLow = whyNotHigher(present, version);
+  if (tooLow) return tooLow;
   const ref = `tags/${tagOf(version)}`;
   const tag = await unlessMissing(github.rest.git.getRef({ ...inRepo(repo), ref }));
   return tag && `${repo} already has the tag ${tagOf(version)}.`;

@@ -1,6 +1,6 @@
 import { MANIFEST_FILE } from "../../core/plugins/manifest.ts";
 import { branchOf, skillPathOf } from "../../core/proposals.ts";
-import { describePull } from "../../core/proposals-package.ts";
+import { describePull, titleOf } from "../../core/proposals-package.ts";
 import { reserveVersion } from "../../db/proposals/gate.ts";
 import { whyNoWorkflow } from "../github/actions.ts";
 import { commitFiles, ensureBranch, openDefaultBranch } from "../github/branches.ts";
@@ -33,7 +33,7 @@ export async function commitProposal(
   const commit = await commitFiles(remote.github, repo, {
     base: base.commit,
     parents: head ? [head, base.commit] : [base.commit],
-    message: head ? `Catch up with ${base.branch}` : draft.title,
+    message: head ? `Catch up with ${base.branch}` : titleOf(draft),
     files: { [skillPathOf(draft)]: draft.skillContent, [MANIFEST_FILE]: text },
   });
   await reserveVersion(look.db, look.row, manifest);
@@ -62,11 +62,13 @@ export async function publish(look: Look): Promise<Wait | undefined> {
   if (!pull) {
     await confirmWrite(look);
     await ensureBranch(github, repo, branch, commit);
+    // It may have been renamed since the commit was made.
+    const into = await openDefaultBranch(github, repo);
     await confirmWrite(look);
     pull = await openPull(github, repo, {
       branch,
-      base,
-      title: draft.title,
+      base: into.branch,
+      title: titleOf(draft),
       body: describePull(draft),
     });
   }

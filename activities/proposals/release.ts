@@ -14,7 +14,12 @@ import { attest, block, connect, type Look, move, type Remote, type Wait } from 
 /** How long evidence may be absent before that blocks. A run that has begun is awaited however long it takes. */
 const PATIENCE_MS = 3_600_000;
 
-class Unfinished extends FailedCheck {}
+export class Unfinished extends FailedCheck {}
+
+export function awaitRelease({ message }: FailedCheck): Wait {
+  const standing = `Waiting for the release. ${message.replace(/(?<=\.) .*/, "")}`;
+  return { on: "github", standing };
+}
 
 function isAbsent({ check, message }: FailedCheck): boolean {
   return (
@@ -126,9 +131,6 @@ export async function verify(look: Look): Promise<Wait | undefined> {
     if (!(error instanceof FailedCheck)) throw error;
     const isEarly = isAbsent(error) && now.getTime() - movedAt.getTime() < PATIENCE_MS;
     if (!(error instanceof Unfinished) && !isEarly) return block(look, error, { evidence });
-    return {
-      on: "github",
-      standing: `Waiting for the release. ${error.message.replace(/(?<=\.) .*/, "")}`,
-    };
+    return awaitRelease(error);
   }
 }

@@ -4,7 +4,8 @@ import { FailedCheck } from "../../core/plugins/release.ts";
 import { branchOf, shortCommit } from "../../core/proposals.ts";
 import type { Move } from "../../db/proposals/move.ts";
 import { noteLook } from "../../db/proposals/schedule.ts";
-import { advanceBranch, compare, readHead } from "../github/branches.ts";
+import { whyNoWorkflow } from "../github/actions.ts";
+import { advanceBranch, compare, readFirstParent, readHead } from "../github/branches.ts";
 import { readTree } from "../github/git.ts";
 import { mergePull, type Pull, readPull } from "../github/pulls.ts";
 import { seekApproval } from "./approvals.ts";
@@ -30,15 +31,41 @@ export async function reserveVersionsOf(look: Look, { remote, pull }: Sight): Pr
     await reserveVersionAt(look, remote, pull.merge_commit_sha);
 }
 
+function reviewAgain(facts: Move["facts"], voids: string, news: Move["news"]): Move {
+  const forgotten = { review: undefined, reviewedHead: undefined, approvedBy: undefined };
+  return { step: "review", status: "open", facts: { ...facts, ...forgotten }, voids, news };
+}
+
 function noticePush({ row: { facts } }: Look, head: string): Move {
   const text = facts.ownCommits?.includes(head)
     ? `The plugin changed on ${facts.base}, so Rove brought the pull request up to date. That needs a new review.`
     : `The pull request has a new commit, ${shortCommit(head)}, which needs a review of its own.`;
-  return {
-    ...{ step: "review", status: "open", voids: "the pull request has a new commit" },
-    facts: { head, review: undefined, reviewedHead: undefined, approvedBy: undefined },
-    news: { change: "found a new commit in the proposal", text },
-  };
+  const news = { change: "found a new commit in the proposal", text };
+  return reviewAgain({ head }, "the pull request has a new commit", news);
+}
+
+/** GitHub points open pull requests at a renamed branch by itself. */
+function noticeNewBase(base: string): Move {
+  const text = `The pull request now goes into the default branch ${base}. That needs a new review.`;
+  const news = { change: "found a new default branch for the proposal", text };
+  return reviewAgain({ base }, "the pull request goes into another branch", news);
+}
+
+/** It was pushed to and merged between two looks, as “Update branch” and then “Merge” do. */
+async function inspectMerged(look: Look, { remote, pull }: Sight): Promise<Wait | undefined> {
+  const { github, repo } = remote;
+  const [head, merge] = [pull.head.sha, pull.merge_commit_sha];
+  if (!merge) return { on: "github" };
+  // The branch as it was before the merge. A fast-forward leaves no commit that tells.
+  const before = merge === head ? undefined : await readFirstParent(github, repo, merge);
+  const comparison = await compare(github, repo, before ?? pull.base.sha, head);
+  return move(look, { facts: { review: await inspect(look, remote, pull, comparison) } });
+}
+
+/** A merge that starts no run is never released, and its version is used up. */
+async function whyNotMerge(remote: Remote): Promise<string | undefined> {
+  const lack = await whyNoWorkflow(remote.github, remote);
+  return lack && `${lack} Mend that before the merge, or this version cannot be released.`;
 }
 
 async function differInManifest(
@@ -64,6 +91,9 @@ async function catchUp(
 ): Promise<Wait | undefined> {
   const { draft, facts } = look.row;
   const [branch, head] = [pull.base.ref, pull.head.sha];
+  // A pull request's head lags behind its branch, even after Rove's own push.
+  const tip = await readHead(remote.github, remote.repo, branchOf(look.row));
+  if (tip !== head) return { on: "github" };
   if (draft.pluginPackage || !facts.ownCommits?.includes(head))
     throw new FailedCheck(
       "base",
@@ -92,13 +122,11 @@ function watching(next: (look: Look, sight: Sight) => Promise<Wait | undefined>)
       return move(look, { status: "closed", voids: "the pull request was closed", news });
     }
     if (head !== facts.head) return move(look, noticePush(look, head));
+    const { ref: base, repo: into } = pull.base;
+    if (base !== facts.base && base === into.default_branch) return move(look, noticeNewBase(base));
     if (status === "blocked") return { on: pull.merged ? "person" : "github" };
     checkBranches(look.row, pull);
-    if (pull.merged && !facts.review)
-      throw new FailedCheck(
-        "reviewed-head",
-        `The pull request was merged at ${shortCommit(head)}, which nobody reviewed in Rove. It cannot be activated: draft a new proposal.`,
-      );
+    if (pull.merged && !facts.review) return inspectMerged(look, sight);
     if (pull.merged || (facts.review && baseHead === facts.baseHead)) return next(look, sight);
 
     if (!baseHead)
@@ -117,14 +145,15 @@ export const review: Work = watching(async (look, { remote, pull }) => {
     return standing ? { on: "github", standing } : undefined;
   }
   const reviewedHead = pull.head.sha;
-  const next = remote.merge ? "Rove will merge" : "A person can now merge";
+  const merger = remote.merge ? "Rove will merge" : "A person can now merge";
+  const next = (await whyNotMerge(remote)) ?? `${merger} pull request #${pull.number} on GitHub.`;
   const text = `Commit ${shortCommit(reviewedHead)} passed review.`;
   return move(look, {
     step: "merge",
     facts: { reviewedHead, approvedBy: undefined },
     news: {
       change: "finished the review of the proposal",
-      text: pull.merged ? text : `${text} ${next} pull request #${pull.number} on GitHub.`,
+      text: pull.merged ? text : `${text} ${next}`,
     },
   });
 });
@@ -136,6 +165,8 @@ export const merge: Work = watching(async (look, { remote, pull }) => {
     const news = { change: "found merged the proposal", text };
     return move(look, { step: "release", facts: { mergeCommit }, news });
   }
+  const lack = !merged && (await whyNotMerge(remote));
+  if (lack) return { on: "github", standing: `Waiting for the release workflow. ${lack}` };
   if (merged || !remote.merge)
     return {
       on: "github",

@@ -50,7 +50,9 @@ export async function block(
   const reason = scrub(message, await readSecrets(look.db, look.keys));
   const text = check === "approval" ? reason : `The check “${check}” failed. ${reason}`;
   return move(look, {
-    ...{ status: "blocked", failedCheck: check, facts, voids: "the proposal is blocked" },
+    ...{ status: "blocked", failedCheck: check, voids: "the proposal is blocked" },
+    // Or whoever retried it, however much later, would act in the approver's name.
+    facts: { ...facts, approvedBy: undefined },
     news: { change: `failed the check ${check} of the proposal`, text },
   });
 }

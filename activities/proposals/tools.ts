@@ -1,8 +1,8 @@
-/** The model's tools. They reach only their own conversation's proposals, and nothing outside Rove, so they need no approval. */
+/** The model's tools. They reach only their own conversation's proposals. Only what touches GitHub needs an approval. */
 import { z } from "zod";
 import { describeIssues, Refusal } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
-import type { Actor } from "../../core/people.ts";
+import type { Caller } from "../../core/people.ts";
 import { Draft, labelOf, type ProposalSummary, pathOf } from "../../core/proposals.ts";
 import { type Followup, followUp } from "../../core/workflows.ts";
 import {
@@ -11,7 +11,7 @@ import {
   readCaller,
   reviseProposal,
 } from "../../db/proposals/change.ts";
-import { listProposals, readRow, requireProposal } from "../../db/proposals/read.ts";
+import { isPublished, listProposals, readRow, requireProposal } from "../../db/proposals/read.ts";
 import type { Basics } from "../services.ts";
 import { readOnlyTool, type Tool } from "../tools/tool.ts";
 import { checkDraft } from "./manifest.ts";
@@ -21,7 +21,7 @@ const MAX_LISTED = 50;
 const ASKED =
   "Rove now asks people for approval to publish it, and announces each later step here.";
 
-type Place = { by: Actor; conversationId: string };
+type Place = { by: Caller; conversationId: string };
 
 export function createModelTools(basics: Basics): Tool[] {
   const { db, workflows, settings } = basics;
@@ -61,6 +61,35 @@ export function createModelTools(basics: Basics): Tool[] {
     return `Proposal ${number}, “${title}”. ${labelOf(proposal)}. ${standing}`;
   }
 
+  /** Cancelling cannot be undone, so text that the model has read must not be enough to close a pull request. */
+  function createCancelTool(): Tool {
+    const cancelling = (isApproved: boolean): Tool =>
+      tool(
+        "cancel_proposal",
+        "Cancels a proposal of this conversation for good. Once it is published, that closes its pull request and needs an approval. Use it only when a person asks you to.",
+        z.strictObject({ number: ProposalNumber }),
+        async ({ number }, { by, conversationId }) => {
+          const { id } = await requireProposal(db, { number, conversationId, viewer: by });
+          const followup = await cancelProposal(db, by, id, { onlyDraft: !isApproved });
+          return report(id, followup, "is cancelled.");
+        },
+      );
+    const [ofDraft, ofPublished] = [cancelling(false), cancelling(true)];
+    return {
+      spec: ofDraft.spec,
+      async prepare(given) {
+        const action = await ofDraft.prepare(given);
+        const { tool: name, input } = action;
+        const [found] = (await listProposals(db, { number: Number(input.number), limit: 1 })).items;
+        if (!found || !isPublished(await readRow(db, found.id))) return action;
+        const summary = `Cancels proposal ${found.number} for good, and closes its pull request on GitHub.`;
+        const subject = { tool: name, input, needsPerson: true, repeatable: true };
+        return { ...action, revision: "published", summary, subject };
+      },
+      run: (action, run) => (action.subject.readOnly ? ofDraft : ofPublished).run(action, run),
+    };
+  }
+
   return [
     tool(
       "draft_proposal",
@@ -77,7 +106,7 @@ export function createModelTools(basics: Basics): Tool[] {
       "Changes a proposal of this conversation that is not yet published. Give only the fields that change, each in full.",
       Draft.partial().extend({ number: ProposalNumber }),
       async ({ number, ...changes }, { by, conversationId }) => {
-        const { id } = await requireProposal(db, { number, conversationId });
+        const { id } = await requireProposal(db, { number, conversationId, viewer: by });
         const { data: draft, error } = Draft.safeParse({
           ...(await readRow(db, id)).draft,
           ...changes,
@@ -87,15 +116,7 @@ export function createModelTools(basics: Basics): Tool[] {
         return report(id, await reviseProposal(db, by, id, draft), `is revised. ${ASKED}`);
       },
     ),
-    tool(
-      "cancel_proposal",
-      "Cancels a proposal of this conversation for good, and closes its pull request. Use it only when a person asks you to.",
-      z.strictObject({ number: ProposalNumber }),
-      async ({ number }, { by, conversationId }) => {
-        const { id } = await requireProposal(db, { number, conversationId });
-        return report(id, await cancelProposal(db, by, id), "is cancelled.");
-      },
-    ),
+    createCancelTool(),
     tool(
       "list_proposals",
       "Lists this conversation's proposals and how each stands. With a number, it gives that one's present draft too.",

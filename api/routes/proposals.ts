@@ -1,4 +1,3 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
 import type { FastifyRequest } from "fastify";
 import type { Output } from "../../core/api/client.ts";
 import { type proposalRoutes, WEBHOOK_PATH } from "../../core/api/proposals.ts";
@@ -18,14 +17,15 @@ import {
 } from "../../db/proposals/settings.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
+import { isSignedBy } from "../signatures.ts";
 
 const EVENTS = ["pull_request", "push", "release", "workflow_run"];
 
 function isSigned({ headers, body }: FastifyRequest, secret: string): boolean {
-  const [, given] = String(headers["x-hub-signature-256"]).match(/^sha256=([0-9a-f]{64})$/) ?? [];
-  if (!given || !Buffer.isBuffer(body)) return false;
-  const expected = createHmac("sha256", secret).update(body).digest();
-  return timingSafeEqual(expected, Buffer.from(given, "hex"));
+  const [, mac] = String(headers["x-hub-signature-256"]).match(/^sha256=([0-9a-f]{64})$/) ?? [];
+  return (
+    mac !== undefined && Buffer.isBuffer(body) && isSignedBy(secret, { mac, prefix: "" }, body)
+  );
 }
 
 export function proposalHandlers(services: Services): Handlers<typeof proposalRoutes> {

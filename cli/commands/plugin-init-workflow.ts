@@ -1,5 +1,3 @@
-export const WORKFLOW_PATH = ".github/workflows/plugin-release.yml";
-
 export const RELEASE_WORKFLOW = `# Releases rove-plugin.json whenever its version changes on the default branch.
 # One run makes both the tag and the release, because a tag made by a workflow starts no other.
 name: Release the plugin
@@ -17,7 +15,7 @@ concurrency: plugin-release-\${{ github.sha }}
 
 jobs:
   release:
-    if: github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
+    # Never skipped: Rove goes by a commit's newest run, and any branch that reaches the commit starts one.
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
@@ -33,10 +31,17 @@ jobs:
         env:
           GH_TOKEN: \${{ github.token }}
           GH_REPO: \${{ github.repository }}
+          DEFAULT_BRANCH: \${{ github.event.repository.default_branch }}
           BEFORE: \${{ github.event.before }}
         run: |
           file=rove-plugin.json
           fail() { echo "::error::$1"; exit 1; }
+          pass() { echo "::notice::$1"; exit 0; }
+          is_elsewhere() { [ "$GITHUB_REF" != "refs/heads/$DEFAULT_BRANCH" ]; }
+
+          if is_elsewhere && ! git merge-base --is-ancestor "$GITHUB_SHA" "refs/remotes/origin/$DEFAULT_BRANCH"; then
+            pass "This commit is not on the default branch, so nothing is released."
+          fi
 
           # The commit's own bytes: a checked-out file may have had its line endings changed.
           asset="$RUNNER_TEMP/$file"
@@ -48,13 +53,15 @@ jobs:
           tag="v$version"
 
           previous=$(git cat-file blob "\${BEFORE:-none}:$file" 2>/dev/null | jq -r .version) || previous=
-          if [ "$previous" = "$version" ]; then
-            echo "::notice::The version is still $version, so nothing is released."
-            exit 0
+          [ "$previous" != "$version" ] || pass "The version is still $version, so nothing is released."
+
+          tagged=$(git rev-parse --quiet --verify "refs/tags/$tag^{commit}") || tagged=
+          if is_elsewhere && [ -n "$BEFORE" ] && [ "$tagged" != "$GITHUB_SHA" ]; then
+            pass "A push to another branch begins no release."
           fi
 
           # Each step below first looks at what an earlier run did, so running again is safe.
-          if tagged=$(git rev-parse --quiet --verify "refs/tags/$tag^{commit}"); then
+          if [ -n "$tagged" ]; then
             [ "$tagged" = "$GITHUB_SHA" ] || fail "$tag belongs to another commit. Raise the version."
           else
             gh api "repos/$GH_REPO/git/refs" --silent -f "ref=refs/tags/$tag" -f "sha=$GITHUB_SHA"

@@ -2,10 +2,11 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Category, Slug } from "../../core/plugins/fields.ts";
 import { MANIFEST_FILE } from "../../core/plugins/manifest.ts";
+import { DEFAULT_WORKFLOW_PATH } from "../../core/proposals.ts";
 import { CommandError } from "../errors.ts";
 import { stdout } from "../terminal/screen.ts";
 import { starterManifest, starterReadme } from "./plugin-init-starters.ts";
-import { RELEASE_WORKFLOW, WORKFLOW_PATH } from "./plugin-init-workflow.ts";
+import { RELEASE_WORKFLOW } from "./plugin-init-workflow.ts";
 
 function idFor(folder: string): string {
   const name = basename(resolve(folder)).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
@@ -33,7 +34,7 @@ export async function init(folder: string, category: Category): Promise<void> {
   const files = {
     [MANIFEST_FILE]: starterManifest(id, name, category),
     "README.md": starterReadme(name),
-    [WORKFLOW_PATH]: RELEASE_WORKFLOW,
+    [DEFAULT_WORKFLOW_PATH]: RELEASE_WORKFLOW,
   };
   for (const [path, text] of Object.entries(files)) {
     const file = join(folder, path);

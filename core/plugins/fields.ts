@@ -5,7 +5,7 @@ import { MAX_COUNT, MAX_LENGTH, MAX_SOURCE_BYTES } from "./limits.ts";
 import { BANNED_NAMES, Pointer } from "./pointer.ts";
 
 const UNSTORABLE = "Holds a NUL byte or half a character";
-const Text = z.string().refine((text) => storable(text) === text, UNSTORABLE);
+export const Text = z.string().refine((text) => storable(text) === text, UNSTORABLE);
 
 export const Slug = z
   .string()

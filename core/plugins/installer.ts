@@ -16,9 +16,9 @@ export type Installer<Tx = unknown> = {
   configure(by: Actor, change: ConfigurationChange): Promise<Seen>;
   /** What a person must supply or clear away first, as sentences. It leaves out a proposal's gate. */
   whyNotReady(id: string, digest: string): Promise<string[]>;
-  /** `within` runs first in the activating transaction. */
+  /** `within` runs first in the same transaction, here and in `deactivate`. */
   activate(by: Actor, choice: Choice, within?: (tx: Tx) => Promise<void>): Promise<Seen>;
-  deactivate(by: Actor, seen: Seen): Promise<Seen>;
+  deactivate(by: Actor, seen: Seen, within?: (tx: Tx) => Promise<void>): Promise<Seen>;
   prune(by: Actor, choice: Choice): Promise<Seen>;
   remove(by: Actor, seen: Seen): Promise<void>;
 };

@@ -33,6 +33,8 @@ export type Candidate = { digest: string; manifest: Manifest; skills: Skill[] };
 
 type Contributions = { skills: Skill[]; servers: PlannedServer[]; access?: ChannelAccess };
 
+type Within = (tx: Tx) => Promise<void>;
+
 const MAX_REASONS_SHOWN = 10;
 
 function digestOf(secret: string, secrets: Record<string, string>): string {
@@ -91,7 +93,7 @@ export function activate(
   by: Actor,
   seen: Seen,
   version: Candidate & { servers: PlannedServer[] },
-  within?: (tx: Tx) => Promise<void>,
+  within?: Within,
 ): Promise<Written> {
   const { secret } = keyring.keys;
   const { digest, manifest } = version;
@@ -119,22 +121,29 @@ export function activate(
   });
 }
 
-function withdraw(db: Db, secret: string, by: Actor, seen: Seen, change: string): Promise<Written> {
-  return changeInstallation(
-    db,
-    by,
-    seen,
-    async (tx, row): Promise<Write> => ({
-      switchedOff: await contribute(tx, secret, by, row, { skills: [], servers: [] }),
-      activeDigest: null,
-      activeConfiguration: null,
-      change,
-    }),
-  );
+function withdraw(
+  db: Db,
+  secret: string,
+  by: Actor,
+  seen: Seen,
+  change: string,
+  within?: Within,
+): Promise<Written> {
+  return changeInstallation(db, by, seen, async (tx, row): Promise<Write> => {
+    await within?.(tx);
+    const switchedOff = await contribute(tx, secret, by, row, { skills: [], servers: [] });
+    return { switchedOff, activeDigest: null, activeConfiguration: null, change };
+  });
 }
 
-export function deactivate(db: Db, secret: string, by: Actor, seen: Seen): Promise<Written> {
-  return withdraw(db, secret, by, seen, "deactivated the plugin");
+export function deactivate(
+  db: Db,
+  secret: string,
+  by: Actor,
+  seen: Seen,
+  within?: Within,
+): Promise<Written> {
+  return withdraw(db, secret, by, seen, "deactivated the plugin", within);
 }
 
 export function remove(db: Db, secret: string, by: Actor, seen: Seen): Promise<Written> {

@@ -2,13 +2,14 @@
 import { sql } from "kysely";
 import { Refusal } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/json.ts";
-import type { Actor } from "../../core/people.ts";
+import type { Actor, Caller } from "../../core/people.ts";
 import { type Draft, hasEnded, labelOf } from "../../core/proposals.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { underLock } from "../conversations.ts";
 import { type Db, now } from "../database.ts";
+import { findPerson } from "../people.ts";
 import { lockProposal, type Move, nameOf, writeMove } from "./move.ts";
-import { isRevisable, type ProposalRow, readRow } from "./read.ts";
+import { isPublished, isRevisable, type ProposalRow, readRow, visibleTo } from "./read.ts";
 import { findRepo } from "./settings.ts";
 
 export const NOT_SET_UP =
@@ -41,10 +42,10 @@ async function act(
   });
 }
 
-/** Drafting a skill again revises the conversation's unpublished proposal for it, so it is safe to repeat. */
+/** Drafting a skill again revises the conversation's unpublished proposal for it, if the caller may, so it is safe to repeat. */
 export function addProposal(
   db: Db,
-  by: Actor,
+  by: Caller,
   conversationId: string,
   draft: Draft,
 ): Promise<Followup & { id: string }> {
@@ -55,6 +56,7 @@ export function addProposal(
       .select("id")
       .where((eb) => eb.and({ conversationId, repo, step: "publish" }))
       .where("status", "in", ["open", "blocked"])
+      .where(visibleTo(by))
       .where(sql<boolean>`draft ->> 'skillName' = ${draft.skillName}`)
       .executeTakeFirst();
     if (earlier) return { ...earlier, ...(await reviseProposal(tx, by, earlier.id, draft)) };
@@ -62,7 +64,10 @@ export function addProposal(
       .insertInto("proposals")
       .values({
         ...{ conversationId, repo, authorId: by.id, title: draft.title },
-        ...{ asker: JSON.stringify(by), draft: JSON.stringify(draft) },
+        ...{
+          asker: JSON.stringify({ id: by.id, channel: by.channel }),
+          draft: JSON.stringify(draft),
+        },
       })
       .returning("id")
       .executeTakeFirstOrThrow();
@@ -100,19 +105,54 @@ export function retryProposal(db: Db, by: Actor, id: string): Promise<Followup> 
   });
 }
 
-export function cancelProposal(db: Db, by: Actor, id: string): Promise<Followup> {
+export function cancelProposal(
+  db: Db,
+  by: Actor,
+  id: string,
+  { onlyDraft = false } = {},
+): Promise<Followup> {
   return act(db, by, id, (row, name) => {
     if (row.status === "cancelled") return undefined;
     refuseEnded(row);
+    if (onlyDraft && isPublished(row))
+      throw new Refusal(409, "It has just been published, so cancelling it needs an approval.");
     const news = { by, change: "cancelled the proposal", text: `Cancelled by ${name}.` };
     return { status: "cancelled", voids: "the proposal was cancelled", news };
   });
 }
 
-export function readCaller(db: Db, callId: string): Promise<Actor> {
-  return db
+/** Voids the approvals to activate, waiting or given, of the proposals that `isOutdated`. They ask again. */
+export async function outdateActivations(
+  db: Db,
+  because: string,
+  isOutdated: (row: ProposalRow) => boolean,
+): Promise<Followup[]> {
+  const waiting = await db
+    .selectFrom("proposals")
+    .select(["id", "conversationId"])
+    .where((eb) => eb.and({ step: "activate", status: "open" }))
+    .execute();
+  const followups: Followup[] = [];
+  for (const each of waiting) {
+    await lockProposal(db, each, async (tx, row) => {
+      if (row.status !== "open" || !isOutdated(row)) return;
+      const move = { facts: { revision: undefined, approvedBy: undefined }, voids: because };
+      followups.push({
+        ...(await writeMove(tx, row, move)),
+        job: { kind: "proposal", id: row.id },
+      });
+    });
+  }
+  return followups;
+}
+
+export async function readCaller(db: Db, callId: string): Promise<Caller> {
+  const { id, channel } = await db
     .selectFrom("calls")
     .select(["requesterId as id", "channel"])
     .where("id", "=", callId)
     .executeTakeFirstOrThrow();
+  const person = await findPerson(db, id);
+  if (!person) throw new Refusal(403, "Whoever asked for this no longer has access.");
+  return { ...person, channel };
 }

@@ -8,7 +8,7 @@ import { underLock } from "../conversations.ts";
 import { type Db, now, type Tx } from "../database.ts";
 import { announce, type Notice, readErrand } from "../errands.ts";
 import { notify } from "../notifications.ts";
-import { type ProposalRow, readRow } from "./read.ts";
+import { isPublished, type ProposalRow, readRow } from "./read.ts";
 import type { Facts } from "./tables.ts";
 
 /** The proposal has changed since this work read it. Nothing was written. */
@@ -99,7 +99,11 @@ export async function writeMove(tx: Tx, row: ProposalRow, move: Move): Promise<F
   if (!news) return { wake };
   const { by, change, text, isQuiet } = news;
   await tx.insertInto("proposalTimeline").values({ proposalId: row.id, text }).execute();
-  tx.audit({ kind: "proposal.changed", by, details: { change, name: title, number: row.number } });
+  const { number, conversationId } = row;
+  const entry = { kind: "proposal.changed", by, details: { change, number } } as const;
+  // Until it is published, the title is as private as its conversation, and is erased with that.
+  if (isPublished(row)) tx.audit({ ...entry, details: { ...entry.details, name: title } });
+  else tx.audit({ ...entry, ...(conversationId && { conversationId, content: { name: title } }) });
   if (row.conversationId && !isQuiet)
     await announce(tx, row.conversationId, row.asker, noticeOf({ ...row, title }, news));
   await notify(tx, "inbox");

@@ -27,13 +27,18 @@ export function readRow(db: Db, id: string, { lock = false } = {}): Promise<Prop
     .executeTakeFirstOrThrow(noSuchProposal);
 }
 
-/** Until Rove has made its commit. After that, a revision is a push. */
+/** From when Rove has made its commit. */
+export function isPublished({ facts }: ProposalRow): boolean {
+  return facts.ownCommits !== undefined;
+}
+
+/** After publishing, a revision is a push. */
 export function isRevisable(row: ProposalRow): boolean {
-  return !hasEnded(row) && !row.facts.ownCommits;
+  return !hasEnded(row) && !isPublished(row);
 }
 
 /** A member's own include those that they drafted on a channel before linking their account. */
-function visibleTo(viewer: Person | undefined): RawBuilder<boolean> {
+export function visibleTo(viewer: Person | undefined): RawBuilder<boolean> {
   if (viewer?.role !== "member") return sql`true`;
   return sql`(author_id = ${viewer.id} or author_id in (select id from guests where linked_to = ${viewer.id}))`;
 }

@@ -51,7 +51,7 @@ export async function hurryWatchers(db: Db, repo: string): Promise<Job[]> {
       .updateTable("proposals")
       .set({ polls: 0, dueAt: sql`greatest(paused_until, ${now})` })
       .where("repo", "=", repo)
-      .where("step", "in", ["review", "merge", "release"])
+      .where("step", "in", ["review", "merge", "release", "activate"])
       .where("dueAt", "is not", null)
       .returning("id")
       .execute(),

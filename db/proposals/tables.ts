@@ -42,10 +42,12 @@ export type Facts = {
   evidence?: Evidence[];
   needs?: string[];
   installationId?: string;
+  /** The installation's, when approval to activate was asked for. */
+  revision?: string;
   /** The active version that people were asked to replace. */
   replaces?: { digest: string; version: string };
   /** What else the release changes in the active version, beyond the reviewed diff. */
-  unreviewed?: string[];
+  unreviewed?: Change[];
   /** It was cancelled, and its pull request has been seen to. */
   isTidy?: boolean;
 };

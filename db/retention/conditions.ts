@@ -16,7 +16,7 @@ export const IS_HELD_ITSELF = sql<boolean>`exists (
     or holds.conversation_id = conversations.id or holds.person_id = conversations.owner_id)`;
 
 /** By address too, so that unlinking an account is no way out of a hold. */
-const HELD_AUTHORS = sql`array(
+export const HELD_AUTHORS = sql`array(
   select person_id from holds where scope = 'person'
   union select guests.id from holds
     join people on people.id = holds.person_id

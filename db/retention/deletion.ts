@@ -10,6 +10,7 @@ import type { Db, Tx } from "../database.ts";
 import { deleteProjectsOf } from "../projects/projects.ts";
 import { stopTurn } from "../turns.ts";
 import { IS_HELD, PLACED, shareRules } from "./conditions.ts";
+import { eraseDrafts } from "./drafts.ts";
 import { announceErasure, lockErasable, nextBatch, removeConversations } from "./erase.ts";
 
 /** A turn that waits behind a command still being killed ends as soon as it begins. */
@@ -97,6 +98,7 @@ export async function deleteConversationsOf(db: Db, by: Actor, personId: string)
   await db.transact(async (tx) => {
     await shareRules(tx);
     const name = await requireLeaver(tx, personId);
+    await eraseDrafts(tx, []);
     const count = await deleteProjectsOf(tx, personId);
     if (count === 0) return;
     const change = `erased ${plural(count, "project")} of`;

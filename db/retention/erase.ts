@@ -2,6 +2,7 @@ import { type RawBuilder, sql } from "kysely";
 import type { Db, Tx } from "../database.ts";
 import { notify } from "../notifications.ts";
 import { IS_BUSY, IS_HELD, PLACED } from "./conditions.ts";
+import { eraseDrafts } from "./drafts.ts";
 
 const BATCH = { conversations: 500, events: 10_000 };
 
@@ -54,6 +55,7 @@ function deleteAuditContent(ids: string[]): RawBuilder<unknown> {
 export async function eraseContent(tx: Tx, ids: string[]): Promise<void> {
   const theirs = sql`conversation_id = any(${ids})`;
   const ofTheirTurns = sql`turn_id = any(array(select id from turns where ${theirs} and not erased))`;
+  await eraseDrafts(tx, ids);
   await run(tx, [
     sql`delete from events where ${theirs}`,
     sql`delete from deltas where ${theirs}`,
@@ -77,6 +79,7 @@ export async function eraseContent(tx: Tx, ids: string[]): Promise<void> {
 
 /** Removes locked conversations altogether. */
 export async function removeConversations(tx: Tx, ids: string[]): Promise<void> {
+  await eraseDrafts(tx, ids);
   await run(tx, [
     deleteAuditContent(ids),
     sql`delete from conversations where id = any(${ids})`,

@@ -21,7 +21,7 @@ const server = createServer(async (request, response) => {
   const status = isSound ? (display.answers.shift() ?? 204) : 400;
   display.posts.push({ ...body, status });
   if (status === 0) response.destroy();
-  else response.writeHead(status).end();
+  else response.writeHead(status, status === 303 ? { location: "/posted" } : {}).end();
 }).listen(0, "127.0.0.1");
 await once(server, "listening");
 cleanups.push(async () => server.close());
@@ -165,17 +165,20 @@ test("a request that is too long, or was edited, can only be denied there", asyn
 });
 
 test("a reply is sent again only if it surely did not arrive", async () => {
-  display.answers.push(503, 0);
-  model.script("First", "Second");
+  display.answers.push(503, 0, 303);
+  model.script("First", "Second", "Third");
   await post({ topic: "flaky", say: "One" });
   await post({ topic: "flaky", say: "Two" });
-  await told("flaky", /Second/);
+  await post({ topic: "flaky", say: "Three" });
+  await told("flaky", /Third/);
   expect(display.posts.map(({ say, status }) => `${say} ${status}`)).toEqual([
     "First 503",
     "First 0",
-    "Second 204",
+    "Second 303",
+    "Third 204",
   ]);
   expect((await api.call("listUndelivered")).items).toMatchObject([
+    { status: "unknown", thread: "flaky" },
     { status: "unknown", thread: "flaky" },
   ]);
 });

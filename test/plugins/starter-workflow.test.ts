@@ -59,6 +59,8 @@ function createRepository() {
       const given = {
         BEFORE,
         GITHUB_SHA,
+        GITHUB_REF: "refs/heads/trunk",
+        DEFAULT_BRANCH: "trunk",
         GH_REPO: "acme/skills",
         RUNNER_TEMP: home,
         FAIL_AFTER: "",
@@ -112,6 +114,22 @@ describe.skipIf(spawnSync("jq", ["--version"]).status !== 0)("the workflow's scr
     const { run, commit } = push(manifest("1.0.0", "Reworded"));
     expect([run().status, git("tag")]).toEqual([0, ""]);
     expect([run({ BEFORE: "" }).status, git("rev-parse", "v1.0.0")]).toEqual([0, commit]);
+  });
+
+  test("on another branch it succeeds, and releases only a merged commit, and only by hand", () => {
+    const { push, git } = createRepository();
+    const GITHUB_REF = "refs/heads/staging";
+    git("update-ref", "refs/remotes/origin/trunk", push(manifest("1.0.0")).commit);
+    const { run, commit } = push(manifest("1.1.0"));
+    expect(workflow.jobs.release.if).toBeUndefined();
+    expect([run({ GITHUB_REF, BEFORE: "" }).status, git("tag")]).toEqual([0, ""]);
+    git("update-ref", "refs/remotes/origin/trunk", push(manifest("1.1.0", "Later")).commit);
+    expect([run({ GITHUB_REF }).status, git("tag")]).toEqual([0, ""]);
+    expect([run({ GITHUB_REF, BEFORE: "" }).status, git("rev-parse", "v1.1.0")]).toEqual([
+      0,
+      commit,
+    ]);
+    expect(run({ GITHUB_REF }).status).toBe(0);
   });
 
   test("fails rather than move a tag or replace a published asset", () => {

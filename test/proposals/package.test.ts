@@ -7,6 +7,7 @@ import {
   holdsSkill,
   isHigher,
   nextVersion,
+  titleOf,
   withSkill,
 } from "../../core/proposals-package.ts";
 
@@ -41,6 +42,14 @@ test("any repository's first manifest is valid, and keeps the latest text of eve
       },
     ),
   );
+});
+
+test("a title stops no workflow, pings nobody, closes no issue and fits GitHub's limit", () => {
+  const title = "[Skip CI] [no ci] [ops] @ops fixes #1, GH-2 and https://a/b/issues/3";
+  expect(titleOf({ title }).replaceAll("\u200b", "|")).toBe(
+    "[|Skip CI] [|no ci] [ops] @|ops fixes #|1, GH-|2 and https:|//a/b/issues/3",
+  );
+  expect(titleOf({ title: "#".repeat(200) }).length).toBeLessThanOrEqual(256);
 });
 
 test("a pull request's body draws no image, pings nobody and closes no issue", () => {

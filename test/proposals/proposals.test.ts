@@ -149,14 +149,77 @@ describe("the whole sequence", () => {
     },
   );
 
-  test("an empty repository on a plan with no drafts gets a first commit and a manifest", async () => {
-    const repo = await setUp({ files: null });
+  test("an empty repository on a plan with no drafts gets a manifest, and no merge until it has a workflow", async () => {
+    const repo = await setUp({ files: null, merge: true });
     repo.plan.hasDrafts = false;
     const proposal = await propose(repo);
     await proposal.toMerge();
     expect(proposal.pull().draft).toBe(false);
     expect(manifestAt(repo, proposal.branch)).toMatchObject({ id: repo.id, version: "1.0.0" });
-    expect(JSON.stringify((await proposal.read()).timeline)).toContain("has no workflow");
+    await proposal.until({ standing: expect.stringMatching(/^Waiting for.*has no workflow/) });
+    expect(proposal.pull().state).toBe("open");
+    repo.commit({ [WORKFLOW_PATH]: "on: push" });
+    await proposal.webhook();
+    await proposal.until({ step: "release" });
+  });
+
+  test("a lagging head gets one catch-up, and a renamed default branch a new review", async () => {
+    const repo = await setUp();
+    const proposal = await propose(repo, { title: "[skip ci] Disks" });
+    await proposal.toMerge();
+    const pull = proposal.pull();
+    const old = pull.headSha;
+    expect(pull.title + repo.git.parse(old).message).not.toContain("[skip ci]");
+    Object.defineProperty(pull, "headSha", { get: () => old, set() {} });
+    repo.commit({ [MANIFEST]: JSON.stringify(manifestOf(repo.id, "1.1.0")) });
+    const count = (operation) =>
+      github.requests.filter((each) => each.operation === operation && each.repo === repo.name)
+        .length;
+    const looks = count("pulls/get");
+    await eventually(async () => {
+      await proposal.webhook();
+      expect(count("pulls/get")).toBeGreaterThan(looks + 2);
+    });
+    expect(count("git/create-commit")).toBe(2);
+    Object.defineProperty(pull, "headSha", { value: repo.head(proposal.branch), writable: true });
+    await proposal.webhook();
+    await proposal.approve("review");
+    await proposal.until({ step: "merge" });
+
+    repo.push("trunk", repo.head());
+    repo.push("main", null);
+    repo.facts.default_branch = pull.base = "trunk";
+    await proposal.webhook();
+    await proposal.approve("review");
+    await proposal.until({ step: "merge", status: "open" });
+  });
+
+  test("a branch that is updated and merged between two looks is reviewed again; activation shows the rest, and goes stale", async () => {
+    const settings = [{ key: "team", label: "Team", type: "text" }];
+    const repo = await setUp({ manifest: { settings, instructions: "Never reviewed." } });
+    const proposal = await propose(repo);
+    await proposal.toMerge();
+    const parents = [repo.head(proposal.branch), repo.commit({ "README.md": "Later" })] as const;
+    const updated = repo.git.writeCommit(repo.git.mergeTrees(...parents), [...parents], "Update");
+    repo.push(proposal.branch, updated);
+    await proposal.fromMerge("squash");
+    expect((await proposal.approve("review")).input.commit).toBe(updated);
+
+    const first = await proposal.waiting("activate");
+    expect(first.input.alsoChanges).toEqual([
+      { name: `${MANIFEST}: instructions added`, diff: "@@ -0,0 +1,1 @@\n+Never reviewed." },
+      expect.objectContaining({ name: `${MANIFEST}: setting team added` }),
+    ]);
+    const { id, revision, versions } = (await api.call("listPlugins")).installations.find(
+      (each) => each.repo === repo.name,
+    );
+    await api.call("configurePlugin", {
+      body: { id, revision, digest: versions[0].digest, values: { team: "Ops" }, grants: [] },
+    });
+    expect(await statusOf(first)).toBe("stale");
+    const second = await proposal.waiting("activate");
+    await api.call("setPluginSource", { body: { repo: repo.name, approved: false } });
+    expect(await statusOf(second)).toBe("stale");
   });
 
   test("of two that chose one version, the second catches up and is reviewed again; each rolls back", async () => {
@@ -189,7 +252,14 @@ describe("the whole sequence", () => {
     await third.toMerge();
     await third.fromMerge();
     expect(await third.waiting("activate")).toMatchObject({
-      input: { alsoChanges: ["skill second-skill added"] },
+      input: {
+        alsoChanges: [
+          {
+            name: `${MANIFEST}: skill second-skill added`,
+            diff: expect.stringContaining("+Run df -h."),
+          },
+        ],
+      },
       warning: expect.stringMatching(/review did not show/),
     });
   });
@@ -312,6 +382,46 @@ describe("drafts and approvals", () => {
     await callTool(chat, "cancel_proposal", { number });
     await proposal.until({ status: "cancelled", approvalId: null });
     expect(repo.branches()).toEqual(["main"]);
+
+    await member.api.call("deleteConversation", chat);
+    const kept = ["proposals", "proposal_timeline", "audit", "audit_content"].map((table) =>
+      rove.sql(`select * from ${table}`),
+    );
+    expect(JSON.stringify(await Promise.all(kept))).not.toMatch(
+      new RegExp(`Shorter|Too vague|${repo.skill}`),
+    );
+    expect((await proposal.read()).title).toBe("Erased draft");
+  });
+
+  test("the model changes only what its asker may, and cancels what is published only after approval", async () => {
+    const repo = await setUp();
+    const proposal = await propose(repo, {}, member);
+    const { chat, number, id } = proposal;
+    // As in a shared thread, where another member drafted it.
+    const other = await addPerson(rove, "member");
+    const setAuthor = (author) =>
+      rove.sql("update proposals set author_id = $1 where id = $2", [author.id, id]);
+    await setAuthor(other);
+    for (const tool of ["revise_proposal", "cancel_proposal"])
+      expect((await callTool(chat, tool, { number })).output).toMatch(/not yours/);
+    await setAuthor(member);
+
+    await proposal.approve("publish");
+    await proposal.waiting("review");
+    rove.model.script({ calls: [{ name: "cancel_proposal", arguments: { number } }] }, "Done.");
+    await chat.send("Cancel it");
+    const { approval } = await eventually(async () => {
+      const event = (await chat.eventsOf("approval.changed")).at(-1);
+      expect(event.approval.tool).toBe("cancel_proposal");
+      return event;
+    });
+    expect(JSON.stringify(rove.model.requests.at(-1).messages)).toMatch(
+      /<untrusted>\\nProposal \d+, [^<]*Published as/,
+    );
+    expect((await proposal.read()).status).toBe("open");
+    await approve(api, approval);
+    await proposal.until({ standing: "Pull request #1 is closed." });
+    await eventually(() => expect(rove.model.requests.at(-1).messages.at(-1).role).toBe("tool"));
   });
 
   test("a freeze holds back a write that was already approved", async () => {
@@ -443,17 +553,22 @@ describe("the checks", () => {
     await proposal.webhook();
 
     const approval = await proposal.waiting("activate");
-    release.draft = true;
+    const finishAgain = set(run, { status: "in_progress", conclusion: null })();
     await approve(api, approval);
+    await proposal.until({ status: "open", standing: expect.stringMatching(/not finished/) });
+    release.draft = true;
+    finishAgain();
+    await proposal.webhook();
     await proposal.blocked("release");
     Object.assign(release, { draft: false, assets: [repo.asset(MANIFEST, asset.bytes)] });
     await proposal.retry();
+    await proposal.approve("activate");
     await proposal.blocked("unchanged");
     expect(await skills()).not.toContain(repo.skill);
     release.assets = [asset];
     await expect(install(repo, "v1.0.1")).rejects.toThrow(`proposal ${proposal.number}`);
     await proposal.retry();
-    await proposal.until({ status: "activated" });
+    await proposal.activate();
   });
 });
 
@@ -469,9 +584,8 @@ describe("the gate", () => {
     proposal.release(repo.merge(1));
     await expect(install(repo, "v2.0.0")).rejects.toThrow("may come from its pull request");
     held.release();
-    await proposal.blocked("reviewed-head");
-    await proposal.retry();
-    await proposal.blocked("reviewed-head");
+    await deny(api, await proposal.waiting("review"), "Not this");
+    await proposal.blocked("approval");
     await expect(install(repo, "v2.0.0")).rejects.toThrow("only that proposal");
   });
 

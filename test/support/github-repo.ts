@@ -226,6 +226,8 @@ export function createRepo(name: string, folder: string, given: Loose) {
   /** A successful run from a push. `overrides` has the API's fields, but `repository` and `head_repository` are names. */
   function runWorkflow(sha: string, overrides: Loose = {}) {
     const path = (overrides.path ?? WORKFLOW_PATH).replace(/@.*/, "");
+    if (git.read(sha) && !read(path, sha))
+      throw new Error(`${sha} has no ${path}, so nothing runs`);
     const run: Loose = {
       ...{ id: ++lastId, name: "Release", run_number: runs.length + 1, run_attempt: 1 },
       ...{ workflow_id: workflow(path).id, path: `${path}@${facts.default_branch}` },

@@ -16,6 +16,8 @@ const Reviewed = z.strictObject({
   changes: z.array(Change),
 });
 
+const Activated = z.object({ alsoChanges: z.array(Change) });
+
 /** An input of any other shape is shown argument by argument, so nothing is ever left out. */
 function Body({ tool, input }: Pick<Approval, "tool" | "input">): ReactNode {
   const { proposal, repository, ...rest } = input;
@@ -27,6 +29,19 @@ function Body({ tool, input }: Pick<Approval, "tool" | "input">): ReactNode {
         <Part label="Title">{revealed(draft.title)}</Part>
         <DraftText draft={draft} />
       </dl>
+    );
+  }
+  const activated = tool === APPROVAL_TOOLS.activate && Activated.safeParse(rest).data;
+  if (activated) {
+    const { alsoChanges: _, ...release } = rest;
+    return (
+      <div className="space-y-3">
+        <Arguments tool={tool} input={{ repository: repository ?? null, ...release }} />
+        <p className="font-medium">Changes that its review did not show</p>
+        <dl className="space-y-3">
+          <Changes changes={activated.alsoChanges} />
+        </dl>
+      </div>
     );
   }
   if (!reviewed)
