@@ -16,7 +16,7 @@ const SECRET_NAMES = [
   // Other programs' credentials.
   /[^/]+\.git\/config|\.gitconfig|\.git-credentials|\.hg\/hgrc|\.docker\/config\.json/,
   /[._]netrc|\.(npmrc|yarnrc\.yml|pypirc|pgpass|pg_service\.conf|my\.cnf|htpasswd|s3cfg|boto|dockercfg|terraformrc|vault-token)/,
-  /\.m2\/settings\.xml|\.gradle\/gradle\.properties|\.(cargo|gem)\/credentials|\.(codex|composer)\/auth\.json/,
+  /\.m2\/settings\.xml|\.gradle\/gradle\.properties|\.(cargo|gem)\/credentials|\.(codex|composer)\/auth\.json|gh\/hosts\.yml|gcloud\/(credentials|access_tokens)\.db/,
   /\.?(secrets?|credentials)(\.[^/]+)?(?<![._-](example|sample|template))\.(json|ya?ml|toml|ini|txt|env|properties)/,
   /client_secret[^/]*\.json|[^/]*\.(tfstate|tfvars(\.json)?)|\.\w+_history|local\.settings\.json|wp-config\.php/,
 ];

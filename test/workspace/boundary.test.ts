@@ -103,6 +103,7 @@ describe("the boundary", () => {
       _netrc .aws/credentials .docker/config.json credentials.json secrets.prod.yaml terraform.tfstate
       .env2 #.env# .envrc.local .dev.vars.production .envs/.production/.django .npmrc.bak .netrc~
       master.key.bak secrets.yaml.bak terraform.tfstate.1700000000.backup .git.bak/config .bare/config
+      gh/hosts.yml gcloud/credentials.db
       .secrets secrets/db_password kubeconfig kubeconfig.yaml prod.kubeconfig credentials-old.json`;
     const copies = [
       ".env copy",
