@@ -126,7 +126,7 @@ describe("bad input", () => {
     };
     const writes = Object.values(routes).filter((route) => route.body);
     for (const { method, path, body } of writes) {
-      const fields = Object.keys(body.shape);
+      const fields = (body.options ?? [body]).flatMap(({ shape }) => Object.keys(shape));
       const usual = Object.fromEntries(
         fields.map((field) => [field, valid[field] ?? "twelve chars"]),
       );

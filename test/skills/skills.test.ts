@@ -178,7 +178,7 @@ test("a skill in bundles is active while one of them is on, and removing a bundl
   await api.call("createBundle", { body: { name: "ops", skills: ["b"] } });
   expect((await ask()).instructions).toContain("- a: A");
   await change("on-call", { enabled: false });
-  expect((await ask()).instructions).toMatch(/\n\n- b: B\n- c: C$/);
+  expect((await ask()).instructions).toMatch(/\n\n- b: B\n- c: C\n\n/);
   await change("ops", { enabled: false });
   expect(await active()).toEqual(["c"]);
   await expect(change("ops", { add: ["c", "typo"] })).rejects.toThrow("no skill named typo");

@@ -53,7 +53,7 @@ describe("a turn", () => {
     await (await startChat(rove)).ask("Hi");
     expect(model.requests[0]?.messages[0]).toEqual({
       role: "system",
-      content: expect.stringMatching(/^You are Rove.*Answer in Latin\.$/s),
+      content: expect.stringMatching(/^You are Rove.*Answer in Latin\.\n\n/s),
     });
   });
 
