@@ -1,4 +1,4 @@
-import { afterAll, expect } from "vitest";
+import { expect } from "vitest";
 
 export function percentile(times: number[], share: number) {
   return times.toSorted((a, b) => a - b)[
@@ -21,15 +21,12 @@ export async function sample(count: number, measure: () => Promise<number>) {
   return times;
 }
 
-/** Gives a way to note a figure beside its target. A miss fails its test, and all are printed at the end. */
-export function keepScore() {
-  const rows: string[] = [];
-  afterAll(() => console.log(rows.join("\n")));
-  return (measure: string, figures: Record<string, number>, isMet: boolean) => {
-    const shown = Object.entries(figures).map(
-      ([name, value]) => `${name} ${Number(value.toPrecision(3))}`,
-    );
-    rows.push(`${isMet ? "met   " : "MISSED"}  ${measure}: ${shown.join(", ")}`);
-    expect.soft(isMet, rows.at(-1)).toBe(true);
-  };
+/** Prints a figure beside its target. A miss fails its test. */
+export function score(measure: string, figures: Record<string, number>, isMet: boolean) {
+  const shown = Object.entries(figures).map(
+    ([name, value]) => `${name} ${Number(value.toPrecision(3))}`,
+  );
+  const row = `${isMet ? "met   " : "MISSED"}  ${measure}: ${shown.join(", ")}`;
+  console.log(row);
+  expect.soft(isMet, row).toBe(true);
 }

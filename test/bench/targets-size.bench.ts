@@ -6,9 +6,7 @@ import { approve } from "../support/chat.ts";
 import { command, startModelServer } from "../support/model-server.ts";
 import { cleanups, eventually, startRove } from "../support/rove.ts";
 import { startEmbeddedRove } from "./agents.ts";
-import { keepScore, median, sample, timed } from "./figures.ts";
-
-const score = keepScore();
+import { median, sample, score, timed } from "./figures.ts";
 
 /** In MB. `Pss` shares out the pages that processes share, such as Postgres's buffers. `VmHWM` is the most ever resident. */
 async function memoryOf(pid: number, field: "Pss" | "VmHWM") {

@@ -3,7 +3,7 @@ import { beforeEach, test } from "vitest";
 import { command, startModelServer } from "../support/model-server.ts";
 import { cleanups } from "../support/rove.ts";
 import { ACT, direct, startEmbeddedRove, startLangGraph, type Talk } from "./agents.ts";
-import { keepScore, percentile, sample, timed } from "./figures.ts";
+import { percentile, sample, score, timed } from "./figures.ts";
 
 const tokens = (count: number) => Array(count).fill("token ");
 const model = await startModelServer({
@@ -16,7 +16,6 @@ const agents = {
   LangGraph: await startLangGraph(model),
   Rove: (await startEmbeddedRove(model)).talk,
 };
-const score = keepScore();
 
 type Name = keyof typeof agents;
 

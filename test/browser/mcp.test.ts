@@ -94,6 +94,8 @@ test("servers are added, signed in to, edited and removed, and hundreds of tools
 
   await button(page, "Remove ledger").click();
   await button(page.getByRole("alertdialog"), "Remove").click();
+  // The open dialog hides the card too.
+  await page.getByRole("alertdialog").waitFor({ state: "detached" });
   await serverCard(page, "ledger").waitFor({ state: "detached" });
   expect(await saved("ledger")).toBeUndefined();
 });
