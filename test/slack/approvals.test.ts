@@ -331,6 +331,13 @@ describe("linking", () => {
   });
 });
 
+test("saving other settings leaves the socket open, so that no press is lost", async () => {
+  const { opened } = slack.sockets;
+  await configure({ allowDM: true });
+  await shown(await mention("Hello"), "OK");
+  expect(slack.sockets.opened).toBe(opened);
+});
+
 test("a socket that goes deaf is replaced and reported, and a quiet one is left alone", async () => {
   const opened = () =>
     slack.calls.filter(({ method }) => method === "apps.connections.open").length;

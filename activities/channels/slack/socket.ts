@@ -27,19 +27,30 @@ export async function keepListening(
   stopped: AbortSignal,
 ): Promise<void> {
   const { db, keys, notifications, log } = basics;
+  async function readAppToken(): Promise<string | undefined> {
+    const { settings, secrets } = (await readSlack(db, keys.secret)) ?? {};
+    return settings?.enabled ? secrets?.appToken : undefined;
+  }
+
   for (let failures = 0; !stopped.aborted; ) {
     const changed = new AbortController();
     const signal = AbortSignal.any([stopped, changed.signal]);
-    for (const topic of ["slack", "missed"] as const)
-      notifications.on(topic, () => changed.abort(), signal);
+    const reading = readAppToken();
+    // Slack never sends a button press again, so a socket stays open through any other change.
+    const recheck = (): void =>
+      void Promise.all([reading, readAppToken()]).then(
+        ([used, saved]) => used === saved || changed.abort(),
+        () => changed.abort(),
+      );
+    for (const topic of ["slack", "missed"] as const) notifications.on(topic, recheck, signal);
     const since = performance.now();
     try {
-      const { settings, secrets } = (await readSlack(db, keys.secret)) ?? {};
-      if (!settings?.enabled || !secrets?.appToken) {
+      const appToken = await reading;
+      if (!appToken) {
         if (!signal.aborted) await once(signal, "abort");
         continue;
       }
-      const problem = await listen(basics, secrets.appToken, receive, signal);
+      const problem = await listen(basics, appToken, receive, signal);
       if (problem && !signal.aborted) {
         log.warn({ problem }, "Lost the Slack socket");
         await noteSocketLost(db, problem);
