@@ -64,8 +64,11 @@ describe("a card", () => {
     const { message, posted, approval, marks } = await request();
     await eventually(async () => expect((await status()).waiting).toBe(0));
     await rove.kill();
+    await eventually(() => expect(slack.sockets.open).toBe(0));
     await rove.start();
     expect(await pending()).toEqual([approval]);
+    // Slack drops a press that no socket takes, and Rove is healthy before its socket is open.
+    await eventually(() => expect(slack.sockets.open).toBe(1));
     await slack.click(posted, "rove_approve", { user: "U_ADMIN" });
     await shown(message, "Finished");
     expect(await marks()).toEqual(["a"]);
