@@ -6,10 +6,7 @@ import type { Feature, Services } from "./services.ts";
 import { askModel } from "./step/ask-model.ts";
 import { runNextCall } from "./tools/run.ts";
 
-export function createActivities(
-  services: Services,
-  features: Pick<Feature<unknown, unknown>, "listDue">[],
-): TurnActivities {
+export function createActivities(services: Services, features: Feature[]): TurnActivities {
   const { db, workflows } = services;
   return {
     askModel: (turnId) => askModel(services, turnId),

@@ -25,12 +25,11 @@ export type Basics = {
 
 export type Services = Basics & { openCatalog(): Promise<Catalog> };
 
-/** A part of Rove that has workflows of its own. */
-export type Feature<Activities, Adapter> = {
+/** A part of Rove that has workflows of its own. One with routes adds the `adapter` that they are given. */
+export type Feature<Activities = unknown> = {
   source?: Source;
   activities: Activities;
-  /** What its routes are given. */
-  adapter: Adapter;
+
   /** The work that its rows say is due. Reconcile wakes each. */
   listDue(): Promise<Job[]>;
   /** Runs once the worker has stopped. */

@@ -19,6 +19,7 @@ import { accountHandlers } from "./routes/accounts.ts";
 import { approvalHandlers } from "./routes/approvals.ts";
 import { attachmentHandlers } from "./routes/attachments.ts";
 import { auditHandlers } from "./routes/audit.ts";
+import { caseHandlers } from "./routes/cases.ts";
 import { channelHandlers } from "./routes/channels.ts";
 import { conversationHandlers } from "./routes/conversations.ts";
 import { knowledgeHandlers } from "./routes/knowledge.ts";
@@ -32,6 +33,7 @@ import { policyHandlers } from "./routes/policy.ts";
 import { projectHandlers } from "./routes/projects.ts";
 import { proposalHandlers } from "./routes/proposals.ts";
 import { retentionHandlers } from "./routes/retention.ts";
+import { scheduleHandlers } from "./routes/schedules.ts";
 import { skillHandlers } from "./routes/skills.ts";
 import { slackHandlers } from "./routes/slack.ts";
 import { ssoHandlers } from "./routes/sso.ts";
@@ -99,6 +101,8 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
     ...usageHandlers(services),
     ...workspaceHandlers(services, follow),
     ...projectHandlers(services),
+    ...caseHandlers(services),
+    ...scheduleHandlers(services),
   });
   if (isWorker) return app;
   await serveTemporalUi(app, services.temporalUiUrl);

@@ -9,6 +9,7 @@ import type { Operations } from "../core/operations.ts";
 import type { Installer } from "../core/plugins/installer.ts";
 import type { ProposalAdapter } from "../core/proposals.ts";
 
+import type { ScheduleAdapter } from "../core/schedules.ts";
 import type { Settings } from "../core/settings.ts";
 import type { SlackAdapter } from "../core/slack.ts";
 import type { Workflows } from "../core/workflows.ts";
@@ -33,7 +34,7 @@ export type Services = {
   installer: Installer;
   proposals: ProposalAdapter;
   slack: SlackAdapter;
-
+  schedules: ScheduleAdapter;
   knowledge: KnowledgeAdapter;
   listTools(): Promise<ToolSpec[]>;
   /** The door's own validation. Invalid arguments throw a `Refusal`. */

@@ -3,6 +3,7 @@ import manifest from "../package.json" with { type: "json" };
 import { addApprovalCommands } from "./commands/approvals-menu.ts";
 import { addAuditCommands } from "./commands/audit-menu.ts";
 import { addModelCommands } from "./commands/auth-menu.ts";
+import { addCaseCommands } from "./commands/cases-menu.ts";
 import { addChatCommands } from "./commands/chat-menu.ts";
 import { addCompletionCommand } from "./commands/completion-menu.ts";
 import { addKnowledgeCommands } from "./commands/knowledge-menu.ts";
@@ -14,6 +15,7 @@ import { addPolicyCommands } from "./commands/policy-menu.ts";
 import { addProjectCommands } from "./commands/projects-menu.ts";
 import { addProposalCommands } from "./commands/proposals-menu.ts";
 import { addRetentionCommands } from "./commands/retention-menu.ts";
+import { addScheduleCommands } from "./commands/schedules-menu.ts";
 import { addServeCommands } from "./commands/serve-menu.ts";
 import { addSkillCommands } from "./commands/skills-menu.ts";
 import { stderr } from "./terminal/screen.ts";
@@ -23,6 +25,7 @@ const MENUS = [
   addChatCommands,
   addProjectCommands,
   addApprovalCommands,
+  addScheduleCommands,
   addModelCommands,
   addMcpCommands,
   addSkillCommands,
@@ -30,6 +33,7 @@ const MENUS = [
   addRetentionCommands,
   addPluginCommands,
   addProposalCommands,
+  addCaseCommands,
   addPolicyCommands,
   addAuditCommands,
   addLoginCommands,

@@ -36,6 +36,8 @@ export const AuditKind = z.enum([
   "settings.plugin",
   "settings.proposals",
   "proposal.changed",
+  "case.changed",
+  "schedule.changed",
   "settings.slack",
   "settings.retention",
   "conversation.erased",

@@ -3,7 +3,17 @@
  * installation has only one of has the id "".
  */
 export type Job = {
-  kind: "discovery" | "indexing" | "intake" | "delivery" | "retention" | "proposal" | "resume";
+  kind:
+    | "discovery"
+    | "indexing"
+    | "intake"
+    | "delivery"
+    | "retention"
+    | "proposal"
+    | "resume"
+    | "run"
+    | "sleeper"
+    | "guard";
   id: string;
 };
 

@@ -14,7 +14,7 @@ export function isGuest({ email }: Pick<Person, "email">): boolean {
 }
 
 /** Where a person acted from: `web` with a sign-in cookie, `cli` after `rove login`, `api` with any other token. */
-export const Channel = z.enum(["web", "cli", "api", "slack", "plugin"]);
+export const Channel = z.enum(["web", "cli", "api", "slack", "plugin", "schedule", "trigger"]);
 export type Channel = z.infer<typeof Channel>;
 
 export type Caller = Person & { channel: Channel };
@@ -32,4 +32,6 @@ export const THROUGH: Record<Channel, string> = {
   api: "through the API",
   slack: "in Slack",
   plugin: "through a plugin's channel",
+  schedule: "on a schedule",
+  trigger: "through a trigger",
 };

@@ -52,6 +52,9 @@ const JOB_SUMMARIES: Record<Job["kind"], string> = {
   proposal: "Carries a proposal from its draft to its activation",
   resume: "Writes a résumé's project section and has it corrected",
   retention: "Erases the content that has expired",
+  run: "Sees one run of a schedule or trigger to its end",
+  sleeper: "Holds an allowed call until its time, and checks it again",
+  guard: "Checks a change for a while, and undoes it if the check fails",
 };
 
 /** The task queue keeps apart the jobs of installations that share a namespace. */

@@ -1,12 +1,15 @@
 import type { ApprovalStatus } from "./approvals.ts";
 import type { ChannelActivities } from "./channels.ts";
 import type { TurnRef } from "./conversations.ts";
+import type { GuardActivities } from "./guards.ts";
 import type { Job } from "./jobs.ts";
 import type { KnowledgeActivities } from "./knowledge.ts";
 import type { McpActivities } from "./mcp.ts";
 import type { ProposalActivities } from "./proposals.ts";
 import type { ResumeActivities } from "./resume.ts";
 import type { RetentionActivities } from "./retention.ts";
+import type { ScheduleActivities } from "./schedules.ts";
+import type { SleepActivities } from "./sleeping.ts";
 
 // Everything here passes through Temporal's history, so it holds ids and statuses, never text.
 
@@ -20,7 +23,10 @@ export type Activities = TurnActivities &
   RetentionActivities &
   ResumeActivities &
   ChannelActivities &
-  ProposalActivities;
+  ProposalActivities &
+  ScheduleActivities &
+  SleepActivities &
+  GuardActivities;
 
 export type TurnActivities = {
   /** Takes the turn's next model step and gives the calls to settle, or "finished". */

@@ -16,6 +16,12 @@ import { proposals } from "./migrations/0010-proposals.ts";
 import { workspaces } from "./migrations/0011-workspaces.ts";
 import { tallies } from "./migrations/0012-tallies.ts";
 import { workers } from "./migrations/0013-workers.ts";
+import { sleeping } from "./migrations/0014-sleeping.ts";
+import { guards } from "./migrations/0015-guards.ts";
+import { schedules } from "./migrations/0016-schedules.ts";
+import { cases } from "./migrations/0017-cases.ts";
+import { search } from "./migrations/0018-search.ts";
+import { rates } from "./migrations/0019-rates.ts";
 
 /** Applied in order of name. A released migration never changes. */
 const MIGRATIONS: Record<string, string> = {
@@ -32,6 +38,12 @@ const MIGRATIONS: Record<string, string> = {
   "0011-workspaces": workspaces,
   "0012-tallies": tallies,
   "0013-workers": workers,
+  "0014-sleeping": sleeping,
+  "0015-guards": guards,
+  "0016-schedules": schedules,
+  "0017-cases": cases,
+  "0018-search": search,
+  "0019-rates": rates,
 };
 
 export const MIGRATION_NAMES: string[] = Object.keys(MIGRATIONS);

@@ -15,8 +15,10 @@ import type { Requirement } from "../core/policy/requirements.ts";
 import type { Policy } from "../core/policy/rules.ts";
 import type { SsoSettings } from "../core/sso.ts";
 import type { Budgets, ContextUse } from "../core/usage.ts";
+import type { CaseTables } from "./cases/tables.ts";
 import type { ChannelTables } from "./channels/tables.ts";
 import type { Big, JsonColumn } from "./columns.ts";
+import type { GuardTables } from "./guards/tables.ts";
 import type { KnowledgeTables } from "./knowledge/tables.ts";
 import type { McpTables } from "./mcp/tables.ts";
 import type { PluginTables } from "./plugins/tables.ts";
@@ -24,6 +26,7 @@ import type { ProjectTables } from "./projects/tables.ts";
 import type { ProposalTables } from "./proposals/tables.ts";
 import type { ReplicaTables } from "./replicas.ts";
 import type { RetentionTables } from "./retention/tables.ts";
+import type { ScheduleTables } from "./schedules/tables.ts";
 import type { SkillTables } from "./skills/tables.ts";
 import type { WorkspaceTables } from "./workspaces/tables.ts";
 
@@ -43,7 +46,10 @@ export type Tables = BaseTables &
   ProposalTables &
   WorkspaceTables &
   ProjectTables &
-  PluginTables;
+  PluginTables &
+  CaseTables &
+  GuardTables &
+  ScheduleTables;
 
 type BaseTables = {
   vault: { owner: string; name: string; sealed: string };

@@ -1,9 +1,12 @@
 export { approval } from "./approval.ts";
 export { delivery, intake } from "./channels.ts";
 export { discovery } from "./discovery.ts";
+export * from "./guard.ts";
 export { indexing } from "./indexing.ts";
 export { proposal } from "./proposal.ts";
 export { reconcile } from "./reconcile.ts";
 export { resume } from "./resume.ts";
 export { retention } from "./retention.ts";
+export * from "./schedule.ts";
+export * from "./sleep.ts";
 export { turn } from "./turn.ts";

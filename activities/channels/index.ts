@@ -14,7 +14,7 @@ const KINDS: OpenMessenger[] = [openSlack, openSignedChannel];
 const open: OpenMessenger = async (basics, connection) =>
   (await Promise.all(KINDS.map((kind) => kind(basics, connection)))).find(Boolean);
 
-export type Channels = Feature<ChannelActivities, SlackAdapter> & {
+export type Channels = Feature<ChannelActivities> & { adapter: SlackAdapter } & {
   refreshDestination(place: Place): Promise<unknown>;
 };
 

@@ -12,7 +12,9 @@ import { createKnowledgeTools, INSTRUCTIONS } from "./tools.ts";
 /** A local model may have to load first. */
 const TEST_TIMEOUT_MS = 60_000;
 
-export function createKnowledge(basics: Basics): Feature<KnowledgeActivities, KnowledgeAdapter> {
+export function createKnowledge(
+  basics: Basics,
+): Feature<KnowledgeActivities> & { adapter: KnowledgeAdapter } {
   const { db, keys } = basics;
   const search = createSearch(basics);
   const offer = { ownTools: createKnowledgeTools(basics, search), instructions: INSTRUCTIONS };

@@ -21,7 +21,7 @@ const REFRESH_MS = 10_000;
 /** How soon a server that was removed on another replica loses its folder here. */
 const CLEAR_MS = 3000;
 
-export function createMcp(basics: Basics): Feature<McpActivities, McpAdapter> {
+export function createMcp(basics: Basics): Feature<McpActivities> & { adapter: McpAdapter } {
   const { db, keys, workflows, log, dataDir, draining } = basics;
   const folderOf = (serverId: string): string => join(dataDir, "mcp", serverId);
   let loading: Promise<McpClient> | undefined;

@@ -6,7 +6,7 @@ import { type ActivePlugin, listActivePlugins } from "../../db/plugins/active.ts
 import type { Basics, Feature } from "../services.ts";
 import { createInstaller } from "./installer.ts";
 
-export type Plugins = Feature<object, Installer<Tx>> & {
+export type Plugins = Feature<object> & { adapter: Installer<Tx> } & {
   /** Must finish before any call can run. */
   start(): Promise<void>;
 };

@@ -14,7 +14,7 @@ const WHEN_NOT =
 export function createProposals(
   basics: Basics,
   installer: Installer<Tx>,
-): Feature<ProposalActivities, ProposalAdapter> {
+): Feature<ProposalActivities> & { adapter: ProposalAdapter } {
   const { db } = basics;
   const load = (): Promise<typeof import("./steps.ts")> => import("./steps.ts");
 

@@ -7,7 +7,7 @@ import { advanceSweep, type RefreshDestination } from "./sweep.ts";
 export function createRetention(
   basics: Basics,
   refreshDestination: RefreshDestination,
-): Feature<RetentionActivities, undefined> {
+): Feature<RetentionActivities> {
   const { db } = basics;
   return {
     activities: {
@@ -16,7 +16,6 @@ export function createRetention(
       },
       advanceSweep: () => advanceSweep(basics, refreshDestination),
     },
-    adapter: undefined,
     async listDue() {
       if (await isSweepDue(db)) await beginSweep(db);
       return (await findSweep(db)) ? [{ kind: "retention", id: "" }] : [];

@@ -6,9 +6,7 @@ import type { Basics, Feature } from "../services.ts";
 import { createFileTools } from "./tools.ts";
 
 /** Workspaces, and the projects and résumés that come of them. */
-export function createWorkspaces(
-  basics: Basics,
-): Omit<Feature<ResumeActivities, never>, "adapter"> {
+export function createWorkspaces(basics: Basics): Feature<ResumeActivities> {
   const workspaceTools = [...createFileTools(basics), ...createProjectTools(basics)];
   return {
     source: async () => ({ workspaceTools }),

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { createChannels } from "../../activities/channels/index.ts";
+import { createGuards } from "../../activities/guards/index.ts";
 import { createActivities } from "../../activities/index.ts";
 import { createKnowledge } from "../../activities/knowledge/index.ts";
 import { createMcp } from "../../activities/mcp/index.ts";
@@ -9,10 +10,12 @@ import { createPlugins } from "../../activities/plugins/index.ts";
 import { operationSource } from "../../activities/plugins/operations.ts";
 import { createProposals } from "../../activities/proposals/index.ts";
 import { createRetention } from "../../activities/retention/index.ts";
+import { createSchedules } from "../../activities/schedules/index.ts";
 import { openShell } from "../../activities/shell/shell.ts";
 import { skillSource } from "../../activities/skills/index.ts";
+import { createSleeping } from "../../activities/sleeping.ts";
 import { describeCall } from "../../activities/tools/admit.ts";
-import { createCatalogOpener } from "../../activities/tools/catalog.ts";
+import { type Catalog, createCatalogOpener } from "../../activities/tools/catalog.ts";
 import { builtInSource } from "../../activities/tools/index.ts";
 import { createWorkspaces } from "../../activities/workspace/index.ts";
 import { buildApp } from "../../api/app.ts";
@@ -28,6 +31,7 @@ import { isSetupRequired } from "../../db/recovery.ts";
 import { countLiveWorkers } from "../../db/replicas.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { createTemporalClient } from "../../temporal/client.ts";
+import { createClock } from "../../temporal/clock.ts";
 import { connect, installRuntime } from "../../temporal/connection.ts";
 import { createWorker } from "../../temporal/worker.ts";
 import { startOperations } from "./observe/index.ts";
@@ -89,6 +93,8 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const basics = {
     ...{ db, keys, settings, workflows, notifications, log, dataDir: options.dataDir },
     ...{ ownPorts: ownPortsOf(options), draining: draining.signal, halting: halting.signal },
+    // Features both add to the catalog and use it.
+    openCatalog: (): Promise<Catalog> => openCatalog(),
   };
   const operations = await startOperations(basics, temporal);
   parts.defer(operations.close);
@@ -100,7 +106,13 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   await plugins.start();
   const proposals = createProposals(basics, plugins.adapter);
   const workspaces = createWorkspaces(basics);
-  const features = [workspaces, mcp, knowledge, channels, retention, plugins, proposals];
+  const schedules = createSchedules(basics, createClock(temporal, log));
+  const sleeping = createSleeping(basics);
+  const guards = createGuards(basics);
+  const features = [
+    ...[workspaces, mcp, knowledge, channels, retention, plugins, proposals],
+    ...[schedules, sleeping, guards],
+  ];
   for (const { close } of features) if (close) parts.defer(close);
   const openCatalog = createCatalogOpener(db, [
     builtInSource(shell, basics),
@@ -119,7 +131,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     installer: plugins.adapter,
     proposals: proposals.adapter,
     slack: channels.adapter,
-
+    schedules: schedules.adapter,
     knowledge: knowledge.adapter,
     listTools: async () => (await openCatalog()).specs,
     describeCall: async (tool, input) =>
@@ -137,13 +149,16 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
 
   if (shell) {
     const activities = {
-      ...createActivities({ ...basics, openCatalog }, features),
+      ...createActivities(basics, features),
       ...mcp.activities,
       ...proposals.activities,
       ...channels.activities,
       ...retention.activities,
       ...knowledge.activities,
       ...workspaces.activities,
+      ...schedules.activities,
+      ...sleeping.activities,
+      ...guards.activities,
     };
     const created = await createWorker(temporal, activities, log, operations);
     worker = parts.use(await runWorker(created, shell.facts, basics, { draining, halting }));

@@ -1,6 +1,7 @@
 import { accountRoutes } from "./accounts.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { auditRoutes } from "./audit.ts";
+import { caseRoutes } from "./cases.ts";
 import { channelRoutes } from "./channels.ts";
 import { attachmentRoutes, conversationRoutes } from "./conversations.ts";
 import { knowledgeRoutes } from "./knowledge.ts";
@@ -14,6 +15,7 @@ import { policyRoutes } from "./policy.ts";
 import { projectRoutes } from "./projects.ts";
 import { proposalRoutes } from "./proposals.ts";
 import { retentionRoutes } from "./retention.ts";
+import { scheduleRoutes } from "./schedules.ts";
 import { skillRoutes } from "./skills.ts";
 import { slackRoutes } from "./slack.ts";
 import { usageRoutes } from "./usage.ts";
@@ -42,6 +44,8 @@ export const routes = {
   ...usageRoutes,
   ...workspaceRoutes,
   ...projectRoutes,
+  ...caseRoutes,
+  ...scheduleRoutes,
 };
 
 export type RouteName = keyof typeof routes;

@@ -9,6 +9,7 @@ import { finishCall, listOpenCalls } from "../calls.ts";
 import { underLock } from "../conversations.ts";
 import { type Db, now, type Tx } from "../database.ts";
 import { beginSweep } from "../retention/sweeps.ts";
+import { settleRestoredSchedules } from "../schedules/restored.ts";
 import { finishTurn } from "../turns.ts";
 import { listRunningTurns } from "../upkeep.ts";
 import type { Facts } from "./file.ts";
@@ -79,6 +80,7 @@ export async function settleRestored(
     settled.messages = Number(arrivals.numDeletedRows);
     settled.posts = Number(posts.numUpdatedRows);
     await tx.deleteFrom("undeliveredEvents").execute();
+    await settleRestoredSchedules(tx);
     // Their terminals are long gone.
     await sql`delete from workspace_calls; delete from resumes`.execute(tx);
     // Each of these may have been used up or ended since.

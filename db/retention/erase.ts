@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Db, Tx } from "../database.ts";
 import { notify } from "../notifications.ts";
+import { eraseRuns } from "../schedules/erase.ts";
 import { IS_BUSY, IS_HELD, PLACED } from "./conditions.ts";
 import { eraseDrafts } from "./drafts.ts";
 
@@ -56,6 +57,7 @@ export async function eraseContent(tx: Tx, ids: string[]): Promise<void> {
   const theirs = sql`conversation_id = any(${ids})`;
   const ofTheirTurns = sql`turn_id = any(array(select id from turns where ${theirs} and not erased))`;
   await eraseDrafts(tx, ids);
+  await eraseRuns(tx, ids);
   await run(tx, [
     sql`delete from events where ${theirs}`,
     sql`delete from deltas where ${theirs}`,
@@ -80,6 +82,7 @@ export async function eraseContent(tx: Tx, ids: string[]): Promise<void> {
 /** Removes locked conversations altogether. */
 export async function removeConversations(tx: Tx, ids: string[]): Promise<void> {
   await eraseDrafts(tx, ids);
+  await eraseRuns(tx, ids);
   await run(tx, [
     deleteAuditContent(ids),
     sql`delete from conversations where id = any(${ids})`,

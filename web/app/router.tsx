@@ -148,6 +148,24 @@ const routeTree = root.addChildren([
         path: "pages",
         component: lazy(() => import("../pages/pages.tsx"), "Pages"),
       }),
+      createRoute({
+        getParentRoute: () => shell,
+        path: "schedules",
+        validateSearch: anySearch,
+        component: lazy(() => import("../schedules/schedules.tsx"), "Schedules"),
+      }),
+      createRoute({
+        getParentRoute: () => shell,
+        path: "schedules/$id",
+        validateSearch: anySearch,
+        component: lazy(() => import("../schedules/schedule.tsx"), "SchedulePage"),
+      }),
+      createRoute({
+        getParentRoute: () => shell,
+        path: "cases",
+        validateSearch: anySearch,
+        component: lazy(() => import("../cases/cases.tsx"), "Cases"),
+      }),
       settings.addChildren([
         createRoute({
           getParentRoute: () => settings,

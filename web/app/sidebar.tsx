@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import {
   ArrowUpRight,
+  CalendarClock,
   GitPullRequestArrow,
   LayoutDashboard,
   ScrollText,
@@ -32,6 +33,10 @@ export function Sidebar(): ReactNode {
           New conversation
         </Link>
         <ApprovalsLink />
+        <Link to="/schedules" className="row">
+          <CalendarClock className="text-muted" />
+          Schedules
+        </Link>
         <Link to="/proposals" className="row">
           <GitPullRequestArrow className="text-muted" />
           Proposals

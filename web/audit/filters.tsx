@@ -26,6 +26,8 @@ export const CHANNELS: Record<Channel, string> = {
   api: "API",
   slack: "Slack",
   plugin: "Plugin channel",
+  schedule: "Schedule",
+  trigger: "Trigger",
 };
 
 type Bound = {

@@ -164,6 +164,8 @@ export const KINDS: Record<AuditKind, [label: string, say: (words: Words) => str
   "settings.plugin": ["Plugins", changeOfNamed],
   "settings.proposals": ["Proposal settings", changeOfNamed],
   "proposal.changed": ["Proposals", changeOfNamed],
+  "case.changed": ["Test cases", changeOfNamed],
+  "schedule.changed": ["Schedules", changeOfNamed],
   "settings.budgets": ["Budgets", ({ who }) => `${who} changed the budgets`],
   "settings.instructions": ["Instructions", ({ who }) => `${who} changed the system instructions`],
   "settings.sso": [

@@ -1,0 +1,1 @@
+export type GuardActivities = Record<never, never>;

@@ -1,0 +1,1 @@
+export type SleepActivities = Record<never, never>;

@@ -1,0 +1,1 @@
+export type CaseTables = Record<never, never>;

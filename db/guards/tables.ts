@@ -1,0 +1,1 @@
+export type GuardTables = Record<never, never>;
