@@ -26,7 +26,7 @@ export function createActivities(services: Services, features: Feature[]): TurnA
       const turns = await listRunningTurns(db);
       const running = turns.length > 0 ? await workflows.runningTurnIds() : new Set<string>();
       const lost = turns.filter(({ turnId }) => !running.has(turnId));
-      for (const turn of lost) await workflows.startTurn(turn);
+      for (const turn of lost) await workflows.startTurn({ ...turn, isNew: false });
       return lost.length;
     },
 

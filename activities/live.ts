@@ -4,7 +4,14 @@ import { createScrubber } from "../core/masking.ts";
 import type { Db } from "../db/database.ts";
 import { appendDeltas, type Writer } from "../db/deltas.ts";
 
-const BATCH_MS = 25;
+const BATCH_MS = { least: 25, most: 250, perWriter: 5 };
+
+let writers = 0;
+
+/** The more texts are being written at once, the larger their batches, so that first words never queue behind them. */
+function batchMs(): number {
+  return Math.min(Math.max(BATCH_MS.least, writers * BATCH_MS.perWriter), BATCH_MS.most);
+}
 
 export type LiveText = {
   add(delta: Delta): void;
@@ -19,17 +26,19 @@ export function createLiveText(db: Db, writer: Writer, onOutdated: () => void): 
   let sending: Promise<void> | undefined;
 
   async function send(): Promise<void> {
+    writers += 1;
     while (batch.length > 0 && !closed.signal.aborted) {
       const deltas = batch;
       batch = [];
       try {
         if (!(await appendDeltas(db, writer, deltas))) onOutdated();
-        await sleep(BATCH_MS, undefined, { signal: closed.signal });
+        await sleep(batchMs(), undefined, { signal: closed.signal });
       } catch {
         // After a lost write, later pieces would leave a gap. The work itself goes on.
         closed.abort();
       }
     }
+    writers -= 1;
     sending = undefined;
   }
 

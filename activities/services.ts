@@ -23,7 +23,7 @@ export type Basics = {
   halting: AbortSignal;
 };
 
-export type Services = Basics & { openCatalog(): Promise<Catalog> };
+export type Services = Basics & { openCatalog(knownVersion?: string): Promise<Catalog> };
 
 /** A part of Rove that has workflows of its own. One with routes adds the `adapter` that they are given. */
 export type Feature<Activities = unknown> = {

@@ -52,7 +52,7 @@ const JOB_SUMMARIES: Record<Job["kind"], string> = {
   proposal: "Carries a proposal from its draft to its activation",
   resume: "Writes a résumé's project section and has it corrected",
   retention: "Erases the content that has expired",
-  run: "Sees one run of a schedule or trigger to its end",
+  run: "Begins a schedule's or trigger's runs, one at a time, and reports their answers",
   sleeper: "Holds an allowed call until its time, and checks it again",
   guard: "Checks a change for a while, and undoes it if the check fails",
 };

@@ -16,6 +16,9 @@ import type { SleepActivities } from "./sleeping.ts";
 /** A call that has no result yet. It has no approval if a rule allowed it. */
 export type OpenCall = { callId: string; approvalId: string | null };
 
+/** `isNew` is false for a turn that reconcile takes up. */
+export type TurnStart = TurnRef & { isNew?: boolean };
+
 /** Each activity begins from the rows, so any of them is safe to repeat. */
 export type Activities = TurnActivities &
   McpActivities &
@@ -47,7 +50,7 @@ export type TurnActivities = {
  * lost, the reconcile workflow makes up for it.
  */
 export type Workflows = {
-  startTurn(turn: TurnRef): Promise<void>;
+  startTurn(turn: TurnStart): Promise<void>;
   wakeApproval(approvalId: string): Promise<void>;
   /** Starts it, or has the one that runs look at its rows again. */
   wakeJob(job: Job): Promise<void>;

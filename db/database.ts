@@ -5,6 +5,7 @@ import type { Page } from "../core/api/route.ts";
 import { errorOutline } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
 import { appendEntries, auditKey, type NewEntry } from "./audit/chain.ts";
+import { prepareFrequent } from "./prepared.ts";
 import type { Tables } from "./tables.ts";
 
 export type Db = Kysely<Tables> & {
@@ -39,6 +40,7 @@ export function openDatabase(url: string, secret: string, log: Log, silenceMs = 
   pool.on("error", (error) =>
     log.warn({ error: errorOutline(error) }, "Lost a Postgres connection"),
   );
+  prepareFrequent(pool);
   const kysely = new Kysely<Tables>({
     dialect: new PostgresDialect({ pool }),
     plugins: [new CamelCasePlugin({ maintainNestedObjectKeys: true })],

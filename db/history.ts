@@ -57,7 +57,7 @@ export async function readPast(
   const stored = (match: string): RawBuilder<unknown> =>
     sql`(select json_build_object('handle', handle, 'length', length) from stored_texts where ${sql.raw(match)})`;
   const { rows } = await sql<Message>`
-    select turn.position, message.*
+    select turn.position, step, role, text, opaque, refuser, calls, attachments
     from (
       select id, position from turns
       where conversation_id = ${conversationId} and position between ${question} and ${own}

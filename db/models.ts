@@ -35,7 +35,11 @@ export async function readConnections(
   db: Db,
   { secret, environmentModel }: Keys,
 ): Promise<Connection[]> {
-  const rows = await db.selectFrom("models").selectAll().orderBy("name").execute();
+  const rows = await db
+    .selectFrom("models")
+    .select(["name", "kind", "baseUrl", "model", "options", "sealedKey", "isDefault"])
+    .orderBy("name")
+    .execute();
   if (rows.length === 0 && environmentModel) {
     return [{ ...environmentModel, isDefault: true, source: "environment" }];
   }

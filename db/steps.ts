@@ -4,6 +4,7 @@ import type { TurnRef } from "../core/conversations.ts";
 import type { Opaque } from "../core/history.ts";
 import type { Channel } from "../core/people.ts";
 
+import type { Budgets } from "../core/usage.ts";
 import type { Followup, OpenCall } from "../core/workflows.ts";
 import { listOpenCalls } from "./calls.ts";
 import { underLock } from "./conversations.ts";
@@ -11,7 +12,7 @@ import { type Db, now, type Tx } from "./database.ts";
 import { appendDeltas, takeDeltas } from "./deltas.ts";
 import { type NewCall, requestCalls } from "./requests.ts";
 import type { LastCount, Tables } from "./tables.ts";
-import { addReply, findTurn, finishTurn } from "./turns.ts";
+import { addReply, findTurn, finishTurn, type Turn } from "./turns.ts";
 
 /** One try at a model step. A later try or a Stop takes away its right to write. */
 export type Attempt = TurnRef & {
@@ -22,6 +23,11 @@ export type Attempt = TurnRef & {
   faults: number;
   authorId: string;
   channel: Channel;
+  inWorkspace: boolean;
+  budgets: Budgets;
+  /** The company's. */
+  instructions: string;
+  catalogVersion: string;
 } & Pick<
     Selectable<Tables["conversations"]>,
     "model" | "summary" | "context" | "fittingSize" | "foundTools"
@@ -30,52 +36,74 @@ export type Attempt = TurnRef & {
 /** Where a turn stands between model steps. */
 export type Progress = Followup & { next: OpenCall[] | "finished" };
 
+/** Counts a try, and reads all that the step needs but secrets, profiles and history. */
+function takeAttempt(
+  db: Db,
+  turnId: string,
+  isFirst: boolean,
+): Promise<(Omit<Attempt, "step"> & Pick<Turn, "steps" | "stopping" | "errand">) | undefined> {
+  return db
+    .with("locked", (query) =>
+      query
+        .selectFrom("conversations")
+        .select(["id", "model", "summary", "context", "fittingSize", "foundTools"])
+        .where("id", "=", (eb) =>
+          eb.selectFrom("turns").select("conversationId").where("id", "=", turnId),
+        )
+        .forNoKeyUpdate(),
+    )
+    .updateTable("turns")
+    .from(["locked", "installation", "catalog"])
+    .set({
+      attempt: sql`attempt + 1`,
+      movedAt: now,
+      model: sql`coalesce(turns.model, locked.model)`,
+    })
+    .whereRef("locked.id", "=", "turns.conversationId")
+    .where("turns.id", "=", turnId)
+    .where("status", "=", "running")
+    .$if(isFirst, (query) => query.where(sql<boolean>`attempt = 0 and not stopping and not errand`))
+    .returning(["turns.id as turnId", "conversationId", "turns.position", "authorId", "channel"])
+    .returning(["attempt", "steps", "faults", "stopping", "errand", "turns.model"])
+    .returning(["summary", "context", "fittingSize", "foundTools"])
+    .returning(["budgets", "instructions", "catalog.version as catalogVersion"])
+    .returning((eb) =>
+      eb
+        .exists(
+          eb
+            .selectFrom("conversationWorkspaces as own")
+            .select("key")
+            .whereRef("own.conversationId", "=", "locked.id"),
+        )
+        .$castTo<boolean>()
+        .as("inWorkspace"),
+    )
+    .executeTakeFirst();
+}
+
 /** Gives the right to ask the model, unless the rows show that the turn has something else to do. */
 export async function beginStep(
   db: Db,
   turnId: string,
   stepBudget: number,
 ): Promise<Attempt | Progress> {
+  // A turn that nothing has touched has nothing else to do, so it needs no transaction.
+  const first = await takeAttempt(db, turnId, true);
+  if (first) return { ...first, step: 1 };
   const ref = await findTurn(db, turnId);
   if (!ref) return { next: "finished" };
   return underLock(db, ref.conversationId, async (tx) => {
-    const turn = await tx
-      .updateTable("turns")
-      .from("conversations")
-      .set({
-        attempt: sql`attempt + 1`,
-        movedAt: now,
-        model: sql`coalesce(turns.model, conversations.model)`,
-      })
-      .whereRef("conversations.id", "=", "turns.conversationId")
-      .where("turns.id", "=", turnId)
-      .where("status", "=", "running")
-      .returning([
-        "attempt",
-        "steps",
-        "faults",
-        "stopping",
-        "errand",
-        "turns.position",
-        "authorId",
-        "channel",
-        "turns.model",
-        "summary",
-        "context",
-        "fittingSize",
-        "foundTools",
-      ])
-      .executeTakeFirst();
+    const turn = await takeAttempt(tx, turnId, false);
     if (!turn) return { next: "finished" };
-    const { steps, stopping, errand, ...rest } = turn;
+    const { steps, stopping, errand } = turn;
     const calls = steps > 0 ? await listOpenCalls(tx, turnId) : [];
     if (calls.length > 0) return { next: calls };
     if (stopping || errand || steps >= stepBudget) {
       const reason = stopping ? "cancelled" : errand ? "answered" : "limit";
       return { next: "finished", ...(await finishTurn(tx, ref, reason)) };
     }
-    const attempt = { ...ref, ...rest, step: steps + 1 };
-    if (attempt.attempt > 1) await discardText(tx, attempt);
+    const attempt = { ...turn, step: steps + 1 };
+    await discardText(tx, attempt);
     return attempt;
   });
 }
@@ -163,20 +191,19 @@ export async function recordStep(
 ): Promise<Progress> {
   const { turnId, conversationId, step } = attempt;
   return underLock(db, conversationId, async (tx) => {
-    const current = await touchAttempt(tx, attempt, {
-      steps: step,
-      faults: 0,
-      windowTokens: result.windowTokens ?? null,
-      unavailable: result.unavailable,
-      attempt: attempt.attempt + 1,
-    });
-    if (!current) return { next: [] };
-    await tx
-      .updateTable("conversations")
-      .set({ context: result.context ? JSON.stringify(result.context) : null })
-      .where("id", "=", conversationId)
-      .where("model", "=", result.model)
-      .execute();
+    const { context, windowTokens = null, unavailable, model } = result;
+    const { rows } = await sql`
+      with current as (
+        update turns set steps = ${step}, faults = 0, window_tokens = ${windowTokens},
+          unavailable = ${unavailable}, attempt = attempt + 1, moved_at = ${now}
+        where id = ${turnId} and attempt = ${attempt.attempt} returning id
+      ), counted as (
+        update conversations set context = ${context ? JSON.stringify(context) : null}
+        from current where conversations.id = ${conversationId} and model = ${model}
+      )
+      select from current
+    `.execute(tx);
+    if (rows.length === 0) return { next: [] };
     await addReply(tx, attempt, { step, ...result });
     if (result.calls.length === 0) {
       const followup = await finishTurn(

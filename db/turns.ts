@@ -62,10 +62,12 @@ export async function acceptMessage(
     }
     const status = turns.length > 0 ? "queued" : "running";
     const turnId = await insertTurn(tx, by, { conversationId, requestId, status });
-    await tx.insertInto("messages").values({ turnId, step: 0, role: "user", text }).execute();
     const attachments = await attach(tx, { turnId, conversationId }, ids);
     const title = printable(excerpt(text.trim() || (attachments[0]?.name ?? ""), 80));
     await tx
+      .with("message", (query) =>
+        query.insertInto("messages").values({ turnId, step: 0, role: "user", text }),
+      )
       .updateTable("conversations")
       .set({
         title: sql`coalesce(nullif(title, ''), ${title})`,
@@ -229,6 +231,7 @@ export async function finishTurn(
   error?: string,
 ): Promise<Followup> {
   const turn = await tx
+    .with("superseded", (query) => query.deleteFrom("deltas").where("turnId", "=", turnId))
     .updateTable("turns")
     .set({ status: "finished", reason, attempt: sql`attempt + 1` })
     .where("id", "=", turnId)
@@ -245,10 +248,17 @@ export async function finishTurn(
         .select("context")
         .where("id", "=", conversationId)
         .as("context"),
+      eb
+        .selectFrom("turns")
+        .select("id")
+        .where("conversationId", "=", conversationId)
+        .where("status", "=", "queued")
+        .orderBy("position")
+        .limit(1)
+        .as("nextId"),
     ])
     .executeTakeFirst();
   if (!turn) return {};
-  await takeDeltas(tx, turnId);
   const usage = { inputTokens: Number(turn.inputTokens), outputTokens: Number(turn.outputTokens) };
   await appendEvent(tx, conversationId, {
     type: "turn.finished",
@@ -260,20 +270,12 @@ export async function finishTurn(
     context: ContextUse.safeParse(turn.context).data,
     ...(turn.unavailable.length > 0 && { unavailable: turn.unavailable }),
   });
-  if (turn.errand) return { job: turn.job ?? undefined };
-  const start = await tx
+  const job = turn.job ?? undefined;
+  if (turn.errand || !turn.nextId) return { job };
+  await tx
     .updateTable("turns")
     .set({ status: "running", movedAt: now })
-    .where("id", "=", (eb) =>
-      eb
-        .selectFrom("turns")
-        .select("id")
-        .where("conversationId", "=", conversationId)
-        .where("status", "=", "queued")
-        .orderBy("position")
-        .limit(1),
-    )
-    .returning(["id as turnId", "conversationId"])
-    .executeTakeFirst();
-  return { start };
+    .where("id", "=", turn.nextId)
+    .execute();
+  return { job, start: { turnId: turn.nextId, conversationId } };
 }

@@ -121,8 +121,12 @@ export async function readSpent(db: Db, personId?: string): Promise<Spent> {
 }
 
 /** Why this person's model requests must stop, if a budget is used up. */
-export async function whyOverBudget(db: Db, personId: string): Promise<string | undefined> {
-  const budgets = await readBudgets(db);
+export async function whyOverBudget(
+  db: Db,
+  personId: string,
+  known?: Budgets,
+): Promise<string | undefined> {
+  const budgets = known ?? (await readBudgets(db));
   const checks = [
     { whose: "The company's", budget: budgets.overall, spender: undefined },
     { whose: "Your", budget: budgetOf(budgets, personId), spender: personId },

@@ -64,8 +64,8 @@ export function createTemporalClient(
   return {
     startTurn(turn) {
       const label = turnLabel(turn);
-      const { turnId, conversationId } = turn;
-      const args = [{ turnId, conversationId }];
+      const { turnId, conversationId, isNew = true } = turn;
+      const args = [{ turnId, conversationId, isNew }];
       return tell(label.workflowId, () =>
         client.workflow.start("turn", { ...label, taskQueue, args, requestEagerStart: true }),
       );

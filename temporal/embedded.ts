@@ -18,7 +18,8 @@ export function temporalCommand(server: EmbeddedTemporal, label: string): string
     ...["--log-level", "error"],
     ...["--db-filename", "temporal.db"],
     ...["--sqlite-pragma", "journal_mode=WAL"],
-    ...["--sqlite-pragma", "synchronous=FULL"],
+    // A power cut may cost its last writes, though never the file. Reconcile makes up for them.
+    ...["--sqlite-pragma", "synchronous=NORMAL"],
     ...["--dynamic-config-value", "system.enableActivityEagerExecution=true"],
     ...["--dynamic-config-value", "history.transferProcessorMaxPollRPS=1000"],
     ...["--dynamic-config-value", "frontend.enableServerVersionCheck=false"],

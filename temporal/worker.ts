@@ -43,6 +43,8 @@ function guard(context: Context, log: Log, watcher: Watcher): ActivityIntercepto
               type: "RetryLater",
               message: error.message,
               nextRetryDelay: error.delayMs,
+              // A workflow that retries by itself cannot read the line above.
+              details: [error.delayMs],
             });
           }
           const outline = errorOutline(error);
@@ -72,6 +74,9 @@ export function createWorker(
     // Approvals wait in their thousands, and each cached workflow costs about 250 KB.
     maxCachedWorkflows: 500,
     maxConcurrentActivityTaskExecutions: 500,
+    // A turn's first step holds its workflow task for as long as the model writes.
+    maxConcurrentWorkflowTaskExecutions: 400,
+    maxConcurrentLocalActivityExecutions: 400,
     stickyQueueScheduleToStartTimeout: "1s",
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   });

@@ -1,4 +1,4 @@
-import { proxyActivities, type RetryPolicy } from "@temporalio/workflow";
+import { proxyActivities, proxyLocalActivities, type RetryPolicy } from "@temporalio/workflow";
 import type { Activities } from "../core/workflows.ts";
 
 // Retries are safe for all of these: rows record what is done, and a claim guards what must not repeat.
@@ -12,6 +12,15 @@ export const { askModel } = proxyActivities<Activities>({
   startToCloseTimeout: "1h",
   heartbeatTimeout: "5s",
   retry,
+});
+
+/**
+ * The same step inside the workflow's own task, which saves three round trips. The task's timeout
+ * stands in for heartbeats, and Temporal ends any task after 30 minutes.
+ */
+export const { askModel: askModelHere } = proxyLocalActivities<Activities>({
+  startToCloseTimeout: "25m",
+  retry: { maximumAttempts: 1 },
 });
 
 export const { runNextCall } = proxyActivities<Activities>({

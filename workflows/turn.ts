@@ -1,20 +1,27 @@
-import { ActivityFailure, executeChild, isCancellation } from "@temporalio/workflow";
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  executeChild,
+  isCancellation,
+  sleep,
+} from "@temporalio/workflow";
 import type { TurnRef } from "../core/conversations.ts";
 import { approvalLabel } from "../core/workflow-labels.ts";
-import type { OpenCall } from "../core/workflows.ts";
-import { askModel, failTurn, runNextCall } from "./activities.ts";
+import type { OpenCall, TurnStart } from "../core/workflows.ts";
+import { askModel, askModelHere, failTurn, runNextCall } from "./activities.ts";
 import { approval } from "./approval.ts";
 
 /**
  * Model, calls, model again, until an answer, a stop or the step budget. It keeps no state of its
  * own, so a fresh run picks up wherever the rows say that the turn is.
  */
-export async function turn({ turnId, conversationId }: TurnRef): Promise<void> {
+export async function turn({ isNew, ...ref }: TurnStart): Promise<void> {
+  const { turnId } = ref;
   try {
-    for (;;) {
-      const calls = await askModel(turnId);
-      if (calls === "finished") return;
-      await settleCalls({ turnId, conversationId }, calls);
+    let calls = await (isNew ? askAtOnce(turnId) : askModel(turnId));
+    while (calls !== "finished") {
+      await settleCalls(ref, calls);
+      calls = await askModel(turnId);
     }
   } catch (error) {
     // Anything else is someone's doing in Temporal, and reconcile starts the turn again.
@@ -23,11 +30,24 @@ export async function turn({ turnId, conversationId }: TurnRef): Promise<void> {
   }
 }
 
+/** A plain reply takes one workflow task. After any fault, the step goes to whichever worker is free. */
+async function askAtOnce(turnId: string): Promise<OpenCall[] | "finished"> {
+  return askModelHere(turnId).catch(async (error: unknown) => {
+    if (isCancellation(error)) throw error;
+    const fault = error instanceof ActivityFailure ? error.cause : error;
+    await sleep((fault instanceof ApplicationFailure && Number(fault.details?.[0])) || "1s");
+    return askModel(turnId);
+  });
+}
+
 /** People are asked about all the calls at once, but the calls run one at a time, in the model's order. */
 async function settleCalls({ turnId, conversationId }: TurnRef, calls: OpenCall[]): Promise<void> {
-  const answers = calls.map(({ approvalId }) =>
+  const answers = calls.map(({ approvalId }, index) =>
     approvalId
-      ? executeChild(approval, { ...approvalLabel(approvalId, conversationId), args: [approvalId] })
+      ? executeChild(approval, {
+          ...approvalLabel(approvalId, conversationId),
+          args: [approvalId, index === 0 ? turnId : undefined],
+        })
       : "approved",
   );
   const runInOrder = async (): Promise<void> => {

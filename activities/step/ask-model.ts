@@ -1,4 +1,6 @@
 import { followUp, type OpenCall, RetryLater } from "../../core/workflows.ts";
+import { readPast } from "../../db/history.ts";
+import { readProfiles } from "../../db/models.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import {
   type Attempt,
@@ -31,10 +33,12 @@ export async function askModel(
 
 async function takeStep(services: Services, attempt: Attempt): Promise<Progress> {
   const { db, keys, settings, openCatalog, draining } = services;
-  const [secrets, catalog, overBudget] = await Promise.all([
+  const [secrets, catalog, overBudget, profiles, past] = await Promise.all([
     readSecrets(db, keys),
-    openCatalog(),
-    whyOverBudget(db, attempt.authorId),
+    openCatalog(attempt.catalogVersion),
+    whyOverBudget(db, attempt.authorId, attempt.budgets),
+    readProfiles(db, keys),
+    readPast(db, attempt),
   ]);
   if (overBudget) return failStep(db, attempt, overBudget);
 
@@ -44,11 +48,11 @@ async function takeStep(services: Services, attempt: Attempt): Promise<Progress>
     if (!(await touchAttempt(db, attempt))) onOutdated();
   };
   const ask = async (): Promise<StepResult> => {
-    const model = await chooseModel(services, attempt);
+    const model = await chooseModel(services, attempt, profiles);
     const signal = AbortSignal.any([outdated.signal, draining]);
     return getReply(
       { db, attempt, model, signal, idleMs: settings.ROVE_MODEL_IDLE_SECONDS * 1000 },
-      { catalog, secrets, onOutdated },
+      { catalog, secrets, past, onOutdated },
     );
   };
 

@@ -1,14 +1,18 @@
 import { abilitiesOf, type ModelConnection } from "../../core/models.ts";
 import { whyInsecure } from "../../core/settings.ts";
-import { defaultModelFor, readProfiles, saveReport } from "../../db/models.ts";
+import { defaultModelFor, type Profile, readProfiles, saveReport } from "../../db/models.ts";
 import { type Attempt, pinModel } from "../../db/steps.ts";
 import { describeModel } from "../models/index.ts";
 import { ModelError } from "../models/model.ts";
 import type { Basics } from "../services.ts";
 
 /** The turn's profile, which its conversation keeps from then on. */
-export async function chooseModel(basics: Basics, attempt: Attempt): Promise<ModelConnection> {
-  const model = await connectionFor(basics, attempt.authorId, attempt.model);
+export async function chooseModel(
+  basics: Basics,
+  attempt: Attempt,
+  profiles: Profile[],
+): Promise<ModelConnection> {
+  const model = await connectionFor(basics, attempt.authorId, attempt.model, profiles);
   if (attempt.model === null) await pinModel(basics.db, attempt, model.name);
   return model;
 }
@@ -18,8 +22,9 @@ export async function connectionFor(
   { db, keys, settings }: Basics,
   personId: string,
   chosen: string | null,
+  known?: Profile[],
 ): Promise<ModelConnection> {
-  const profiles = await readProfiles(db, keys);
+  const profiles = known ?? (await readProfiles(db, keys));
   const name = chosen ?? (await defaultModelFor(db, personId, profiles));
   if (name === undefined) {
     const fix =

@@ -5,8 +5,8 @@ import { scrubWith } from "../../core/masking.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
 import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
 import { noteRefusedImages, readImages } from "../../db/attachments.ts";
-import { noteRefusedMessage, type Past, readPast } from "../../db/history.ts";
-import { readInstructions } from "../../db/installation.ts";
+import { noteRefusedMessage, type Past } from "../../db/history.ts";
+
 import type { StepResult } from "../../db/steps.ts";
 import { findWorkspace, readPages } from "../../db/workspaces/workspaces.ts";
 import { createLiveText, createScrubbedStream, type ScrubbedStream } from "../live.ts";
@@ -75,15 +75,18 @@ async function noteRefusal(
 /** Streams the model's next reply to whoever watches, and gives it ready to be stored. */
 export async function getReply(
   step: Step,
-  { catalog, secrets, onOutdated }: { catalog: Catalog; secrets: string[]; onOutdated(): void },
+  {
+    catalog,
+    secrets,
+    past,
+    onOutdated,
+  }: { catalog: Catalog; secrets: string[]; past: Past; onOutdated(): void },
 ): Promise<StepResult> {
   const { db, attempt, model } = step;
   const clean = scrubWith(secrets);
-  const [past, company, workspace] = await Promise.all([
-    readPast(db, attempt),
-    readInstructions(db),
-    findWorkspace(db, attempt.conversationId),
-  ]);
+  const workspace = attempt.inWorkspace
+    ? await findWorkspace(db, attempt.conversationId)
+    : undefined;
   const setting = { inWorkspace: workspace !== undefined };
   const told = [
     ...catalog.instructions,
@@ -99,7 +102,7 @@ export async function getReply(
     pages: await readPages(db, attempt.conversationId, pageHandles(past)),
   };
   const fixed = {
-    instructions: clean(systemInstructions(company, told)),
+    instructions: clean(systemInstructions(attempt.instructions, told)),
     tools: mapStrings(catalog.offer(attempt.foundTools, toolRoomFor(model), setting), clean),
   };
 

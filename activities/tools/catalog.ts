@@ -115,11 +115,14 @@ function assemble(db: Db, parts: Contribution[]): Catalog {
   };
 }
 
-/** A step costs one small query, however many tools there are. */
-export function createCatalogOpener(db: Db, sources: Source[]): () => Promise<Catalog> {
+/** Costs one small query at most, however many tools there are. */
+export function createCatalogOpener(
+  db: Db,
+  sources: Source[],
+): (knownVersion?: string) => Promise<Catalog> {
   let kept: { version: string; catalog: Promise<Catalog> } | undefined;
-  return async () => {
-    const version = await readCatalogVersion(db);
+  return async (knownVersion) => {
+    const version = knownVersion ?? (await readCatalogVersion(db));
     if (kept?.version !== version) {
       const catalog = Promise.all(sources.map((read) => read())).then((parts) =>
         assemble(db, parts),

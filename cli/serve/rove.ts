@@ -94,7 +94,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
     ...{ db, keys, settings, workflows, notifications, log, dataDir: options.dataDir },
     ...{ ownPorts: ownPortsOf(options), draining: draining.signal, halting: halting.signal },
     // Features both add to the catalog and use it.
-    openCatalog: (): Promise<Catalog> => openCatalog(),
+    openCatalog: (knownVersion?: string): Promise<Catalog> => openCatalog(knownVersion),
   };
   const operations = await startOperations(basics, temporal);
   parts.defer(operations.close);

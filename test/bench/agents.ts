@@ -82,6 +82,8 @@ export async function startEmbeddedRove({ baseUrl, model }: ModelServer) {
   const env = {
     ...{ PORT: String(await freePort()), ROVE_DATA_DIR: await temporaryFolder() },
     ...{ OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model, ROVE_APPROVAL_SECONDS: "86400" },
+    // One person stands for a whole company here.
+    ...{ ROVE_RATE_LIMIT: "0", ROVE_STREAM_LIMIT: "0" },
   };
   const server = launch(SERVE, env);
   const link = await server.setupLink();

@@ -46,7 +46,7 @@ test("1,000,000 stored events", async () => {
   const rove = await startRove();
   const { api } = rove;
   /** Conversations of 25 turns, each of four events. */
-  const add = (events: number) =>
+  const insert = (events: number) =>
     rove.sql(`
       with conversation as (
         insert into conversations (owner_id, title, last_seq, model)
@@ -61,10 +61,15 @@ test("1,000,000 stored events", async () => {
       insert into events (conversation_id, seq, turn_id, data)
       select conversation_id, row_number() over (partition by conversation_id order by position, part), id,
         json_build_object('type', 'message.added', 'turnId', id, 'message', json_build_object('role', 'assistant', 'text', repeat(md5(id::text), 6)))
-      from turn, generate_series(1, 4) part;
-      analyze; checkpoint`);
+      from turn, generate_series(1, 4) part`);
+  /** Leaves the tables as autovacuum would have, had the events come over months. */
+  async function add(events: number) {
+    await insert(events);
+    for (const chore of ["vacuum analyze", "checkpoint"]) await rove.sql(chore);
+    await measure();
+  }
   async function measure() {
-    const ids = await rove.sql("select id from conversations order by id limit 100");
+    const ids = await rove.sql("select id from conversations order by random() limit 100");
     const list = await p50(() => api.call("listConversations"));
     const open = await p50(() => api.call("listTurns", { params: ids.pop() }));
     const send = median(
@@ -78,7 +83,6 @@ test("1,000,000 stored events", async () => {
     return { list, open, send };
   }
   await add(100_000);
-  await measure();
   const small = await measure();
   await add(900_000);
   const large = await measure();
