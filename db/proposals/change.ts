@@ -5,9 +5,8 @@ import { canonicalJson } from "../../core/json.ts";
 import type { Actor, Caller } from "../../core/people.ts";
 import { type Draft, hasEnded, labelOf } from "../../core/proposals.ts";
 import type { Followup } from "../../core/workflows.ts";
-import { forgetFaults } from "../cases/results.ts";
 import { underLock } from "../conversations.ts";
-import { type Db, now, type Tx } from "../database.ts";
+import { type Db, now } from "../database.ts";
 import { findPerson } from "../people.ts";
 import { lockProposal, type Move, nameOf, writeMove } from "./move.ts";
 import { isPublished, isRevisable, type ProposalRow, readRow, visibleTo } from "./read.ts";
@@ -32,10 +31,10 @@ async function act(
   db: Db,
   by: Actor,
   id: string,
-  decide: (row: ProposalRow, name: string, tx: Tx) => Promise<Move | undefined> | Move | undefined,
+  decide: (row: ProposalRow, name: string) => Move | undefined,
 ): Promise<Followup> {
   return lockProposal(db, await readRow(db, id), async (tx, row) => {
-    const move = await decide(row, await nameOf(tx, by), tx);
+    const move = decide(row, await nameOf(tx, by));
     const job = { kind: "proposal", id } as const;
     if (move) return { ...(await writeMove(tx, row, move)), job };
     await tx.updateTable("proposals").set({ dueAt: now }).where("id", "=", id).execute();
@@ -98,11 +97,9 @@ export function reviseProposal(db: Db, by: Actor, id: string, draft: Draft): Pro
 }
 
 export function retryProposal(db: Db, by: Actor, id: string): Promise<Followup> {
-  return act(db, by, id, async (row, name, tx) => {
+  return act(db, by, id, (row, name) => {
     refuseEnded(row);
     if (row.status === "open") return undefined;
-    // An override covers the results that the admin saw, and no new ones.
-    if (row.step === "test" && !row.facts.trial?.override) await forgetFaults(tx, id);
     const news = { by, change: "retried the proposal", text: `Retried by ${name}.` };
     return { status: "open", asker: by, news };
   });
