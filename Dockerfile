@@ -35,6 +35,6 @@ USER 1000:1000
 WORKDIR /var/lib/rove
 EXPOSE 3000
 HEALTHCHECK --interval=5s --timeout=5s --start-period=120s \
-  CMD curl --fail --silent --noproxy '*' "http://127.0.0.1:$PORT/health"
+  CMD curl --fail --silent --noproxy '*' "http://127.0.0.1:$PORT/ready"
 ENTRYPOINT ["tini", "--"]
 CMD ["rove", "serve"]

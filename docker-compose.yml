@@ -1,8 +1,12 @@
 # Rove on one machine: `docker compose up --detach --build --wait`. See docs/deploying.md.
 name: rove
 
+# Docker's default keeps a container's output until the disk is full.
+x-logging: &logging { driver: local }
+
 x-rove: &rove
   build: .
+  logging: *logging
   restart: unless-stopped
   env_file:
     - path: .env
@@ -57,6 +61,9 @@ services:
 
   postgres:
     image: *postgres
+    logging: *logging
+    # Docker's ten seconds would cut its last checkpoint short.
+    stop_grace_period: 60s
     restart: unless-stopped
     environment:
       POSTGRES_PASSWORD_FILE: /run/secrets/postgres
@@ -82,6 +89,7 @@ services:
 
   temporal:
     build: { context: ., dockerfile: temporal/server/Dockerfile }
+    logging: *logging
     restart: unless-stopped
     init: true
     environment:
@@ -97,6 +105,7 @@ services:
   # It has no sign-in of its own. Rove shows it to admins at /temporal.
   temporal-ui:
     image: temporalio/ui:2.52.1
+    logging: *logging
     restart: unless-stopped
     environment:
       TEMPORAL_ADDRESS: temporal:7233

@@ -32,7 +32,7 @@ export default defineRailway(({ shared }) => {
 
   const replica = {
     build: { builder: "DOCKERFILE", dockerfilePath: "Dockerfile" },
-    healthcheck: "/health",
+    healthcheck: "/ready",
     // By default Railway kills a replica as soon as it has asked it to stop.
     deploy: { restartPolicyType: "ALWAYS", drainingSeconds: 45 },
   } as const;

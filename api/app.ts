@@ -14,6 +14,7 @@ import { createIdentify, guardRoutes } from "./access.ts";
 import { finishRequestsOnClose } from "./closing.ts";
 import { createErrorHandler, MAX_BODY_BYTES } from "./errors.ts";
 import type { Handlers } from "./handlers.ts";
+import { createLimits, type Limits } from "./limits.ts";
 import { watchRequests } from "./request-log.ts";
 import { accountHandlers } from "./routes/accounts.ts";
 import { approvalHandlers } from "./routes/approvals.ts";
@@ -45,7 +46,8 @@ import { createFollow } from "./streams.ts";
 import { serveTemporalUi } from "./temporal-ui.ts";
 import { serveWebApp } from "./web-app.ts";
 
-const WORKER_ROUTES: RouteName[] = ["getHealth", "getMetrics"];
+const PROBES: RouteName[] = ["getHealth", "getReady"];
+const WORKER_ROUTES: RouteName[] = [...PROBES, "getMetrics"];
 
 export async function buildApp(services: Services): Promise<FastifyInstance> {
   const { db, settings, keys, log } = services;
@@ -74,11 +76,12 @@ export async function buildApp(services: Services): Promise<FastifyInstance> {
 
   const signIns = createSignIns(db, settings, keys.secret);
   const identify = createIdentify(services, signIns);
-  const follow = createFollow(app, services, identify);
+  const limits = createLimits(app, services);
+  const follow = createFollow(app, services, identify, limits);
   finishRequestsOnClose(app, services);
   guardRoutes(app, services, identify);
   const isWorker = settings.ROVE_ROLE === "worker";
-  addRoutes(app, isWorker ? WORKER_ROUTES : (Object.keys(routes) as RouteName[]), {
+  addRoutes(app, limits, isWorker ? WORKER_ROUTES : (Object.keys(routes) as RouteName[]), {
     ...accountHandlers(services, signIns),
     ...approvalHandlers(services, follow),
     ...attachmentHandlers(services),
@@ -161,6 +164,7 @@ const Problem = z.object({ message: z.string() });
 
 function addRoutes(
   app: FastifyInstance,
+  limits: Limits,
   names: RouteName[],
   handlers: Handlers<typeof routes>,
 ): void {
@@ -185,7 +189,7 @@ function addRoutes(
       bodyLimit: fileBytes,
       url: path,
       // Uptime checkers ask this way.
-      exposeHeadRoute: name === "getHealth",
+      exposeHeadRoute: PROBES.includes(name),
       config: { access },
       schema: {
         operationId: name,
@@ -200,6 +204,7 @@ function addRoutes(
       preValidation: async (request) => {
         request.body ??= {};
       },
+      preHandler: (request, reply) => limits.admit(name, { request, reply }),
       handler(request, reply) {
         reply.code(status).header("cache-control", "no-store");
         const { params, query, body, caller } = request;

@@ -28,10 +28,10 @@ export function clientAddress(db: Db, exchange: Exchange): Promise<string> {
 }
 
 export async function spend(db: Db, { reply }: Exchange, { key, max }: Limit): Promise<void> {
-  const { count, resetsAt } = await countAttempt(db, key);
+  const { count, leftMs } = await countAttempt(db, key);
   if (count <= max) return;
   await refundAttempt(db, key);
-  const seconds = Math.max(1, Math.ceil((resetsAt.getTime() - Date.now()) / 1000));
+  const seconds = Math.max(1, Math.ceil(leftMs / 1000));
   reply.header("retry-after", seconds);
   throw new Refusal(
     429,

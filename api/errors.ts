@@ -49,6 +49,8 @@ export function createErrorHandler(
       status: 500,
       message: "Rove could not finish this request. Try again.",
     };
+    // A full queue cannot say when it will have room.
+    if (status === 429 && !reply.hasHeader("retry-after")) reply.header("retry-after", 5);
     // Closing on a client that is still sending would hide this answer from it.
     if (status === 413) reply.removeHeader("connection");
     reply.code(status).type("application/json").serializer(JSON.stringify).send({ message });

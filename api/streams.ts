@@ -4,6 +4,7 @@ import { errorOutline } from "../core/errors.ts";
 import type { Topic } from "../db/notifications.ts";
 import type { Identify } from "./access.ts";
 import type { Exchange } from "./handlers.ts";
+import type { Limits } from "./limits.ts";
 import type { Services } from "./services.ts";
 
 export type Feed = {
@@ -21,18 +22,22 @@ const FORMATS = {
   lines: { type: "text/plain; charset=utf-8", keepAlive: "\n" },
 };
 
+/** A feed may note each notification until it has pulled it, so a reader may fall only this far behind. */
+export const MAX_UNREAD = 50_000;
+
 export function serverSentEvent(data: object, id?: number): string {
   return `${id === undefined ? "" : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
 }
 
 /**
- * Streams pull from Postgres only as fast as their reader takes, so a slow reader costs no memory.
+ * Streams pull from Postgres only as fast as their reader takes, so a slow reader holds one pull.
  * One ends when its caller loses access or anything goes wrong, and the reader then reconnects.
  */
 export function createFollow(
   app: FastifyInstance,
   { notifications, settings, log }: Services,
   identify: Identify,
+  limits: Limits,
 ): Follow {
   const open = new Set<AbortController>();
   app.addHook("preClose", async () => {
@@ -40,6 +45,7 @@ export function createFollow(
   });
 
   return async ({ request, reply }, feed) => {
+    limits.admitStream({ request, reply });
     const { type, keepAlive } = FORMATS[feed.format];
     const stream = new AbortController();
     const { signal } = stream;
@@ -47,6 +53,7 @@ export function createFollow(
     const bell = new EventTarget();
     // Access may have ended between the request's own check and this stream's listening.
     const due = { pull: true, recheck: true, keepAlive: false };
+    let unread = 0;
     const ring = (reasons: Partial<typeof due>): void => {
       Object.assign(due, reasons);
       bell.dispatchEvent(new Event("ring"));
@@ -58,13 +65,17 @@ export function createFollow(
 
     open.add(stream);
     response.on("close", () => stream.abort());
-    signal.addEventListener("abort", () => response.end());
+    // An orderly end would wait behind what the reader has not taken.
+    signal.addEventListener("abort", () =>
+      response.writableNeedDrain ? response.destroy() : response.end(),
+    );
     if (response.destroyed) stream.abort();
     notifications.on("missed", () => stream.abort(), signal);
     notifications.on("access", () => ring({ recheck: true }), signal);
     notifications.on(
       feed.topic,
       (...detail) => {
+        if (++unread > MAX_UNREAD) return stream.abort();
         feed.heard?.(...detail);
         ring({ pull: true });
       },
@@ -91,6 +102,7 @@ export function createFollow(
         if (!now.pull) continue;
         const { text, more = false } = await feed.pull();
         due.pull ||= more;
+        if (!more) unread = 0;
         await write(text);
       }
     } catch (error) {

@@ -7,7 +7,7 @@ const LONGEST_DELAY_MS = 2000;
 /** Three of the server's usual keep-alives. After a laptop's sleep, a dead connection gives no other sign. */
 const SILENCE_MS = 45_000;
 
-/** Rides out a restart or a broken network, and says so once for all who are waiting on it. */
+/** Rides out a restart, a broken network or a limit, and says so once for all who are waiting on it. */
 export class Retrier {
   readonly #tell: (sentence: string) => void;
   readonly #patienceMs: number;
@@ -83,7 +83,8 @@ export class Retrier {
 }
 
 function isPassing(error: unknown): error is Error {
-  return error instanceof Unreachable || (error instanceof Refusal && error.status >= 500);
+  if (error instanceof Refusal) return error.status >= 500 || error.status === 429;
+  return error instanceof Unreachable;
 }
 
 /** False if it was cut short. */

@@ -84,6 +84,8 @@ const Environment = z.object({
   ROVE_DRAIN_SECONDS: whole(0, 3600).default(30),
   ROVE_LINGER_SECONDS: whole(0, 300).default(5),
   ROVE_KEEPALIVE_SECONDS: whole(1, 300).default(15),
+  ROVE_RATE_LIMIT: whole(0, 1_000_000).default(600),
+  ROVE_STREAM_LIMIT: whole(0, 1_000_000).default(200),
   ROVE_MODEL_IDLE_SECONDS: whole(1, 3000).default(300),
   ROVE_SANDBOX_PATHS: z.string().default(""),
   ROVE_HOST_ACCESS: flag.optional(),

@@ -3,22 +3,23 @@ import { type Db, now, secondsFromNow } from "./database.ts";
 
 const WINDOW_SECONDS = 15 * 60;
 
-/** Counts one attempt under `key`, and says how many its window holds and when the window ends. */
+/** Counts attempts under `key`, and says how many its window holds and how long it has left. */
 export async function countAttempt(
   db: Db,
   key: string,
-): Promise<{ count: number; resetsAt: Date }> {
+  { count, seconds } = { count: 1, seconds: WINDOW_SECONDS },
+): Promise<{ count: number; leftMs: number }> {
   const lapsed = sql`attempts.resets_at <= ${now}`;
   return db
     .insertInto("attempts")
-    .values({ key, count: 1, resetsAt: secondsFromNow(WINDOW_SECONDS) })
+    .values({ key, count, resetsAt: secondsFromNow(seconds) })
     .onConflict((conflict) =>
       conflict.column("key").doUpdateSet({
-        count: sql`case when ${lapsed} then 1 else attempts.count + 1 end`,
+        count: sql`case when ${lapsed} then 0 else attempts.count end + excluded.count`,
         resetsAt: sql`case when ${lapsed} then excluded.resets_at else attempts.resets_at end`,
       }),
     )
-    .returning(["count", "resetsAt"])
+    .returning(["count", sql<number>`date_part('epoch', resets_at - ${now}) * 1000`.as("leftMs")])
     .executeTakeFirstOrThrow();
 }
 

@@ -97,12 +97,27 @@ const KEYWORD = 2;
 
 const NAMES = Object.values(SEARCH_ATTRIBUTES);
 
-/** It throws if there is no such namespace. */
+/** gRPC's codes for a caller that is turned away, and for a server that is slow, busy or gone. */
+const REFUSED = [7, 16];
+const SILENT = [1, 4, 8, 14];
+
+/** Such a fault says nothing of the namespace, so advice about that would mislead. */
+function throwIfUnheard({ code = 0 }: { code?: number }, namespace: string): void {
+  if (REFUSED.includes(code))
+    throw new StartError(
+      `Temporal refuses Rove the namespace "${namespace}"; check that TEMPORAL_API_KEY or the client certificate is valid for it, and that on Temporal Cloud TEMPORAL_NAMESPACE ends in the account's id.`,
+    );
+  if (SILENT.includes(code))
+    throw new StartError("Temporal is down or overloaded; see its log, and try again.");
+}
+
+/** It throws if there is no such namespace, or Temporal will not say. */
 export async function hasSearchAttributes(
   { workflowService }: NativeConnection,
   namespace: string,
 ): Promise<boolean> {
-  await workflowService.describeNamespace({ namespace }).catch(() => {
+  await workflowService.describeNamespace({ namespace }).catch((error) => {
+    throwIfUnheard(error, namespace);
     throw new StartError(
       `Temporal has no namespace "${namespace}" that Rove may use; create it or set TEMPORAL_NAMESPACE.`,
     );
@@ -111,7 +126,10 @@ export async function hasSearchAttributes(
   const query = NAMES.map((name) => `${name} = ''`).join(" and ");
   return workflowService.countWorkflowExecutions({ namespace, query }).then(
     () => true,
-    () => false,
+    (error) => {
+      throwIfUnheard(error, namespace);
+      return false;
+    },
   );
 }
 

@@ -21,7 +21,7 @@ export type Shell = {
   workRoot: string;
 };
 
-function isContainer(): boolean {
+export function isContainer(): boolean {
   const marked = ["/.dockerenv", "/run/.containerenv"].some((path) => existsSync(path));
   return (
     marked ||

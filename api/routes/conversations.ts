@@ -11,17 +11,15 @@ import {
   setArchived,
   switchModel,
 } from "../../db/conversations.ts";
-import { listEvents, listTurnEvents } from "../../db/events.ts";
+import { listTurnEvents } from "../../db/events.ts";
 import { defaultModelFor, readConnections, requireProfile } from "../../db/models.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { acceptMessage, resumeTurn, stopTurn } from "../../db/turns.ts";
-import { conversationFeed } from "../conversation-feed.ts";
+import { conversationFeed, readEventPage } from "../conversation-feed.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 import type { Follow } from "../streams.ts";
 import { tapFeed, tapTail } from "../tap.ts";
-
-const EVENTS_PAGE = 10_000;
 
 export function conversationHandlers(
   { db, keys, workflows }: Services,
@@ -94,10 +92,7 @@ export function conversationHandlers(
         throw new Refusal(400, "Last-Event-ID: Expected an event's number.");
       const after = Number(lastEventId);
       if (input.query.follow === "true") return follow(input, conversationFeed(db, id, after));
-      const items = await listEvents(db, id, after, EVENTS_PAGE);
-      return items.length < EVENTS_PAGE
-        ? { items }
-        : { items, nextCursor: String(items.at(-1)?.seq) };
+      return readEventPage(db, id, after);
     },
 
     async tap(input) {

@@ -16,6 +16,17 @@ function unlessSlow<T>(answer: Promise<T>): Promise<T | undefined> {
   ]);
 }
 
+/** Whoever asks while a probe is under way gets its answer, so no flood adds up to more than one. */
+function shared<T>(probe: () => Promise<T>): () => Promise<T | undefined> {
+  let answer: Promise<T | undefined> | undefined;
+  return () => {
+    answer ??= unlessSlow(probe()).finally(() => {
+      answer = undefined;
+    });
+    return answer;
+  };
+}
+
 export function operationHandlers({
   db,
   isTemporalReachable,
@@ -32,20 +43,35 @@ export function operationHandlers({
     stuck.count = await countStuckTurns(db);
   }
 
+  const askPostgres = shared(() => isSocketConnected(db).then((slack) => ({ slack })));
+  const askTemporal = shared(isTemporalReachable);
+  const askWorker = shared(isWorkerRunning);
+
   return {
     async getHealth({ reply }) {
-      const [socket, temporal, worker = false] = await Promise.all([
-        unlessSlow(isSocketConnected(db).then((slack) => ({ slack }))),
-        isTemporalReachable(),
-        unlessSlow(isWorkerRunning()),
+      const [socket, temporal = false, worker = false] = await Promise.all([
+        askPostgres(),
+        askTemporal(),
+        askWorker(),
         unlessSlow(recountStuck()),
       ]);
       const parts = { postgres: socket !== undefined, temporal, worker };
-      // With no worker an api replica still accepts messages and votes, so it stays in rotation.
-      const isServing = settings.ROVE_ROLE === "api" ? !leaving.aborted : worker;
-      const ok = parts.postgres && temporal && isServing;
+      const ok = parts.postgres && temporal && worker && !leaving.aborted;
       reply.code(ok ? 200 : 503);
       return { ok, ...parts, stuckTurns: stuck.count, ...socket };
+    },
+
+    // With no worker or no Temporal, people can still send, decide, stop and freeze, so the API stays in rotation.
+    async getReady({ reply }) {
+      const role = settings.ROVE_ROLE;
+      const parts = await Promise.all([
+        askPostgres(),
+        role === "api" || askWorker(),
+        role !== "worker" || askTemporal(),
+      ]);
+      const ok = parts.every(Boolean) && !leaving.aborted;
+      reply.code(ok ? 200 : 503);
+      return { ok };
     },
 
     getMetrics: async ({ reply }) =>

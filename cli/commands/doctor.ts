@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { Health } from "../../core/api/operations.ts";
 import { type Finding, failed, ok, warning } from "../../core/operations.ts";
-import { ownOrigins } from "../../core/settings.ts";
+import { isLoopback, ownOrigins, portOf, type Settings } from "../../core/settings.ts";
 import { chooseOrigin, notRove, type Server, serverAt, unreachable } from "../connect.ts";
 import { savedPlaces, savedToken } from "../logins.ts";
 import { dataFolderOf } from "../serve/data-folder.ts";
@@ -29,13 +29,28 @@ export async function doctor(options: DoctorOptions): Promise<void> {
   report.end();
 }
 
+/** A worker serves no API, and in a container the loopback address that people open leads nowhere. */
+function hasNoWayToApi({ ROVE_ROLE: role, ROVE_URL: url, PORT: port }: Settings): boolean {
+  if (!role || !isLoopback(url)) return false;
+  return role === "worker" || portOf(new URL(url)) !== port;
+}
+
 async function checkFromServer(report: Report, { envFile }: DoctorOptions): Promise<void> {
-  const machine = await (await import("../serve/doctor/machine.ts")).checkMachine(
-    report.examine,
-    envFile,
-  );
+  const { checkMachine, listeningAt } = await import("../serve/doctor/machine.ts");
+  const machine = await checkMachine(report.examine, envFile);
   if (!machine) return;
   const { settings, dataDir, runningAt } = machine;
+  if (hasNoWayToApi(settings)) {
+    const own = listeningAt(settings);
+    if (runningAt)
+      await report.examine("Server", async () => judgeHealth(own, await readHealth(own)));
+    const rest =
+      "For models, connections and stuck work, run `rove doctor --remote` where you are signed in as an admin.";
+    return report.add({
+      name: "Installation",
+      ...warning(`It is not tested from this replica. ${rest}`),
+    });
+  }
   const { latest } = await savedPlaces();
   if (isSet("ROVE_URL")) return checkApi(report, undefined, warning);
   // A token goes only to the origin that issued it, and loopback has several names.
@@ -108,10 +123,13 @@ async function readHealth(origin: string): Promise<Health> {
   return data;
 }
 
-function judgeHealth(origin: string, health: Health): Finding {
-  if (health.ok && health.worker) return ok(`${origin} is ready.`);
+export function judgeHealth(origin: string, health: Health): Finding {
+  if (health.ok) return ok(`${origin} is ready.`);
   const parts = { Postgres: health.postgres, Temporal: health.temporal, "a worker": health.worker };
   const lost = Object.entries(parts).flatMap(([name, isUp]) => (isUp ? [] : name));
+  if (lost.length === 0) return warning(`${origin} is stopping; ask again in a moment.`);
+  if (health.postgres && health.temporal)
+    return failed(`${origin} has no worker at work; start one with \`rove serve --role worker\`.`);
   return failed(
     `${origin} cannot reach ${lost.join(" or ")}; see its log, and run \`rove doctor\` on its machine.`,
   );

@@ -6,7 +6,7 @@ export const Health = z.object({
   ok: z.boolean(),
   postgres: z.boolean(),
   temporal: z.boolean(),
-  /** In the api role, whether any worker is alive, which there does not make `ok` false. */
+  /** In the api role, whether any worker is alive. */
   worker: z.boolean(),
   /** Turns that have stopped moving and wait for no person, as of a few seconds ago. They do not make `ok` false. */
   stuckTurns: z.number(),
@@ -22,6 +22,13 @@ export const operationRoutes = {
     summary: "200 once Postgres, Temporal and the worker are ready, else 503",
     access: "open",
     response: Health,
+  },
+  getReady: {
+    method: "GET",
+    path: "/ready",
+    summary: "For load balancers: 200 while this replica can do its own part, else 503",
+    access: "open",
+    response: z.object({ ok: z.boolean() }),
   },
   getMetrics: {
     method: "GET",

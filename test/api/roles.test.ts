@@ -45,6 +45,7 @@ const PRIVATE = SIGNED_IN(404);
 
 const TABLE: Record<string, [input: object, statuses: number[]]> = {
   getHealth: [{}, ANYONE(200)],
+  getReady: [{}, ANYONE(200)],
   getSetup: [{}, ANYONE(200)],
   setUp: [{ body: { setupSecret: "", name: "a", email: "a@example.com", password } }, ANYONE(409)],
   signIn: [{ body: { email: owner.email, password } }, ANYONE(401)],

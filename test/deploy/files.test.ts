@@ -32,6 +32,9 @@ test.skipIf(lacks("docker-compose"))(
     expect(published).toEqual(["api 127.0.0.1:3000"]);
     expect(JSON.stringify(services)).not.toMatch(/unconfined|"privileged"|cap_add/);
 
+    for (const { restart, logging } of Object.values(services))
+      if (restart) expect(logging).toEqual({ driver: "local" });
+
     const secrets = { DATABASE_URL: "postgres://rove@postgres/rove", ROVE_SECRET: "s".repeat(32) };
     for (const role of ["api", "worker"]) {
       const settings = parseSettings({ ...secrets, ...services[role].environment });
@@ -107,6 +110,7 @@ test("Railway's project gives each role settings that Rove accepts, and time to 
     ]);
     const settings = parseSettings({ ...Object.fromEntries(given), RAILWAY_ENVIRONMENT_ID: "id" });
     expect(settings).toMatchObject({ ROVE_ROLE: role, RAILWAY_TOKEN: "token", ROVE_PROXY_HOPS: 1 });
+    expect(deploy.healthcheckPath).toBe("/ready");
     expect(deploy.drainingSeconds).toBeGreaterThan(
       settings.ROVE_LINGER_SECONDS + settings.ROVE_DRAIN_SECONDS,
     );

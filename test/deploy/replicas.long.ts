@@ -25,8 +25,15 @@ beforeAll(async () => {
   apis = [rove, await rove.startReplica(API)];
 });
 
-test("with no worker, an api replica says so, stays healthy and keeps a message for later", async () => {
-  expect(await rove.api.call("getHealth")).toMatchObject({ ok: true, worker: false });
+async function expectReadyWithNoWorker() {
+  const health = await fetch(`${rove.url}/health`);
+  expect(health.status).toBe(503);
+  expect(await health.json()).toMatchObject({ ok: false, postgres: true, worker: false });
+  expect(await rove.api.call("getReady")).toEqual({ ok: true });
+}
+
+test("with no worker, an api replica fails its health, stays ready and keeps a message for later", async () => {
+  await expectReadyWithNoWorker();
   const chat = await startChat(rove);
   rove.model.script("Here now");
   const turnId = await chat.send("Anyone?");
@@ -45,12 +52,12 @@ test("an api replica describes commands by the workers' shell", async () => {
 
 test("a worker serves its health and metrics, and nothing else", async () => {
   const headers = { authorization: `Bearer ${rove.token}` };
-  const paths = ["/health", "/metrics", "/", "/api/conversations", "/temporal/"];
+  const paths = ["/health", "/ready", "/metrics", "/", "/api/conversations", "/temporal/"];
   const answers = await Promise.all(paths.map((path) => fetch(workers[0].url + path, { headers })));
-  expect(answers.map(({ status }) => status)).toEqual([200, 200, 404, 404, 404]);
+  expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 404, 404, 404]);
 });
 
-test("a stopping api replica fails its health, ends its streams and finishes a request in flight", async () => {
+test("a stopping api replica is not ready, ends its streams and finishes a request in flight", async () => {
   const chat = await startChat(rove);
   const viewer = await watch(apis[1].api, chat.id);
   const slow = request(`${apis[1].url}/api/conversations`, {
@@ -61,7 +68,7 @@ test("a stopping api replica fails its health, ends its streams and finishes a r
   const answered = once(slow, "response");
 
   const stopped = apis[1].stop();
-  await eventually(async () => expect((await fetch(`${apis[1].url}/health`)).status).toBe(503));
+  await eventually(async () => expect((await fetch(`${apis[1].url}/ready`)).status).toBe(503));
   await eventually(() => expect(viewer.ended).toBe(true));
   slow.end("}");
   expect((await answered)[0].resume().statusCode).toBe(200);
@@ -71,11 +78,11 @@ test("a stopping api replica fails its health, ends its streams and finishes a r
 
 test("a rolling restart of two and two fails no request, and loses and repeats no command", async () => {
   let isRolling = true;
-  // A load balancer that goes by /health alone, and never tries a request again.
+  // A load balancer that goes by /ready alone, and never tries a request again.
   let healthy = apis;
   const balancing = (async () => {
     while (isRolling) {
-      const answers = await Promise.allSettled(apis.map(({ api }) => api.call("getHealth")));
+      const answers = await Promise.allSettled(apis.map(({ api }) => api.call("getReady")));
       healthy = apis.filter((_, index) => answers[index].status === "fulfilled");
       await sleep(100);
     }
@@ -132,7 +139,7 @@ test("a rolling restart of two and two fails no request, and loses and repeats n
 
 test("once the workers have left, the api's health says so", async () => {
   await Promise.all(workers.map((worker) => worker.stop()));
-  expect(await rove.api.call("getHealth")).toMatchObject({ ok: true, worker: false });
+  await expectReadyWithNoWorker();
   await Promise.all(apis.map((replica) => replica.stop()));
 });
 
@@ -144,7 +151,7 @@ test("the setup link that one replica prints works on another", async () => {
   expect(answer.recoveryKey).toMatch(/^rove_recovery/);
 });
 
-test("a first start waits for a Temporal that caches its search attributes, as in production", async () => {
+test("a first start waits for a Temporal that caches its search attributes, and an api replica outlasts it", async () => {
   const port = await freePort();
   const caching = "system.forceSearchAttributesCacheRefreshOnRead=false";
   const server = execa({
@@ -158,4 +165,11 @@ test("a first start waits for a Temporal that caches its search attributes, as i
   const connection = await connect(address, parseSettings({}));
   cleanups.push(() => connection.close());
   expect(await hasSearchAttributes(connection, "default")).toBe(true);
+
+  const { url, api } = await startRove({ env: { ...API, TEMPORAL_ADDRESS: address } });
+  server.kill("SIGKILL");
+  await server;
+  expect(await (await fetch(`${url}/health`)).json()).toMatchObject({ temporal: false });
+  expect(await api.call("getReady")).toEqual({ ok: true });
+  expect(await api.call("setFreeze", { body: { frozen: true } })).toMatchObject({ frozen: true });
 });

@@ -1,14 +1,18 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
+import { judgeHealth } from "../../cli/commands/doctor.ts";
 import { judgePgvector, judgePostgres } from "../../cli/serve/doctor/database.ts";
 import { holdPort } from "../../cli/serve/ports.ts";
+import { hasSearchAttributes } from "../../temporal/connection.ts";
 import { startWorkspace } from "../slack/workspace.ts";
 import { cliFor, createCli } from "../support/cli.ts";
 import { startGitHub } from "../support/github.ts";
 import { addPerson } from "../support/people.ts";
+import { startRailway } from "../support/railway.ts";
 import { createDatabase, freePort, MODEL_KEY, query, SECRET } from "../support/rove.ts";
 import { connectTemporal } from "../support/temporal.ts";
+import { startCollector } from "./collector.ts";
 
 const github = await startGitHub();
 const { rove, slack } = await startWorkspace("http", github.env);
@@ -127,6 +131,66 @@ test("it names each fault of the machine, and how to fix it", async () => {
   expect((await examine({ ...stopped, PORT: "http" })).faults).toEqual({
     Settings: saying(/^PORT must be/),
   });
+});
+
+test("in a worker's container it tests that worker, and gives the remedy for a container", async () => {
+  const worker = await rove.startReplica({ ROVE_ROLE: "worker" });
+  const { ok, warnings, faults } = await examine({
+    ...{ ...SERVER, PORT: new URL(worker.url).port, ROVE_DATA_DIR: join(rove.dataDir, "new") },
+    ...{ ROVE_ROLE: "worker", ROVE_URL: `http://localhost:${await freePort()}` },
+    ...{ ROVE_TOKEN: rove.token, container: "oci", PATH: rove.dataDir },
+  });
+  await worker.stop();
+  expect(faults).toEqual({});
+  expect(ok.Server).toBe(`${worker.url} is ready.`);
+  expect(warnings).toMatchObject({
+    Installation: saying(/rove doctor --remote/),
+    Sandbox: saying(/deploy\/sandbox\.yml/),
+  });
+});
+
+test("it tries the collector, Temporal's UI and Railway's token, and makes no machine", async () => {
+  const [collector, railway] = [await startCollector("collector-key"), await startRailway()];
+  const sound = {
+    ...{ ...SERVER, ...railway.env, PATH: rove.dataDir },
+    TEMPORAL_UI_URL: inject("services").temporalUiUrl,
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+    OTEL_EXPORTER_OTLP_HEADERS: "authorization=Bearer%20collector-key",
+  };
+  const { ok } = await examine(sound);
+  expect(Object.keys(ok)).toEqual(expect.arrayContaining(["Sandbox", "Temporal UI", "Traces"]));
+  const { faults } = await examine({
+    ...sound,
+    RAILWAY_TOKEN: "wrong-password",
+    TEMPORAL_UI_URL: `http://127.0.0.1:${await freePort()}`,
+    OTEL_EXPORTER_OTLP_HEADERS: "authorization=Bearer%20wrong-password",
+  });
+  expect(faults).toEqual({
+    Sandbox: saying(/RAILWAY_TOKEN is a project token/),
+    "Temporal UI": saying(/does not answer; check TEMPORAL_UI_URL/),
+    Traces: saying(/status 400; check OTEL_EXPORTER_OTLP_HEADERS/),
+  });
+  expect(railway.machines).toEqual([]);
+});
+
+test("a Temporal that refuses the key or is overloaded is not said to lack the namespace", async () => {
+  for (const call of ["describeNamespace", "countWorkflowExecutions"]) {
+    const failing = (code: number) => {
+      const workflowService = {
+        describeNamespace: async () => {},
+        [call]: () => Promise.reject({ code }),
+      };
+      return hasSearchAttributes({ workflowService }, "acme");
+    };
+    await expect(failing(7)).rejects.toThrow("TEMPORAL_API_KEY");
+    await expect(failing(14)).rejects.toThrow("down or overloaded");
+  }
+});
+
+test("a replica that is stopping, or has no worker, is said to", () => {
+  const health = { ok: false, postgres: true, temporal: true, worker: true, stuckTurns: 0 };
+  expect(judgeHealth("Rove", health).message).toMatch(/^Rove is stopping/);
+  expect(judgeHealth("Rove", { ...health, worker: false }).message).toMatch(/--role worker/);
 });
 
 test("an old, read-only or borrowed database is a fault, and an old pgvector a warning", () => {

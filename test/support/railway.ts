@@ -88,6 +88,7 @@ export async function startRailway() {
       railway.machines.push({ info, folder, running: new Set() });
       return info;
     },
+    sandboxes: () => ({ edges: railway.alive().map(({ info }) => ({ node: info })) }),
     sandbox: ({ id }) => find(id).info,
     sandboxHeartbeat: ({ id }) => find(id).info,
     sandboxDestroy: ({ id }) => destroy(find(id)),

@@ -115,7 +115,7 @@ export async function serverProcess(base: Record<string, string>) {
       started.all.setEncoding("utf8").on("data", (text) => {
         log += text;
       });
-      const healthy = eventually(() => createClient(url).call("getHealth"));
+      const healthy = eventually(() => createClient(url).call("getReady"));
       healthy.catch(() => {});
       if (!("ok" in (await Promise.race([healthy, started]))))
         throw new Error(`Rove exited:\n${log}`);
@@ -160,6 +160,7 @@ export async function startRove({
     ROVE_DATA_DIR: dataDir,
     ROVE_HOST_ACCESS: "true",
     ROVE_LINGER_SECONDS: "0",
+    ROVE_RATE_LIMIT: "0",
     ...env,
   };
   const server = await serverProcess(settings);

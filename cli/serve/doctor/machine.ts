@@ -4,7 +4,7 @@ import { access, constants, mkdtemp, realpath, rm, stat, statfs } from "node:fs/
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
-import { openShell } from "../../../activities/shell/shell.ts";
+import { isContainer, openShell } from "../../../activities/shell/shell.ts";
 import { Health } from "../../../core/api/operations.ts";
 import { StartError } from "../../../core/errors.ts";
 import { type Finding, failed, ok, warning } from "../../../core/operations.ts";
@@ -17,6 +17,7 @@ import { holdPort } from "../ports.ts";
 import { servedAt } from "../presence.ts";
 import { hasDatabase, readServerSettings, SILENT } from "../reach.ts";
 import { checkDatabase } from "./database.ts";
+import { checkExtras, checkRailway } from "./extras.ts";
 
 const MIN_FREE_BYTES = 2 ** 30;
 
@@ -65,6 +66,7 @@ export async function checkMachine(
   } else if (isUsable || settings.DATABASE_URL) await checkDatabase(examine, settings, dataDir);
   await examine("Temporal", () => checkTemporal(settings));
   if (settings.ROVE_ROLE !== "api") await examine("Sandbox", () => checkSandbox(settings, envFile));
+  await checkExtras(examine, settings);
   return { settings, dataDir, runningAt };
 }
 
@@ -92,19 +94,21 @@ async function checkFolder(dataDir: string): Promise<Finding> {
   );
 }
 
+/** Where this very replica listens. `ROVE_URL` leads to a proxy, or to a port published elsewhere. */
+export function listeningAt({ PORT: port, ROVE_HOST: host }: Settings): string {
+  if (["0.0.0.0", "::"].includes(host)) return `http://127.0.0.1:${port}`;
+  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
+
 /** False if the port is free. It throws if anything else has it, or if Rove could not have it. */
-async function isRoveAtPort({ PORT: port, ROVE_HOST: host }: Settings): Promise<boolean> {
+async function isRoveAtPort(settings: Settings): Promise<boolean> {
+  const { PORT: port, ROVE_HOST: host } = settings;
   try {
     await (await holdPort(port, host)).release();
     return false;
   } catch (error) {
     if (!String(error).includes("already in use")) throw error;
-    const address = ["0.0.0.0", "::"].includes(host)
-      ? "127.0.0.1"
-      : host.includes(":")
-        ? `[${host}]`
-        : host;
-    const answer = await fetch(`http://${address}:${port}/health`, {
+    const answer = await fetch(`${listeningAt(settings)}/health`, {
       signal: AbortSignal.timeout(10_000),
       redirect: "error",
     })
@@ -139,13 +143,22 @@ async function checkTemporal(settings: Settings): Promise<Finding> {
   );
 }
 
+function sandboxRemedy(settings: Settings): string {
+  // On Railway, the problem's own sentence has the remedy.
+  if (settings.RAILWAY_ENVIRONMENT_ID) return "";
+  if (process.platform !== "linux") return "The sandbox needs Linux.";
+  return isContainer()
+    ? "The container needs bubblewrap, and leave to create namespaces: under Compose, add `--file docker-compose.yml --file deploy/sandbox.yml`."
+    : "Install bubblewrap and allow user namespaces: on Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`.";
+}
+
 async function checkSandbox(settings: Settings, envFile: string | undefined): Promise<Finding> {
   const dataDir = await mkdtemp(join(tmpdir(), "rove-doctor-"));
   try {
     const { problem, railway } = await openShell(settings, { dataDir, envFile });
-    if (railway) return ok("Commands go to Railway Sandboxes; the token was not tried.");
+    if (railway) return await checkRailway(railway);
     return problem
-      ? warning(`${problem} Install bubblewrap and allow user namespaces.`)
+      ? warning(`${problem} ${sandboxRemedy(settings)}`.trim())
       : ok("Commands can run in it.");
   } finally {
     await rm(dataDir, { recursive: true, force: true });

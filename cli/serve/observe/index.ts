@@ -10,7 +10,7 @@ import { readMetrics, samplesOfActivity, samplesOfRequest, samplesOfTurn } from 
 import { tracesUrlOf } from "./otlp.ts";
 
 const FLUSH_MS = 2000;
-const POLLED_ROUTES = ["/health", "/metrics"];
+const POLLED_ROUTES = ["/health", "/ready", "/metrics"];
 
 export async function startOperations(
   basics: Basics,

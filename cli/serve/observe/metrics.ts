@@ -72,7 +72,7 @@ const M = {
   activities: counter("rove_activities_total", "Tries at an activity"),
   requests: counter(
     "rove_http_requests_total",
-    "Requests to the API, but for /health and /metrics",
+    "Requests to the API, but for /health, /ready and /metrics",
   ),
   turnTime: histogram(
     "rove_turn_duration_seconds",
