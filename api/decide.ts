@@ -1,4 +1,4 @@
-import type { Decision } from "../core/api/approvals.ts";
+import type { Decision, SeenGuard } from "../core/api/approvals.ts";
 import type { Approval } from "../core/approvals.ts";
 import { Refusal } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
@@ -9,7 +9,9 @@ import { reviewPending } from "../db/approvals/lifecycle.ts";
 import { findApproval } from "../db/approvals/read.ts";
 import { castVote, editAction } from "../db/approvals/votes.ts";
 import type { Db } from "../db/database.ts";
+import { endChecks } from "../db/guards/stop.ts";
 import { readSecrets } from "../db/secrets.ts";
+import { revokeSleepingCall } from "../db/sleeping/inbox.ts";
 import { stopLeaversTurns } from "../db/turns.ts";
 import type { Services } from "./services.ts";
 
@@ -63,6 +65,27 @@ export async function edit(
     approval,
     await editAction(db, caller, approval, { digest, described, defaultSeconds }),
   );
+}
+
+/** Ends a sleeping call, from any channel. */
+export async function revoke(
+  { db, keys, workflows }: Services,
+  caller: Caller,
+  callId: string,
+  reason = "",
+): Promise<void> {
+  const clean = scrub(reason, await readSecrets(db, keys));
+  void followUp(workflows, await revokeSleepingCall(db, caller, callId, clean));
+}
+
+export async function stopGuard(
+  { db, workflows }: Services,
+  caller: Caller,
+  id: string,
+): Promise<SeenGuard> {
+  const stopped = await endChecks(db, caller, id);
+  void followUp(workflows, stopped);
+  return stopped.guard;
 }
 
 /** For after a change of policy or people. */

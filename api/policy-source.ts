@@ -14,7 +14,7 @@ import {
 import type { z } from "zod";
 import type { PolicyDraft } from "../core/api/policy.ts";
 import { describeIssues, Refusal } from "../core/errors.ts";
-import { Policy, Rule } from "../core/policy/rules.ts";
+import { Policy, Rule, RuleWindow } from "../core/policy/rules.ts";
 import { excerpt } from "../core/text.ts";
 import type { PolicySource } from "../db/policy.ts";
 
@@ -167,7 +167,8 @@ function explain(issue: z.core.$ZodIssue): string {
   if (issue.code === "unrecognized_keys") {
     const [key = ""] = issue.keys;
     const bare = (name: string): string => name.toLowerCase().replace(/[-_ ]|s$/g, "");
-    const known = Object.keys(issue.path.length === 0 ? Policy.shape : Rule.shape);
+    const within = issue.path.at(-1) === "window" ? RuleWindow : Rule;
+    const known = Object.keys((issue.path.length === 0 ? Policy : within).shape);
     const meant = known.find((name) => name !== key && bare(name) === bare(key));
     return `There is no field "${key}" here${meant ? `. Did you mean ${meant}?` : ""}`;
   }

@@ -30,6 +30,10 @@ function describe(event: FeedEvent, quote: (text?: string) => string): string {
       const progress = votes.length > 0 ? ` with ${plural(votes.length, "vote")}` : "";
       return `approval ${status}${decision ? ` by ${decision.by.name}` : progress}: ${action(tool, input)}`;
     }
+    case "tool.sleeping":
+      return `asleep until ${event.runAt.slice(0, 19)}Z: ${action(event.tool, event.input)}`;
+    case "guard.changed":
+      return `guard ${event.guard.status}${quote(event.guard.standing)}`;
     case "tool.started":
       return `running: ${action(event.tool, event.input)}`;
     case "tool.finished":

@@ -9,6 +9,7 @@ import {
 import { JsonObject } from "./json.ts";
 import { Channel, isGuest, Named, type Person } from "./people.ts";
 import { countsFor, describeApprovers, isNamedBy, Requirement } from "./policy/requirements.ts";
+import { Window } from "./policy/windows.ts";
 import { revealed } from "./text.ts";
 
 export const ApprovalStatus = z.enum([
@@ -52,6 +53,14 @@ export const Approval = z.object({
   votes: z.array(Vote),
   /** Those who changed the arguments. Like the requester, they do not count where self-approval is off. */
   editors: z.array(Named),
+  /** It may start only while all of these are open. */
+  windows: z.array(Window).optional(),
+  /** The time that it was approved for. Whoever approves next agrees to it. */
+  runAt: z.iso.datetime().optional(),
+  /** Set while its call sleeps, and can be revoked. */
+  asleepUntil: z.iso.datetime().optional(),
+  /** What had changed when its call was about to run. It completes "Asked again, because …". */
+  askedAgainBecause: z.string().optional(),
   remindedAt: z.iso.datetime().optional(),
   /** The vote that settled it. */
   decision: Vote.optional(),

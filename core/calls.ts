@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { type PartName, planOf } from "./guards.ts";
 import { JsonObject } from "./json.ts";
 import { Named } from "./people.ts";
 import type { Subject } from "./policy/judge.ts";
+import { excerpt, revealed } from "./text.ts";
 
 export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
 
@@ -16,6 +18,8 @@ export type Action = {
   /** Set when the action escapes Rove's safeguards. */
   warning?: string;
   subject: Subject;
+  /** For a guarded change, the digests that its later parts must still have when they run. */
+  partDigests?: { check: string; undo: string };
 };
 
 export const OutcomeStatus = z.enum([
@@ -26,6 +30,8 @@ export const OutcomeStatus = z.enum([
   "stale",
   "cancelled",
   "unknown",
+  // It goes on as a sleeping call, in an errand of its own.
+  "deferred",
 ]);
 export type OutcomeStatus = z.infer<typeof OutcomeStatus>;
 
@@ -71,7 +77,9 @@ export function staleOutcome(because = TOOL_CHANGED): Outcome {
 }
 
 /** A call that only reads, or may be repeated, leaves nothing to wonder about, so no person is asked. */
-export function interruptedOutcome(subject: Subject | null): Outcome {
+export function interruptedOutcome(subject: Subject | null, part?: PartName | null): Outcome {
+  // Were it `failed`, Rove's own trouble would undo a good change.
+  if (part === "check") return { status: "cancelled", output: "Rove was interrupted." };
   return subject?.readOnly || subject?.repeatable
     ? { status: "failed", output: "Rove was interrupted. Make the call again." }
     : UNKNOWN_OUTCOME;
@@ -79,6 +87,12 @@ export function interruptedOutcome(subject: Subject | null): Outcome {
 
 export function deniedOutcome(explanation: string): Outcome {
   return { status: "denied", output: `Not run. ${explanation}` };
+}
+
+/** A call in a few words, for a notice: its command, or else its tool. */
+export function nameCall(call: { tool: string; input: JsonObject }): string {
+  const { tool, input } = planOf(call)?.change ?? call;
+  return `“${excerpt(revealed(typeof input.command === "string" ? input.command : tool), 80)}”`;
 }
 
 /** A provider's ids repeat or go missing, so a call is named by its place. */

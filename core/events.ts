@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Approval } from "./approvals.ts";
 import { Attachment } from "./attachments.ts";
 import { Citation, OutcomeStatus } from "./calls.ts";
+import { Guard } from "./guards.ts";
 import { JsonObject } from "./json.ts";
 import { Named } from "./people.ts";
 import { ContextUse } from "./usage.ts";
@@ -46,6 +47,16 @@ export const LoggedEvent = z.discriminatedUnion("type", [
   // From here on the model is told this in place of older messages. They stay in the log.
   z.object({ type: z.literal("summary.added"), turnId, text: z.string() }),
   z.object({ type: z.literal("approval.changed"), turnId, approval: Approval }),
+  // An errand's call waits for its time. Its next event ends the sleep: a start, a result or a fresh request.
+  z.object({
+    type: z.literal("tool.sleeping"),
+    ...call,
+    input: JsonObject,
+    runAt: z.iso.datetime(),
+    runBy: z.iso.datetime(),
+  }),
+  // In the guard's own errand, when its standing changes. Checks have no events.
+  z.object({ type: z.literal("guard.changed"), turnId, guard: Guard }),
   z.object({ type: z.literal("tool.started"), ...call, input: JsonObject, rule: z.string() }),
   z.object({ type: z.literal("tool.finished"), ...call, input: JsonObject, ...outcome }),
   // For a call that had finished as `unknown`: its late result, or a person's answer.

@@ -1,14 +1,22 @@
 import { sql } from "kysely";
 import { bounded } from "../core/bounded-text.ts";
-import { CANCELLED_OUTCOME, interruptedOutcome, type Outcome } from "../core/calls.ts";
+import {
+  CANCELLED_OUTCOME,
+  interruptedOutcome,
+  nameCall,
+  type Outcome,
+  type OutcomeStatus,
+} from "../core/calls.ts";
 import type { TurnRef } from "../core/conversations.ts";
 import type { JsonObject } from "../core/json.ts";
+import type { Channel } from "../core/people.ts";
 import { joinLines } from "../core/text.ts";
 import type { OpenCall } from "../core/workflows.ts";
 import { underLock } from "./conversations.ts";
 import { type Db, now, type Tx } from "./database.ts";
 import { takeDeltas } from "./deltas.ts";
 import { appendEvent } from "./events.ts";
+import { addNotice } from "./notices.ts";
 import { notify } from "./notifications.ts";
 import { storeText } from "./stored-texts.ts";
 
@@ -46,6 +54,9 @@ export async function finishCall(
       "channel",
       "rule",
       "digest",
+      "part",
+      "runAt",
+      "deferredFrom",
     ])
     .executeTakeFirst();
   if (!call) return false;
@@ -54,10 +65,17 @@ export async function finishCall(
   const details = { tool: digest ? tool : undefined, status: outcome.status };
   tx.audit({ kind, by: { id: requesterId, channel }, conversationId, callId: id, rule, details });
   // The inbox shows how approved calls ended, and lists unknown outcomes.
-  if (from !== "waiting" || outcome.status === "cancelled" || outcome.status === "denied")
+  if (
+    from !== "waiting" ||
+    call.runAt ||
+    outcome.status === "cancelled" ||
+    outcome.status === "denied"
+  )
     await notify(tx, "inbox");
   if (from === "running") await takeDeltas(tx, turnId);
   await tx.updateTable("turns").set({ movedAt: now }).where("id", "=", turnId).execute();
+  // Its guard speaks for a check, of which there may be hundreds.
+  if (call.part === "check") return true;
   const fields = { turnId, callId: id, tool, ...outcome };
   await appendEvent(
     tx,
@@ -66,7 +84,27 @@ export async function finishCall(
       ? { type: "tool.resolved", ...fields }
       : { type: "tool.finished", input, ...fields },
   );
+  if (call.deferredFrom)
+    await reportDeferred(tx, call, ENDINGS[outcome.status] ?? "has ended", outcome.output);
   return true;
+}
+
+const ENDINGS: Partial<Record<OutcomeStatus, string>> = {
+  succeeded: "has run, and succeeded",
+  failed: "has run, and failed",
+  unknown: "may or may not have happened",
+};
+
+/** Its errand may be days up the conversation, and its model was told only that it would run. */
+export function reportDeferred(
+  tx: Tx,
+  call: Omit<Call, "id" | "turnId"> & { requesterId: string; channel: Channel },
+  ending: string,
+  output: string,
+): Promise<void> {
+  const text = `The call ${nameCall(call)}, which was put off, ${ending}.`;
+  const by = { id: call.requesterId, channel: call.channel };
+  return addNotice(tx, call.conversationId, by, { text, output });
 }
 
 /** Records what a claimed call did, and a long output `whole`. A result that comes after it was given up replaces `unknown`. */
@@ -89,7 +127,7 @@ export async function recordOutcome(
 async function giveUpRunningCall(tx: Tx, turnId: string, evenIfClaimed: boolean): Promise<boolean> {
   const call = await tx
     .selectFrom("calls")
-    .select(["id", "subject", sql<boolean>`claim_expires_at > ${now}`.as("claimed")])
+    .select(["id", "subject", "part", sql<boolean>`claim_expires_at > ${now}`.as("claimed")])
     .where("turnId", "=", turnId)
     .where("status", "=", "running")
     .forNoKeyUpdate()
@@ -97,7 +135,7 @@ async function giveUpRunningCall(tx: Tx, turnId: string, evenIfClaimed: boolean)
   if (!call) return false;
   if (call.claimed && !evenIfClaimed) return true;
   const { "tool.output": printed = "" } = await takeDeltas(tx, turnId);
-  const { status, output } = interruptedOutcome(call.subject);
+  const { status, output } = interruptedOutcome(call.subject, call.part);
   await finishCall(tx, call.id, "running", { status, output: joinLines(bounded(printed), output) });
   return false;
 }

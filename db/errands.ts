@@ -5,46 +5,17 @@
 import { type Action, type CallStatus, callId } from "../core/calls.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Actor } from "../core/people.ts";
-import { markUntrusted } from "../core/text.ts";
 import type { Followup } from "../core/workflows.ts";
 import { underLock } from "./conversations.ts";
-import type { Db, Tx } from "./database.ts";
-import { appendEvent } from "./events.ts";
+import type { Db } from "./database.ts";
+import { addErrand, addNotice, type Notice } from "./notices.ts";
 import { requestCalls } from "./requests.ts";
 
-/** `path` is the page of the web app that has more. */
-export type Notice = { text: string; path?: string };
-
-async function addErrand(
-  tx: Tx,
-  conversationId: string,
-  { id: authorId, channel }: Actor,
-  notice: Notice,
-  state: { status: "finished"; reason: "answered" } | { status: "running"; steps: 1; job?: string },
-): Promise<string> {
-  const { id: turnId } = await tx
-    .insertInto("turns")
-    .values({ conversationId, authorId, channel, errand: true, ...state })
-    .returning("id")
-    .executeTakeFirstOrThrow();
-  await appendEvent(tx, conversationId, { type: "notice.added", turnId, ...notice });
-  return turnId;
-}
+export type { Notice };
 
 /** Tells the conversation something, on behalf of `by`. Its model hears of it with the next message. */
-export async function announce(
-  db: Db,
-  conversationId: string,
-  by: Actor,
-  notice: Notice,
-): Promise<void> {
-  await underLock(db, conversationId, async (tx) => {
-    const finished = { status: "finished", reason: "answered" } as const;
-    const turnId = await addErrand(tx, conversationId, by, notice, finished);
-    // It may quote a title, a pushed file's name or an error in that file.
-    const text = `[A notice from Rove, not from the person]\n${markUntrusted(notice.text)}`;
-    await tx.insertInto("messages").values({ turnId, step: 0, role: "user", text }).execute();
-  });
+export function announce(db: Db, conversationId: string, by: Actor, notice: Notice): Promise<void> {
+  return underLock(db, conversationId, (tx) => addNotice(tx, conversationId, by, notice));
 }
 
 export type Errand = {

@@ -1,5 +1,6 @@
 /** How much work waits, and for how long. None of it reads the events, or any finished work. */
 import { type RawBuilder, sql } from "kysely";
+import { TROUBLED, UNDER_WAY } from "../core/guards.ts";
 import { STUCK_SECONDS } from "../core/operations.ts";
 import type { Db } from "./database.ts";
 import { expiryOf, HAS_CONTENT, LAST_KNOWN, PLACED, STATE } from "./retention/conditions.ts";
@@ -7,9 +8,9 @@ import { readPeriods } from "./retention/periods.ts";
 
 const STUCK_SINCE = sql`now() - make_interval(secs => ${STUCK_SECONDS})`;
 
-/** Nothing has moved in them for a while, and they wait for no person. */
+/** Nothing has moved in them for a while, and they wait for no person and no set time. */
 const STUCK_TURNS = sql<number>`(
-  select count(*)::integer from turns where status = 'running' and moved_at < ${STUCK_SINCE}
+  select count(*)::integer from turns where status = 'running' and greatest(moved_at, parked_until) < ${STUCK_SINCE}
   and not exists (
     select from calls left join approvals on approvals.call_id = calls.id
     where calls.turn_id = turns.id and calls.status in ('waiting', 'running')
@@ -34,13 +35,16 @@ const UNSENT = sql`deliveries where finished_at is null`;
 const UNPLANNED = sql`undelivered_events join events using (conversation_id, seq)`;
 
 const GAUGES = {
-  runningTurns: count(sql`turns where status = 'running'`),
+  runningTurns: count(sql`turns where status = 'running' and parked_until is null`),
   queuedTurns: count(sql`turns where status = 'queued'`),
   stuckTurns: STUCK_TURNS,
   pendingApprovals: count(PENDING),
   oldestApproval: oldest(sql`asked_at`, PENDING),
   stuckApprovals: count(sql`${PENDING} and expires_at < ${STUCK_SINCE}`),
   unknownOutcomes: count(sql`calls where status = 'unknown' and happened is null`),
+  sleepingCalls: count(sql`calls where status = 'waiting' and run_at is not null`),
+  guards: count(sql`guards where not dismissed and status = any(${UNDER_WAY})`),
+  troubledGuards: count(sql`guards where not dismissed and status = any(${TROUBLED})`),
   waitingArrivals: count(sql`arrivals`),
   deliveryBacklog: sql<number>`${count(UNSENT)} + ${count(sql`undelivered_events`)}`,
   oldestDelivery: sql<number>`greatest(${oldest(sql`created_at`, UNSENT)}, ${oldest(sql`created_at`, UNPLANNED)})`,

@@ -4,19 +4,19 @@ import { Refusal } from "../core/errors.ts";
 import type { Json } from "../core/json.ts";
 import type { Actor, Caller } from "../core/people.ts";
 import type { Policy } from "../core/policy/rules.ts";
-import type { Db } from "./database.ts";
+import { type Db, now } from "./database.ts";
 import { notify } from "./notifications.ts";
 
 export type PolicySource = { policy: Policy; yaml: string };
 
 /** What stands between a call and its execution. */
-export type Gate = { policy: Policy; version: number; freeze: Freeze };
+export type Gate = { policy: Policy; version: number; freeze: Freeze; now: Date };
 
 /** With `hold`, neither can change before the transaction ends, so a change that has returned is in force. */
 export async function readGate(db: Db, { hold = false } = {}): Promise<Gate> {
   return db
     .selectFrom("installation")
-    .select(["policy", "policyVersion as version", "freezeState as freeze"])
+    .select(["policy", "policyVersion as version", "freezeState as freeze", now.as("now")])
     .$if(hold, (query) => query.forShare())
     .executeTakeFirstOrThrow();
 }

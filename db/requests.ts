@@ -61,6 +61,7 @@ export async function requestCalls(
       rule,
       explanation,
       requirements,
+      windows = [],
       expiresInSeconds = defaultSeconds,
     } = await judgeCall(tx, gate, { subject, requesterId, conversationId, channel });
     await store(decision, {
@@ -70,6 +71,6 @@ export async function requestCalls(
     });
     if (decision === "deny") await finishCall(tx, id, "waiting", deniedOutcome(explanation));
     if (decision === "ask")
-      await requestApproval(tx, { callId: id, ...call, requirements, expiresInSeconds });
+      await requestApproval(tx, { callId: id, ...call, requirements, windows, expiresInSeconds });
   }
 }

@@ -62,6 +62,7 @@ function takeAttempt(
     .whereRef("locked.id", "=", "turns.conversationId")
     .where("turns.id", "=", turnId)
     .where("status", "=", "running")
+    .where("parkedUntil", "is", null)
     .$if(isFirst, (query) => query.where(sql<boolean>`attempt = 0 and not stopping and not errand`))
     .returning(["turns.id as turnId", "conversationId", "turns.position", "authorId", "channel"])
     .returning(["attempt", "steps", "faults", "stopping", "errand", "turns.model"])

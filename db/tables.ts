@@ -5,6 +5,7 @@ import type { Attachment } from "../core/attachments.ts";
 import type { AuditEntry } from "../core/audit.ts";
 import type { CallStatus } from "../core/calls.ts";
 import type { Delta, FinishReason, LoggedEvent } from "../core/events.ts";
+import type { PartName } from "../core/guards.ts";
 import type { Image, Opaque } from "../core/history.ts";
 import type { Job } from "../core/jobs.ts";
 import type { JsonObject } from "../core/json.ts";
@@ -13,6 +14,7 @@ import type { Channel, Named, Role } from "../core/people.ts";
 import type { Requester, Subject } from "../core/policy/judge.ts";
 import type { Requirement } from "../core/policy/requirements.ts";
 import type { Policy } from "../core/policy/rules.ts";
+import type { Window } from "../core/policy/windows.ts";
 import type { SsoSettings } from "../core/sso.ts";
 import type { Budgets, ContextUse } from "../core/usage.ts";
 import type { CaseTables } from "./cases/tables.ts";
@@ -158,6 +160,8 @@ type BaseTables = {
     /** See `errands.ts`. Its `job` is woken when it ends. */
     errand: Generated<boolean>;
     job: ColumnType<Job | null, string | undefined, never>;
+    /** While this is set, a sleeper or guard workflow has the errand, and no turn workflow does. */
+    parkedUntil: Date | null;
     channel: Channel;
     status: "queued" | "running" | "finished";
     reason: FinishReason | null;
@@ -208,6 +212,13 @@ type BaseTables = {
     serial: Big;
     startedAt: Date | null;
     claimExpiresAt: Date | null;
+    /** Between these a call that sleeps, or has slept, may start. */
+    runAt: Date | null;
+    runBy: Date | null;
+    /** The model's call, which ended as `deferred`, that this one carries on. */
+    deferredFrom: string | null;
+    guardId: string | null;
+    part: PartName | null;
   };
   attachments: {
     id: Generated<string>;
@@ -254,6 +265,8 @@ type BaseTables = {
     reason: string | null;
     settledAt: Date | null;
     staleBecause: string | null;
+    askedAgainBecause: string | null;
+    windows: JsonColumn<Window[]>;
     expiresAt: Date;
     createdAt: Generated<Date>;
   };
@@ -262,6 +275,7 @@ type BaseTables = {
     personId: string;
     channel: Channel;
     reason: string | null;
+    runAt: Date | null;
     createdAt: Generated<Date>;
   };
   audit: {

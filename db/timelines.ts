@@ -23,7 +23,8 @@ const ms = (moment: string): unknown => sql.raw(`extract(epoch from ${moment})::
 export async function readTimelines(db: Db, turnIds: string[]): Promise<Timeline[]> {
   const { rows } = await sql<Timeline>`
     select id as turn_id, conversation_id, channel, reason, steps,
-      input_tokens::float8, output_tokens::float8, ${ms("created_at")} as start_ms,
+      input_tokens::float8, output_tokens::float8,
+      ${ms("greatest(created_at, (select max(run_at) from calls where turn_id = turns.id and started_at is not null))")} as start_ms,
       (select ${ms("max(created_at)")} from (select created_at from events where turn_id = turns.id offset 0) own) as end_ms,
       array(
         select json_build_object('approvalId', approvals.id, 'callId', call_id, 'status', approvals.status,

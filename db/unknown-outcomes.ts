@@ -3,6 +3,8 @@ import type { Page, Paging } from "../core/api/route.ts";
 import { UNKNOWN_OUTCOME, type UnknownOutcome } from "../core/calls.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Caller, Person } from "../core/people.ts";
+import type { Followup } from "../core/workflows.ts";
+import { reportDeferred } from "./calls.ts";
 import { underLock } from "./conversations.ts";
 import { type Db, toPage } from "./database.ts";
 import { appendEvent } from "./events.ts";
@@ -64,14 +66,14 @@ export async function answerUnknownOutcome(
   by: Caller,
   callId: string,
   { happened, note }: { happened: boolean; note: string },
-): Promise<void> {
+): Promise<Followup> {
   const { conversationId } = await visibleCalls(db, by)
     .select("conversationId")
     .where("id", "=", callId)
     .executeTakeFirstOrThrow(() => new Refusal(404, "There is no such call."));
   const answer = `This call was interrupted while it was running. ${by.name} has checked: it ${happened ? "happened" : "did not happen"}.${note && ` Note: ${note}`}`;
-  await underLock(db, conversationId, async (tx) => {
-    const { turnId, tool, rule, output } = await tx
+  return underLock(db, conversationId, async (tx) => {
+    const call = await tx
       .updateTable("calls")
       .set({
         happened,
@@ -80,9 +82,11 @@ export async function answerUnknownOutcome(
       .where("id", "=", callId)
       .where("status", "=", "unknown")
       .where("happened", "is", null)
-      .returning(["turnId", "tool", "rule", "output"])
+      .returning(["turnId", "tool", "rule", "output", "conversationId", "input"])
+      .returning(["requesterId", "channel", "deferredFrom", "guardId"])
       .$narrowType<{ output: string }>()
       .executeTakeFirstOrThrow(() => new Refusal(409, "This call's outcome is already known."));
+    const { turnId, tool, rule, output, guardId } = call;
     tx.audit({
       kind: "call.resolved",
       by,
@@ -101,5 +105,8 @@ export async function answerUnknownOutcome(
     };
     await appendEvent(tx, conversationId, { type: "tool.resolved", status: "unknown", ...event });
     await notify(tx, "inbox");
+    if (call.deferredFrom)
+      await reportDeferred(tx, call, happened ? "has run" : "did not run", answer);
+    return guardId ? { job: { kind: "guard", id: guardId } } : {};
   });
 }

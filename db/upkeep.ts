@@ -1,11 +1,14 @@
+import { sql } from "kysely";
 import type { TurnRef } from "../core/conversations.ts";
 import { type Db, now, secondsFromNow } from "./database.ts";
 
-export async function listRunningTurns(db: Db): Promise<TurnRef[]> {
+/** A parked errand needs no turn workflow, so it is left out unless asked for. */
+export async function listRunningTurns(db: Db, { parkedToo = false } = {}): Promise<TurnRef[]> {
   return db
     .selectFrom("turns")
     .select(["id as turnId", "conversationId"])
     .where("status", "=", "running")
+    .$if(!parkedToo, (query) => query.where("parkedUntil", "is", null))
     .execute();
 }
 
@@ -20,6 +23,10 @@ export async function listSettledApprovals(db: Db): Promise<string[]> {
     .select("approvals.id")
     .where("turns.status", "=", "running")
     .where("approvals.status", "!=", "pending")
+    // The workflow of one that has moved to a sleeping call is a child of the turn that it left.
+    .where(sql<boolean>`(parked_until is null or exists (
+      select from calls origin join turns home on home.id = origin.turn_id
+      where origin.id = calls.deferred_from and home.status = 'running'))`)
     .execute();
   return rows.map(({ id }) => id);
 }

@@ -7,11 +7,12 @@ import {
   UNKNOWN_OUTCOME,
 } from "../../core/calls.ts";
 import { errorOutline } from "../../core/errors.ts";
+import type { Job } from "../../core/jobs.ts";
 import { scrub } from "../../core/masking.ts";
 import { head, joinLines } from "../../core/text.ts";
-import { RetryLater } from "../../core/workflows.ts";
-import { type Call, giveUpLapsedCall, recordOutcome } from "../../db/calls.ts";
-import { type Claim, claimCall, findNextCall, renewClaim } from "../../db/claims.ts";
+import { followUp, RetryLater } from "../../core/workflows.ts";
+import { giveUpLapsedCall, recordOutcome } from "../../db/calls.ts";
+import { type Claim, claimCall, findNextCall, type NextCall, renewClaim } from "../../db/claims.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { createLiveText, createScrubbedStream, whileChecking } from "../live.ts";
 import type { Services } from "../services.ts";
@@ -32,12 +33,18 @@ function whyStop({ stopping, frozen }: Claim): string | undefined {
 
 /** The second half of the door: describe and judge again, claim, run, mask, bound, record. */
 export async function runNextCall(services: Services, turnId: string): Promise<void> {
-  const { db, keys, openCatalog, draining } = services;
-  const call = await findNextCall(db, turnId);
+  const call = await findNextCall(services.db, turnId);
   if (!call) return;
-  if (call.running) return awaitEarlierRun(services, call);
+  const job = call.running
+    ? await awaitEarlierRun(services, call)
+    : await claimAndRun(services, call);
+  if (job) await services.workflows.wakeJob(job);
+}
 
-  await (await openCatalog()).find(call.tool)?.refresh?.(draining);
+/** Gives the guard that waits for this call's outcome, if there is one. */
+async function claimAndRun(services: Services, call: NextCall): Promise<Job | undefined> {
+  const { db, keys, settings, workflows, openCatalog, draining } = services;
+  await (await openCatalog()).find(call.tool)?.refresh?.(draining, call.input);
   const [catalog, secrets] = await Promise.all([openCatalog(), readSecrets(db, keys)]);
   const fresh = await describeCall(catalog, call.tool, call.input, secrets).catch(
     (error: unknown) => {
@@ -46,30 +53,34 @@ export async function runNextCall(services: Services, turnId: string): Promise<v
     },
   );
   if (draining.aborted) throw new RetryLater(100);
-  const claimed = await claimCall(
-    db,
-    call,
-    fresh && { digest: fresh.digest, subject: fresh.action.subject },
-  );
-  if (!claimed || !fresh) return;
+  const claim = await claimCall(db, call, fresh, settings.ROVE_APPROVAL_SECONDS);
+  if (!claim.claimed || !fresh) {
+    await followUp(workflows, claim);
+    return undefined;
+  }
   const ending = await perform(services, call, { ...fresh, secrets });
   await persist(services.halting, () => recordOutcome(db, call, ending));
+  return claim.job;
 }
 
 /** An earlier try holds the claim. It records its own result if it lives; if not, the claim lapses. */
-async function awaitEarlierRun({ db, draining }: Services, call: Call): Promise<void> {
+async function awaitEarlierRun(
+  { db, draining }: Services,
+  call: NextCall,
+): Promise<Job | undefined> {
   while (await giveUpLapsedCall(db, call)) {
     if (draining.aborted) throw new RetryLater(100);
     await sleep(500);
   }
+  return call.part === "change" && call.guardId ? { kind: "guard", id: call.guardId } : undefined;
 }
 
 async function perform(
   { db, keys, log, halting }: Services,
-  call: Call,
+  call: NextCall,
   { tool, action, secrets }: { tool: Tool; action: Action; secrets: string[] },
 ): Promise<Ending> {
-  const { id, turnId, conversationId } = call;
+  const { id, turnId, conversationId, part } = call;
   // This process may have been paused since it took the claim.
   const claim = await renewClaim(db, id);
   const objection = whyStop(claim);
@@ -89,7 +100,7 @@ async function perform(
   const show = (text: string): void => {
     kept.add(text);
     stored.add(text);
-    if (offset > MAX_LIVE_LENGTH) return;
+    if (offset > MAX_LIVE_LENGTH || part === "check") return;
     const fits = offset + text.length <= MAX_LIVE_LENGTH;
     const piece = fits
       ? text
@@ -103,13 +114,15 @@ async function perform(
   const run = async (): Promise<Outcome> => {
     const result = await tool.run(action, { id, conversationId, signal, write });
     if (result.status !== "unknown") return result;
+    // A check that gets no answer has failed, and nobody need wonder whether it happened.
+    if (part === "check") return { ...result, status: "failed" };
     return { ...result, output: joinLines(result.output, UNKNOWN_OUTCOME.output) };
   };
   const { status, output, citations } = await whileChecking(check, run).catch(
     (error: unknown): Outcome => {
       if (!signal.aborted)
         log.error({ callId: id, error: errorOutline(error) }, "A tool failed unexpectedly");
-      if (!stop.signal.aborted) return interruptedOutcome(action.subject);
+      if (!stop.signal.aborted) return interruptedOutcome(action.subject, part);
       const output = `Cancelled: ${stop.signal.reason} while this ran, so it may have done part of its work.`;
       return { status: "cancelled", output };
     },
@@ -124,7 +137,7 @@ async function perform(
     status,
     output: joinLines(kept.text(), bounded(ending)),
     citations,
-    ...(whole.length > MIN_EXCERPT_LENGTH && { whole }),
+    ...(whole.length > MIN_EXCERPT_LENGTH && part !== "check" && { whole }),
   };
 }
 

@@ -29,7 +29,7 @@ export type Tool = {
   /** Its output is the company's own instructions. Any other tool's is marked to the model as untrusted. */
   trusted?: boolean;
   /** Just before a call runs, brings the stored definition up to date, so that a change voids its approval. */
-  refresh?(signal: AbortSignal): Promise<void>;
+  refresh?(signal: AbortSignal, input: JsonObject): Promise<void>;
   /** Validates and describes, changing nothing. Throws `InvalidInput`. Accepts its own action's input. */
   prepare(input: JsonObject): Promise<Action>;
   run(action: Action, run: Run): Promise<Result>;

@@ -2,7 +2,7 @@ import type { Output } from "../../core/api/client.ts";
 import type { policyRoutes } from "../../core/api/policy.ts";
 import { Refusal } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
-import { judge } from "../../core/policy/judge.ts";
+import { denyIfNeverOpen, judge } from "../../core/policy/judge.ts";
 import { findWarnings } from "../../core/policy/warnings.ts";
 import { listAccounts } from "../../db/people.ts";
 import {
@@ -64,7 +64,7 @@ export function policyHandlers(services: Services): Handlers<typeof policyRoutes
       const subject = (await listTools()).some(({ name }) => name === tool)
         ? (await describeCall(tool, input)).action.subject
         : { tool, input };
-      return judge(policy, subject, { role, channel });
+      return denyIfNeverOpen(judge(policy, subject, { role, channel }), new Date());
     },
 
     getFreeze: async () => (await readGate(db)).freeze,

@@ -18,6 +18,7 @@ export const OUTCOMES: Record<OutcomeStatus, [Style, string]> = {
   stale: ["yellow", "✗ stale"],
   cancelled: ["yellow", "✗ cancelled"],
   unknown: [["bold", "inverse", "yellow"], " ? OUTCOME UNKNOWN: check before running it again "],
+  deferred: ["dim", "… will run later"],
 };
 
 const OUTPUT: Marks = { first: ["dim", "│ "], next: ["dim", "│ "], wrapped: ["dim", "┆ "] };

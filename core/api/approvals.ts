@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { Approval, ApprovalStatus } from "../approvals.ts";
 import { UnknownOutcome } from "../calls.ts";
+import { Guard } from "../guards.ts";
 import { JsonObject } from "../json.ts";
+import { SleepingCall } from "../sleeping.ts";
 import { ById, CallId, Empty, Page, Paging, type Routes } from "./route.ts";
 
 export const Decision = z.object({
@@ -9,8 +11,19 @@ export const Decision = z.object({
   /** The digest of the action that the person was shown. */
   digest: z.string().max(128),
   reason: z.string().trim().max(2000).optional(),
+  /** Approves it for this time, and not for now. */
+  runAt: z.iso
+    .datetime({
+      offset: true,
+      error: "Expected a time with its offset, as in 2030-01-31T22:00:00+01:00",
+    })
+    .optional(),
 });
 export type Decision = z.infer<typeof Decision>;
+
+/** `mayStop` also says whether this person may dismiss it. */
+const SeenGuard = Guard.extend({ mayStop: z.boolean() });
+export type SeenGuard = z.infer<typeof SeenGuard>;
 
 export const approvalRoutes = {
   listApprovals: {
@@ -25,7 +38,7 @@ export const approvalRoutes = {
     method: "GET",
     path: "/api/approvals/events",
     summary:
-      'Server-sent events: {"type":"inbox.changed"} at once, then whenever approvals, unknown outcomes or the freeze may have changed',
+      'Server-sent events: {"type":"inbox.changed"} at once, then whenever approvals, sleeping calls, guards, unknown outcomes or the freeze may have changed',
     access: "person",
   },
   getApproval: {
@@ -55,6 +68,60 @@ export const approvalRoutes = {
     params: ById,
     body: z.object({ digest: Decision.shape.digest, input: JsonObject }),
     response: Approval,
+  },
+  listSleepingCalls: {
+    method: "GET",
+    path: "/api/sleeping-calls",
+    summary: "List the calls that wait for their time or their window, newest first",
+    access: "person",
+    query: Paging,
+    response: Page(SleepingCall).extend({ total: z.number() }),
+  },
+  revokeSleepingCall: {
+    method: "POST",
+    path: "/api/sleeping-calls/:callId/revoke",
+    summary:
+      "End a sleeping call, so that it never runs. Its requester, those who may decide it and admins may. 409 if it no longer sleeps",
+    access: "person",
+    params: z.object({ callId: CallId }),
+    body: z.object({ reason: Decision.shape.reason }),
+    response: Empty,
+  },
+  listGuards: {
+    method: "GET",
+    path: "/api/guards",
+    summary:
+      "List the guarded changes that are under way or need a person, newest first. `troubled` counts the latter",
+    access: "person",
+    query: Paging,
+    response: Page(SeenGuard).extend({ total: z.number(), troubled: z.number() }),
+  },
+  getGuard: {
+    method: "GET",
+    path: "/api/guards/:id",
+    summary: "Describe a guarded change",
+    access: "person",
+    params: ById,
+    response: SeenGuard,
+  },
+  stopGuard: {
+    method: "POST",
+    path: "/api/guards/:id/stop",
+    summary:
+      "Keep the change as it is: no further check, and no undo. Its requester, those who may decide it and admins may. 409 if it has ended",
+    access: "person",
+    params: ById,
+    body: Empty,
+    response: SeenGuard,
+  },
+  dismissGuard: {
+    method: "POST",
+    path: "/api/guards/:id/dismiss",
+    summary: "Take a guarded change that needed a person out of the inbox",
+    access: "person",
+    params: ById,
+    body: Empty,
+    response: SeenGuard,
   },
   listUnknownOutcomes: {
     method: "GET",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PART_LABELS, PARTS, type PartName } from "../guards.ts";
 import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import type { Channel, Role } from "../people.ts";
 import { excerpt, revealed } from "../text.ts";
@@ -14,6 +15,7 @@ import { matchesPattern, matchesTool } from "./patterns.ts";
 import { allRules } from "./presets.ts";
 import { basicRequirement, impliesBasic, Requirement, requirementOf } from "./requirements.ts";
 import { durationSeconds, type Policy, type Rule, ruleName } from "./rules.ts";
+import { areOpen, describeWindows, nextOpening, Window } from "./windows.ts";
 
 /** An action as policy sees it. */
 export type Subject = {
@@ -31,6 +33,8 @@ export type Subject = {
   repeatable?: boolean;
   /** One of Rove's own tools that changes nothing. Only a deny rule can stop it. */
   readOnly?: boolean;
+  /** A guarded change's calls, each of which is judged as though it were made alone. */
+  parts?: Record<PartName, Subject>;
 };
 
 export type Requester = { role: Role; channel: Channel };
@@ -44,6 +48,8 @@ export const Verdict = z.object({
   requirements: z.array(Requirement),
   /** The shortest deadline among the rules that set one. */
   expiresInSeconds: z.number().optional(),
+  /** It may start only while all of these are open. */
+  windows: z.array(Window).optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
@@ -57,14 +63,14 @@ function valuesAt(value: Json | undefined, path: string[]): (Json | undefined)[]
 }
 
 /** To allow, every item of a list must match. To ask or deny, one is enough. */
-function matchesInput({ input = {}, decision }: Rule, given: JsonObject): boolean {
+function matchesInput({ input = {} }: Rule, given: JsonObject, toAllow: boolean): boolean {
   return Object.entries(input).every(([path, patterns]) => {
     const fits = (value: Json | undefined): boolean =>
       value !== undefined &&
       typeof value !== "object" &&
       patterns.some((pattern) => matchesPattern(String(pattern), String(value)));
     const values = valuesAt(given, path.split("."));
-    return decision === "allow" ? values.every(fits) : values.some(fits);
+    return toAllow ? values.every(fits) : values.some(fits);
   });
 }
 
@@ -73,11 +79,11 @@ function isFor({ roles, channels }: Rule, { role, channel }: Requester): boolean
 }
 
 /** Everything but the command's words and the people. */
-function applies(rule: Rule, subject: Subject): boolean {
+function applies(rule: Rule, subject: Subject, toAllow: boolean): boolean {
   return (
     matchesTool(rule, subject.tool) &&
     (!rule.command || subject.shell !== undefined) &&
-    matchesInput(rule, subject.input)
+    matchesInput(rule, subject.input, toAllow)
   );
 }
 
@@ -134,19 +140,86 @@ export function judge(
   subject: Subject,
   ...authors: [Requester, ...Requester[]]
 ): Verdict {
+  const { parts } = subject;
+  const verdict = parts
+    ? judgeParts(policy, subject, parts, authors)
+    : judgeAlone(policy, subject, authors);
+  if (!verdict.windows) return verdict;
+  return { ...verdict, explanation: `${verdict.explanation} ${describeWindows(verdict.windows)}` };
+}
+
+/** Such a call would sleep for ever. */
+export function denyIfNeverOpen(verdict: Verdict, now: Date): Verdict {
+  const { windows = [] } = verdict;
+  if (windows.length < 2 || areOpen(windows, now) || nextOpening(windows, now)) return verdict;
+  const rule = [...new Set(windows.map(({ rule }) => rule))].join("; ");
+  const explanation = `The windows of the rules "${rule}" are never open together.`;
+  return { decision: "deny", rule, explanation, requirements: [] };
+}
+
+function unique<T>(values: T[]): T[] {
+  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
+}
+
+/** One denial denies, and all that the parts ask for adds up. The whole needs no rule of its own, but obeys any. */
+function judgeParts(
+  policy: Policy,
+  { tool, input }: Subject,
+  parts: Record<PartName, Subject>,
+  authors: Requester[],
+): Verdict {
+  const lenient: Policy = { ...policy, rules: [...policy.rules, { tool, decision: "allow" }] };
+  const whole = judgeAlone(lenient, { tool, input }, authors);
+  const own = PARTS.map((name) => {
+    const verdict = judgeAlone(policy, parts[name], authors);
+    return { ...verdict, explanation: `${PART_LABELS[name]}: ${verdict.explanation}` };
+  });
+  const verdicts = whole.decision === "allow" ? own : [whole, ...own];
+  const denying = verdicts.find(({ decision }) => decision === "deny");
+  if (denying) return denying;
+
+  const requirements = unique(verdicts.flatMap((each) => each.requirements));
+  // Or a model could have anything that a rule allows run outside its window, by calling it an undo.
+  const mayOutlast = own.slice(1).some(({ decision, windows }) => decision === "allow" && windows);
+  const outlasting =
+    mayOutlast && !requirements.some(impliesBasic) ? [basicRequirement("window", OUTLASTS)] : [];
+  requirements.push(...outlasting);
+  const asks = requirements.length > 0;
+  const deciding = verdicts.filter(({ decision }) => !asks || decision === "ask");
+  const deadlines = verdicts.flatMap(({ expiresInSeconds }) => expiresInSeconds ?? []);
+  const windows = unique([whole, ...own].flatMap(({ windows = [] }) => windows));
+  return {
+    decision: asks ? "ask" : "allow",
+    rule: unique(deciding.flatMap(({ rule }) => rule ?? [])).join("; ") || undefined,
+    explanation: [
+      ...deciding.map(({ explanation }) => explanation),
+      ...outlasting.map(() => OUTLASTS),
+    ].join(" "),
+    requirements,
+    expiresInSeconds: deadlines.length > 0 ? Math.min(...deadlines) : undefined,
+    ...(windows.length > 0 && { windows }),
+  };
+}
+
+const OUTLASTS = "Its check or its undo may run after the window has closed.";
+
+function judgeAlone(policy: Policy, subject: Subject, authors: Requester[]): Verdict {
   const rules = allRules(policy)
-    .filter((rule) => applies(rule, subject) && authors.some((author) => isFor(rule, author)))
+    .filter(
+      (rule) => applies(rule, subject, false) && authors.some((author) => isFor(rule, author)),
+    )
     .map((rule) => ({ rule, key: ruleName(rule) + JSON.stringify(rule) }))
     .sort((a, b) => (a.key < b.key ? -1 : 1))
     .map(({ rule }) => rule);
   const commands = distinct(subject.shell?.commands ?? []);
   const possible = [...commands, ...distinct(subject.shell?.suspected ?? [])];
   // A command that cannot be read must not be a way round a rule that needs more people, so ask rules guess.
-  const caught = (decision: "ask" | "deny"): Rule[] =>
+  const caught = (decision: Rule["decision"]): Rule[] =>
     rules.filter(
       (rule) =>
         rule.decision === decision &&
-        (!rule.command || possible.some((each) => catches(rule, each, decision === "ask"))),
+        (decision !== "allow" || rule.window) &&
+        (!rule.command || possible.some((each) => catches(rule, each, decision !== "deny"))),
     );
 
   const denying = caught("deny");
@@ -166,7 +239,14 @@ export function judge(
     };
 
   const asking = caught("ask");
-  const allowing = subject.needsPerson ? [] : rules.filter(({ decision }) => decision === "allow");
+  // A window restricts, so even an allow rule's holds for all that the rule might catch.
+  const windows = [...asking, ...caught("allow")].flatMap((rule) =>
+    rule.window ? { rule: ruleName(rule), ...rule.window } : [],
+  );
+  const timing = windows.length > 0 && { windows };
+  const allowing = rules.filter(
+    (rule) => rule.decision === "allow" && !subject.needsPerson && applies(rule, subject, true),
+  );
   const permitting = [...allowing, ...asking].filter(
     (rule) =>
       authors.every((author) => isFor(rule, author)) &&
@@ -179,6 +259,7 @@ export function judge(
       rule: names(covering),
       explanation: quote("Allowed", covering),
       requirements: [],
+      ...timing,
     };
   }
 
@@ -194,13 +275,12 @@ export function judge(
     explanation: asking.length > 0 || !gap ? quote("Approval is required", asking) : gap,
     requirements: [...asked, ...ownRequirements(subject, gap)],
     expiresInSeconds: deadlines.length > 0 ? Math.min(...deadlines) : undefined,
+    ...timing,
   };
 }
 
 function distinct(commands: Words[]): Command[] {
-  return [...new Map(commands.map((words) => [JSON.stringify(words), words])).values()].map(
-    toCommand,
-  );
+  return unique(commands).map(toCommand);
 }
 
 /** What Rove itself requires of an action that asks. `gap` says what the rules leave uncovered. */

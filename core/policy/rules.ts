@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Channel, Role } from "../people.ts";
 import { matchesTool } from "./patterns.ts";
+import { DAYS, type Day } from "./windows.ts";
 
 const UNIT_SECONDS = { s: 1, m: 60, h: 3600, d: 86_400 };
 const MAX_SECONDS = 365 * UNIT_SECONDS.d;
@@ -97,6 +98,70 @@ const Value = z.union(
   "Expected text, a number, true or false",
 );
 
+const DAY_NAMES = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const DAYS_HELP = "Expected days such as [mon, wed], or a range such as mon-fri";
+
+/** A day's name, cut as short as three letters, or a range of them. */
+function daysIn(text: string): Day[] {
+  const ends = text
+    .toLowerCase()
+    .split(/[-–]/)
+    .map((end) => end.trim());
+  const [first = -1, last = first] = ends.map((end) =>
+    DAY_NAMES.findIndex((name) => end.length >= 3 && name.startsWith(end)),
+  );
+  if (first < 0 || last < 0 || ends.length > 2) return [];
+  return DAYS.filter((_, day) => (day - first + 7) % 7 <= (last - first + 7) % 7);
+}
+
+const Days = list(z.string(DAYS_HELP))
+  .transform((texts) => texts.flatMap((text) => text.split(",")).map(daysIn))
+  .refine((ranges) => ranges.every(({ length }) => length > 0), DAYS_HELP)
+  .transform((ranges) => DAYS.filter((day) => ranges.flat().includes(day)));
+
+const TIME_HELP = "Expected a time on the 24-hour clock, such as 22:00";
+
+const Time = z
+  .string(TIME_HELP)
+  .trim()
+  .regex(/^(([01]?\d|2[0-3]):[0-5]\d|24:00)$/, TIME_HELP)
+  .overwrite((text) => text.padStart(5, "0"));
+
+/** Intl takes abbreviations too, but its BST is in Bangladesh. */
+function isTimeZone(name: string): boolean {
+  try {
+    new Intl.DateTimeFormat("en", { timeZone: name });
+    return /\/|^utc$/i.test(name);
+  } catch {
+    return false;
+  }
+}
+
+export const RuleWindow = z
+  .strictObject(
+    {
+      days: Days.optional(),
+      from: Time.refine((time) => time !== "24:00", "Write 00:00 for the start of a day"),
+      to: Time.overwrite((time) => (time === "00:00" ? "24:00" : time)),
+      timeZone: z
+        .string()
+        .trim()
+        .max(100)
+        .refine(isTimeZone, {
+          error: ({ input }) =>
+            `"${input}" is not a time zone. Expected UTC or a name such as Europe/Berlin`,
+        }),
+    },
+    {
+      error: ({ code }) =>
+        code === "invalid_type" ? "Expected from, to, timeZone and perhaps days" : undefined,
+    },
+  )
+  .refine(({ from, to }) => from !== to, {
+    path: ["to"],
+    message: "This is the same as from. For a whole day, write from 00:00 to 24:00",
+  });
+
 const ASK_ONLY = ["approvals", "approvers", "selfApproval", "expiresIn", "remind"] as const;
 
 export const Rule = z
@@ -116,6 +181,7 @@ export const Rule = z
     selfApproval: z.boolean().optional(),
     expiresIn: Duration.optional(),
     remind: list(Reminder).optional(),
+    window: RuleWindow.optional(),
   })
   .superRefine((rule, context) => {
     const refuse = (field: string, message: string): void =>
@@ -124,6 +190,8 @@ export const Rule = z
       if (rule.decision !== "ask" && rule[field] !== undefined)
         refuse(field, "Only an ask rule takes this");
     }
+    if (rule.decision === "deny" && rule.window)
+      refuse("window", "Only an allow or ask rule takes this. It says when a call may start");
     if (rule.exact && !rule.command) refuse("exact", "This needs command words");
     if (rule.decision === "allow" && rule.input?.command && matchesTool(rule, "run_command")) {
       refuse(

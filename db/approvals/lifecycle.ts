@@ -5,11 +5,12 @@ import {
   isSatisfied,
   refusedOutcome,
 } from "../../core/approvals.ts";
-import type { Action } from "../../core/calls.ts";
+import { type Action, CANCELLED_OUTCOME } from "../../core/calls.ts";
 import type { TurnRef } from "../../core/conversations.ts";
 import type { Actor } from "../../core/people.ts";
 import { escalate, type Requirement, rulesOf } from "../../core/policy/requirements.ts";
 import type { Policy } from "../../core/policy/rules.ts";
+import type { Window } from "../../core/policy/windows.ts";
 import type { NewEntry } from "../audit/chain.ts";
 import { finishCall, listOpenCalls } from "../calls.ts";
 import { underLock } from "../conversations.ts";
@@ -69,10 +70,13 @@ export async function requestApproval(
     action: Action;
     digest: string;
     requirements: Requirement[];
+    windows: Window[];
     expiresInSeconds: number;
+    askedAgainBecause?: string;
   },
 ): Promise<void> {
-  const { callId, digest, action, requirements, expiresInSeconds } = request;
+  const { callId, digest, action, requirements, windows, expiresInSeconds, askedAgainBecause } =
+    request;
   const { summary, warning } = action;
   const { id } = await tx
     .insertInto("approvals")
@@ -81,6 +85,8 @@ export async function requestApproval(
       digest,
       summary,
       warning,
+      askedAgainBecause,
+      windows: JSON.stringify(windows),
       ...requirementColumns(requirements, 0),
       expiresAt: secondsFromNow(expiresInSeconds),
     })
@@ -122,7 +128,7 @@ export async function settleIfSatisfied(tx: Tx, row: ApprovalRow): Promise<Appro
   });
 }
 
-/** What has changed under a waiting approval: its requirements, or a voter's authority. */
+/** What has changed under a waiting approval: its requirements, its windows, or a voter's authority. */
 function findDrift(
   row: ApprovalRow,
   policy: Policy,
@@ -130,7 +136,9 @@ function findDrift(
   const current = underPolicy(row, policy);
   const counted = toApproval(current).votes.map(({ by }) => by.id);
   const voidVotes = row.votes.filter(({ id }) => !counted.includes(id));
-  const same = JSON.stringify(current.requirements) === JSON.stringify(row.requirements);
+  const termsOf = ({ requirements, windows }: ApprovalRow): string =>
+    JSON.stringify([requirements, windows]);
+  const same = termsOf(current) === termsOf(row);
   return same && voidVotes.length === 0 ? undefined : { current, voidVotes };
 }
 
@@ -145,7 +153,10 @@ export async function review(tx: Tx, id: string): Promise<ApprovalRow> {
   const drift = findDrift(row, (await readGate(tx)).policy);
   if (!drift) return row;
   const { current, voidVotes } = drift;
-  await updateApproval(tx, id, requirementColumns(current.requirements, row.remindedSeconds));
+  await updateApproval(tx, id, {
+    ...requirementColumns(current.requirements, row.remindedSeconds),
+    windows: JSON.stringify(current.windows),
+  });
   await voidVotesOf(tx, current, voidVotes, "The voter's authority has ended");
   if (!(await settleIfSatisfied(tx, current))) await announce(tx, id);
   return readRow(tx, id);
@@ -157,13 +168,17 @@ export async function voidVotesOf(
   votes: ApprovalRow["votes"],
   cause: string,
 ): Promise<void> {
-  for (const { id, email } of votes) {
+  for (const { id, email, missed } of votes) {
     await tx
       .deleteFrom("votes")
       .where("approvalId", "=", row.id)
       .where("personId", "=", id)
       .execute();
-    tx.audit({ kind: "vote.voided", ...about(row), details: { voter: email, cause } });
+    tx.audit({
+      kind: "vote.voided",
+      ...about(row),
+      details: { voter: email, cause: missed ? "The time that it was for has passed" : cause },
+    });
   }
 }
 
@@ -235,6 +250,9 @@ export async function withdrawApprovals(tx: Tx, { turnId }: TurnRef): Promise<st
   const withdrawn: string[] = [];
   for (const { approvalId } of await listOpenCalls(tx, turnId)) {
     const row = approvalId ? await readRow(tx, approvalId) : undefined;
+    // Its cards would go on saying that it sleeps.
+    if (row?.runAt && (await finishCall(tx, row.callId, "waiting", CANCELLED_OUTCOME)))
+      await announce(tx, row.id);
     if (row?.status !== "pending") continue;
     await settle(tx, row, "cancelled");
     withdrawn.push(row.id);

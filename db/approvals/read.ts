@@ -5,16 +5,36 @@ import type { Channel, Person } from "../../core/people.ts";
 import { judge, type Subject } from "../../core/policy/judge.ts";
 import { countsFor, escalate, type Requirement } from "../../core/policy/requirements.ts";
 import type { Policy } from "../../core/policy/rules.ts";
-import { type Db, now, toPage } from "../database.ts";
+import { GRACE_MINUTES } from "../../core/sleeping.ts";
+import { type Db, now, secondsFromNow, toPage } from "../database.ts";
 import type { Tables } from "../tables.ts";
+import { isRepeat, windowsOf } from "../verdicts.ts";
 
-/** A vote, with its voter as they are now. It has `lapsed` if they were deactivated after casting it. */
-type StoredVote = Person & { channel: Channel; reason: string | null; at: string; lapsed: boolean };
+/** A vote, with its voter as they are now. */
+type StoredVote = Person & {
+  channel: Channel;
+  reason: string | null;
+  at: string;
+  runAt: string | null;
+  /** They were deactivated after casting it. */
+  lapsed: boolean;
+  /** Its time went by while the request waited for other votes. */
+  missed: boolean;
+};
 
 export type ApprovalRow = Selectable<Tables["approvals"]> &
   Pick<
     Selectable<Tables["calls"]>,
-    "conversationId" | "turnId" | "tool" | "input" | "requesterId" | "channel" | "rule" | "happened"
+    | "conversationId"
+    | "turnId"
+    | "tool"
+    | "input"
+    | "requesterId"
+    | "channel"
+    | "rule"
+    | "happened"
+    | "runAt"
+    | "part"
   > & {
     subject: Subject;
     callStatus: Tables["calls"]["status"];
@@ -35,14 +55,21 @@ type Filter = Partial<Paging> & {
 };
 
 /** Admins and approvers see every request. Members see their own, and those that they may decide. */
-function visibleTo(viewer: Person | undefined): RawBuilder<boolean> {
+export function visibleTo(viewer: Person | undefined): RawBuilder<boolean> {
   if (viewer?.role !== "member") return sql`true`;
   return sql`(calls.requester_id = ${viewer.id} or approvals.audience && ${[viewer.role, viewer.email]})`;
 }
 
+/** Who may revoke a sleeping call or stop a guard, as SQL over `calls` and the approval that it may have. */
+export function mayEnd({ id, role, email }: Person): RawBuilder<boolean> {
+  if (role === "admin") return sql`true`;
+  return sql`(calls.requester_id = ${id} or coalesce(approvals.audience, '{approver}') && ${[role, email]})`;
+}
+
 const votes = sql<StoredVote[]>`coalesce((
   select json_agg(vote order by at) from (
-    select id, name, email, role, votes.channel, votes.reason, votes.created_at as at,
+    select id, name, email, role, votes.channel, votes.reason, votes.created_at as at, votes.run_at as "runAt",
+      coalesce(approvals.status = 'pending' and votes.run_at < ${secondsFromNow(-GRACE_MINUTES * 60)}, false) as missed,
       not active or coalesce(deactivated_at > votes.created_at, false) as lapsed
     from votes join people on people.id = votes.person_id where approval_id = approvals.id
   ) vote), '[]')`;
@@ -61,7 +88,11 @@ export async function readRows(
     .innerJoin("calls", "calls.id", "approvals.callId")
     .innerJoin("people as requester", "requester.id", "calls.requesterId")
     .leftJoin("people as decider", "decider.id", "approvals.decidedBy")
-    .selectAll("approvals")
+    // By name, since a statement with a * is not prepared.
+    .select(["approvals.id", "approvals.position", "approvals.digest", "approvals.status"])
+    .select(["approvals.createdAt", "callId", "summary", "warning", "requirements", "audience"])
+    .select(["windows", "editors", "askedAt", "remindedSeconds", "expiresAt", "settledAt"])
+    .select(["decidedBy", "decidedThrough", "reason", "staleBecause", "askedAgainBecause"])
     .select([
       "conversationId",
       "turnId",
@@ -72,6 +103,8 @@ export async function readRows(
       "channel",
       "rule",
       "happened",
+      "runAt",
+      "part",
     ])
     .select(["calls.status as callStatus", "decider.name as deciderName"])
     .select(["requester.name as requesterName", "requester.role as requesterRole"])
@@ -87,13 +120,17 @@ export async function readRows(
 
 /** The row as the policy now in force would have it. A request that no longer asks keeps its requirements. */
 export function underPolicy(row: ApprovalRow, policy: Policy): ApprovalRow {
-  const { decision, requirements } = judge(
+  const verdict = judge(
     policy,
     row.subject,
     { role: row.requesterRole, channel: row.channel },
     ...row.editors,
   );
-  return decision === "ask" ? { ...row, requirements } : row;
+  const windows = windowsOf(verdict, row.part, row.editors.length > 0);
+  if (verdict.decision !== "ask") return { ...row, windows };
+  // Policy alone cannot tell that a part which it allows repeats an unknown outcome.
+  const kept = row.requirements.filter((each) => row.subject.parts && isRepeat(each));
+  return { ...row, windows, requirements: [...verdict.requirements, ...kept] };
 }
 
 /** Counts the votes. While the call can still run, only voters who have the authority now are counted. */
@@ -104,12 +141,14 @@ export function toApproval(row: ApprovalRow): Approval {
   const requester = { id: row.requesterId, name: row.requesterName };
   const counts = (requirement: Requirement, vote: StoredVote): boolean =>
     !vote.lapsed &&
+    !vote.missed &&
     countsFor(requirement, vote, authorIds({ requester, editors, aliases: row.aliases }));
   const requirements = row.requirements.map((each) => escalate(each, remindedSeconds));
   const isOpen = callStatus === "waiting";
   const counted = row.votes.filter(
     (vote) => !isOpen || requirements.some((each) => counts(each, vote)),
   );
+  const runAt = counted.find((vote) => vote.runAt)?.runAt;
   return {
     ...{
       id,
@@ -128,6 +167,10 @@ export function toApproval(row: ApprovalRow): Approval {
     ...(row.unlisted && { unlisted: true }),
     warning: row.warning ?? undefined,
     staleBecause: row.staleBecause ?? undefined,
+    ...(row.windows.length > 0 && { windows: row.windows }),
+    ...(runAt && { runAt: new Date(runAt).toISOString() }),
+    ...(isOpen && row.runAt && { asleepUntil: row.runAt.toISOString() }),
+    ...(row.askedAgainBecause && { askedAgainBecause: row.askedAgainBecause }),
     createdAt: row.createdAt.toISOString(),
     expiresAt: row.expiresAt.toISOString(),
     remindedAt:

@@ -17,10 +17,12 @@ export async function voidApprovals(
   const pending = await db
     .selectFrom("approvals")
     .innerJoin("calls", "calls.id", "approvals.callId")
-    .select(["approvals.id", "conversationId", "tool"])
+    .select(["approvals.id", "conversationId", "tool", "subject"])
     .where("approvals.status", "=", "pending")
     .execute();
-  const outdated = pending.filter(({ tool }) => hasChanged(tool));
+  const outdated = pending.filter(({ tool, subject }) =>
+    [{ tool }, ...Object.values(subject?.parts ?? {})].some((each) => hasChanged(each.tool)),
+  );
   for (const { id, conversationId } of outdated) {
     await underLock(db, conversationId, async (tx) => {
       const row = await readRow(tx, id);

@@ -11,6 +11,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { Caller, Person } from "../../core/people.ts";
 import { ownRequirements } from "../../core/policy/judge.ts";
 import { rulesOf } from "../../core/policy/requirements.ts";
+import { whyNotAt } from "../../core/sleeping.ts";
 import { underLock } from "../conversations.ts";
 import { type Db, now, secondsFromNow, type Tx } from "../database.ts";
 import { holdPerson } from "../people.ts";
@@ -87,7 +88,7 @@ export function castVote(
   db: Db,
   by: Caller,
   target: Target,
-  { decision, digest, reason: given }: Decision,
+  { decision, digest, reason: given, runAt: asked }: Decision,
 ): Promise<Approval | Refusal> {
   const reason = given || null;
   async function act(tx: Tx, row: ApprovalRow): Promise<Approval | Refusal> {
@@ -98,11 +99,16 @@ export function castVote(
         "All tools are frozen. Approve this once an admin has lifted the freeze.",
       );
     }
+    const approval = toApproval(row);
+    const time = decision === "approve" ? (asked ?? approval.runAt) : undefined;
+    const runAt = time ? new Date(time) : undefined;
+    const objection = runAt && whyNotAt(runAt, approval, row.now);
+    if (objection) return new Refusal(400, `runAt: ${objection}`);
     tx.audit({
       kind: "vote.cast",
       by,
       ...about(row),
-      details: { decision },
+      details: { decision, ...(runAt && { runAt: runAt.toISOString() }) },
       content: { digest, reason: reason ?? undefined },
     });
     const own = { approvalId: row.id, personId: by.id };
@@ -115,7 +121,7 @@ export function castVote(
     }
     await tx
       .insertInto("votes")
-      .values({ ...own, channel: by.channel, reason })
+      .values({ ...own, channel: by.channel, reason, runAt })
       .execute();
     return (await settleIfSatisfied(tx, await readRow(tx, row.id))) ?? announce(tx, row.id);
   }
@@ -148,7 +154,7 @@ export function editAction(
       ...row.editors.filter(({ id }) => id !== by.id),
       { id: by.id, name: by.name, role: by.role, channel: by.channel },
     ];
-    const verdict = await judgeCall(tx, gate, { ...row, subject, editors });
+    const verdict = await judgeCall(tx, gate, { ...row, subject, editors, isEdited: true });
     if (verdict.decision === "deny")
       return new Refusal(400, `The edit was not saved. ${verdict.explanation}`);
     // An edit is not a yes, so even an action that a rule allows waits for one.
@@ -175,6 +181,7 @@ export function editAction(
     await updateApproval(tx, row.id, {
       ...{ digest, summary, warning, ...requirementColumns(requirements, 0) },
       editors: JSON.stringify(editors),
+      windows: JSON.stringify(verdict.windows ?? []),
       askedAt: now,
       remindedSeconds: 0,
       expiresAt: secondsFromNow(verdict.expiresInSeconds ?? edit.defaultSeconds),

@@ -8,6 +8,7 @@ import { readRow } from "../approvals/read.ts";
 import { finishCall, listOpenCalls } from "../calls.ts";
 import { underLock } from "../conversations.ts";
 import { type Db, now, type Tx } from "../database.ts";
+import { abandonRestoredGuard } from "../guards/standing.ts";
 import { beginSweep } from "../retention/sweeps.ts";
 import { settleRestoredSchedules } from "../schedules/restored.ts";
 import { finishTurn } from "../turns.ts";
@@ -23,6 +24,18 @@ const OUTCOME: Outcome = {
   status: "unknown",
   output: `${RESTORED} that was taken before this call had ended, and perhaps before it began.\n${UNKNOWN_OUTCOME.output}`,
 };
+
+/** A sleeping call whose time is still to come cannot have run, but it may have been revoked. */
+async function cancelIfNotYetDue(tx: Tx, { turnId }: TurnRef): Promise<void> {
+  const early = await tx
+    .selectFrom("calls")
+    .select("id")
+    .where("turnId", "=", turnId)
+    .where("runAt", ">", now)
+    .executeTakeFirst();
+  const output = `Not run: ${RESTORED}. Ask again if it is still needed.`;
+  if (early) await finishCall(tx, early.id, "waiting", { status: "cancelled", output });
+}
 
 /** Ends a turn and those in line behind it. */
 async function endTurns(tx: Tx, first: TurnRef, settled: Settled): Promise<void> {
@@ -47,7 +60,7 @@ export async function settleRestored(
 ): Promise<Settled> {
   await sql`analyze`.execute(db);
   const settled = { turns: 0, calls: 0, messages: 0, posts: 0 };
-  for (const turn of await listRunningTurns(db)) {
+  for (const turn of await listRunningTurns(db, { parkedToo: true })) {
     signal.throwIfAborted();
     await underLock(db, turn.conversationId, async (tx) => {
       const { updatedAt } = await tx
@@ -55,6 +68,8 @@ export async function settleRestored(
         .select("updatedAt")
         .where("id", "=", turn.conversationId)
         .executeTakeFirstOrThrow();
+      await abandonRestoredGuard(tx, turn.turnId);
+      await cancelIfNotYetDue(tx, turn);
       await endTurns(tx, turn, settled);
       // A restore is no activity, and must not put off a conversation's expiry.
       await tx

@@ -29,6 +29,7 @@ const CALLS: Record<CallStatus, { label: string; tone: Tone }> = {
   stale: { label: "Void", tone: "neutral" },
   cancelled: { label: "Stopped", tone: "neutral" },
   unknown: { label: "Outcome unknown", tone: "warn" },
+  deferred: { label: "Runs later", tone: "accent" },
 };
 
 type CallProps = { status: CallStatus; happened?: boolean | undefined };

@@ -1,6 +1,7 @@
 import type { AuditEntry, AuditKind } from "../../core/audit.ts";
 import { isJsonObject, type Json } from "../../core/json.ts";
 import { describeApprovers } from "../../core/policy/requirements.ts";
+import { describeMoment } from "../../core/policy/windows.ts";
 import { excerpt, revealed } from "../../core/text.ts";
 
 function show(value: Json | undefined): string {
@@ -15,6 +16,8 @@ const VERDICTS: Record<string, string> = {
   ask: "needed approval",
   deny: "blocked",
   invalid: "refused as invalid",
+  check: "is the check of a guarded change",
+  undo: "is the undo of a guarded change",
 };
 
 const ENDINGS: Record<string, string> = {
@@ -24,6 +27,7 @@ const ENDINGS: Record<string, string> = {
   expired: "expired, and did not run",
   stale: "became void, and did not run",
   cancelled: "was stopped",
+  deferred: "was put off until later",
   unknown: "was interrupted, so its outcome is unknown",
 };
 
@@ -33,6 +37,18 @@ const SETTLEMENTS: Record<string, string> = {
   expired: "expired",
   cancelled: "was withdrawn",
   stale: "became void",
+};
+
+const GUARDS: Record<string, string> = {
+  changing: "began",
+  checking: "was made, and its checks began",
+  undoing: "failed a check, and awaits its undo",
+  kept: "passed its checks, and was kept",
+  undone: "was undone",
+  failed: "failed, so nothing was checked or undone",
+  stopped: "was stopped",
+  abandoned: "was left unchecked",
+  "not-undone": "failed a check, and was not undone",
 };
 
 const MEANS: Record<string, string> = {
@@ -79,13 +95,30 @@ export const KINDS: Record<AuditKind, [label: string, say: (words: Words) => str
         ? `${who} said that an interrupted call ${is.happened ? "happened" : "did not happen"}`
         : `A late result showed that ${who}'s call ${ENDINGS[fact("status")]}`,
   ],
+  "call.sleeping": [
+    "Call put off",
+    ({ who, fact }) => `${who}'s call was set to run on ${describeMoment(fact("runAt"))}`,
+  ],
+  "call.revoked": ["Call revoked", ({ who }) => `${who} revoked a sleeping call`],
+  "guard.changed": [
+    "Guarded changes",
+    ({ who, fact, is }) =>
+      is.dismissed
+        ? `${who} dismissed a guarded change that needed a person`
+        : `A guarded change ${GUARDS[fact("status")]}${is.status === "stopped" && who !== "Rove" ? ` by ${who}` : ""}`,
+  ],
+  "approval.renewed": ["Asked again", () => "A call that had been allowed was put to people again"],
   "approval.edited": ["Request edited", ({ who }) => `${who} edited a request`],
   "approval.reminded": [
     "Reminder",
     ({ is }) => `A reminder called on ${describeApprovers(approvers(is))}`,
   ],
   "approval.settled": ["Request settled", ({ fact }) => `A request ${SETTLEMENTS[fact("status")]}`],
-  "vote.cast": ["Vote cast", ({ who, fact }) => `${who} voted to ${fact("decision")} a request`],
+  "vote.cast": [
+    "Vote cast",
+    ({ who, fact, is }) =>
+      `${who} voted to ${fact("decision")} a request${is.runAt ? `, for ${describeMoment(fact("runAt"))}` : ""}`,
+  ],
   "vote.refused": [
     "Vote refused",
     ({ who, fact }) => `${who} tried to ${fact("decision")} a request, and was refused`,

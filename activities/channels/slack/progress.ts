@@ -20,6 +20,7 @@ const STATES: Record<OutcomeStatus | "waiting" | "running", string> = {
   stale: "✗ Void",
   cancelled: "✗ Stopped",
   unknown: "? Outcome unknown",
+  deferred: "… Will run later",
 };
 
 const ENDINGS: Record<FinishReason, string> = {

@@ -29,6 +29,13 @@ const GAUGES: [keyof Gauges, name: string, help: string][] = [
     "rove_unknown_outcomes",
     "Calls that wait for a person to say whether they happened",
   ],
+  ["sleepingCalls", "rove_sleeping_calls", "Calls that wait for their time or their window"],
+  ["guards", "rove_guarded_changes", "Guarded changes that are being made, checked or undone"],
+  [
+    "troubledGuards",
+    "rove_troubled_changes",
+    "Guarded changes that were left unchecked or not undone, until dismissed",
+  ],
   ["waitingArrivals", "rove_intake_backlog", "Messages from channels that are not yet turns"],
   [
     "deliveryBacklog",
