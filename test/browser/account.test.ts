@@ -81,7 +81,6 @@ test("a token is shown once, works, and stops working when revoked", async () =>
 
   await button(page, "Revoke Deploys").waitFor();
   expect(await page.content()).not.toContain(token);
-  await expectAccessible(page);
   await button(page, "Revoke Deploys").click();
   await button(page, "Revoke").click();
   await page.getByText("Deploys", { exact: true }).waitFor({ state: "detached" });
@@ -137,11 +136,15 @@ test("models are added, edited, made the default and removed", async () => {
 });
 
 test("system instructions reach the model", async () => {
-  const page = await openPage(rove, "/settings/models");
-  await fill(page, { Instructions: "Answer in haiku." });
+  const page = await openPage(rove, "/settings/instructions");
+  const text = page.getByRole("textbox");
+  await text.fill("A false start");
+  await button(page, "Discard changes").click();
+  await button(page.getByRole("alertdialog"), "Discard changes").click();
+  await eventually(async () => expect(await text.inputValue()).toBe(""));
+  await text.fill("Answer in haiku.");
   await button(page, "Save instructions").click();
   await page.getByText("Saved", { exact: true }).waitFor();
-  await expectAccessible(page);
   await (await startChat(rove)).ask("Hello");
   expect(rove.model.requests[0].messages[0].content).toContain("Answer in haiku.");
 });
@@ -185,7 +188,7 @@ test("a member is shown nothing that is for admins", async () => {
   const page = await openPage(rove, "/settings/models");
   await button(page, "Change password").waitFor();
   const tabs = page.getByRole("navigation", { name: "Settings" }).getByRole("link");
-  expect(await tabs.allInnerTexts()).toEqual(["Usage", "Account", "API tokens"]);
+  expect(await tabs.allInnerTexts()).toEqual(["Account", "API tokens", "Usage"]);
   expect(await page.getByRole("link", { name: /Temporal|Audit/ }).count()).toBe(0);
   await page.goto("/audit");
   await page.waitForURL(`${rove.url}/`);

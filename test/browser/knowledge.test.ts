@@ -34,10 +34,10 @@ test("an admin adds documents, chooses a model, follows a result to its passage,
   await shows(main, /1 replaced.*Handbook/s);
 
   await button(page, "Choose a model").click();
-  await field(page, "Model profile").selectOption("vectors");
+  await field(page, "Use the connection of").selectOption("vectors");
   await field(page, "Embedding model").fill("wide");
   await button(page, "Test and save").click();
-  await shows(main, "Through the profile");
+  await shows(main, "Through the connection of");
   await eventually(async () => expect(await main.innerText()).not.toContain("Embedded"));
   await field(page, "A question or key words").fill("vacation");
   await button(page, "Search").click();

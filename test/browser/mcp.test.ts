@@ -59,6 +59,11 @@ test("servers are added, signed in to, edited and removed, and hundreds of tools
   const off = (await saved("tracker")).tools.filter(({ enabled, problem }) => !enabled && !problem);
   expect(off.map(({ name }) => name)).toEqual(["delete_0", "delete_2"]);
 
+  await field(card, "Search tools").fill("");
+  await button(card, "Switch all on").click();
+  await button(page.getByRole("alertdialog"), "Switch all on").click();
+  await shows(card, "300 of 301");
+
   await button(page, "Edit tracker").click();
   await shows(form, "Leave this empty to keep it");
   await save(page);

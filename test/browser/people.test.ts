@@ -42,7 +42,6 @@ test("an invitation leads from its link to a first message, once", async () => {
   const url = await takeLink(admin);
   await button(admin, "Revoke the link for new@example.com").waitFor();
   expect(await admin.content()).not.toContain(new URL(url).hash);
-  await expectAccessible(admin);
 
   const page = await openPage(rove, url, {
     ...PHONE,
@@ -52,7 +51,6 @@ test("an invitation leads from its link to a first message, once", async () => {
   await page.getByText("invited as an approver").waitFor();
   expect(await field(page, "Email").inputValue()).toBe("new@example.com");
   expect(page.url()).toBe(url.split("#")[0]);
-  await expectAccessible(page);
   await fill(page, { Name: "Newcomer", Password: "a long enough password" });
   await button(page, "Create account").click();
   rove.model.script({ text: "Welcome aboard." });

@@ -71,6 +71,7 @@ test("a release is reviewed as text that fetches nothing, then activated, update
   await expectAccessible(page);
   await button(page, "Activate 1.1.0").click();
   await button(page, "Roll back to 1.0.0").click();
+  await button(page.getByRole("alertdialog"), "Roll back to 1.0.0").click();
   await shows(main, "1.0.0 active");
   await page.getByRole("link", { name: "All plugins" }).click();
   await shows(main, "acme/desk");

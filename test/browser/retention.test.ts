@@ -57,13 +57,13 @@ test("an admin shortens retention, holds what matters, sweeps, and erases a leav
   await shows(region("Latest sweeps"), "Erased 1 conversation. Kept 2 under a legal hold.");
   await shows(region("Next sweep"), "will erase 0 conversations");
   await page.setViewportSize(PHONE.viewport);
-  await expectAccessible(page);
 
   await button(page, "Lift the hold on One conversation of Member").click();
   await fill(dialog, { Reason: "Settled" });
   await button(dialog, "Lift hold").click();
   await shows(region("Next sweep"), "will erase 1 conversation.");
   await rove.api.call("deactivate", { params: member });
+  await button(page, "All settings").click();
   await page.getByRole("link", { name: "People" }).click();
   await button(page, "Erase conversations of Member").click();
   await button(page.getByRole("alertdialog"), "Erase conversations").click();

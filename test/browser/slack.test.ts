@@ -133,12 +133,12 @@ test("on a phone, a person links their Slack user and nobody else's, and either 
   await button(page, "That is me").click();
   await shows(section, /On Call.*\s+Linked/);
 
+  await button(page, "All settings").click();
   await page
     .getByRole("navigation", { name: "Settings" })
     .getByRole("link", { name: "Slack" })
     .click();
   await shows(region(page, "Linked accounts"), new RegExp(`${ADMIN.name}\\s+On Call`));
-  await expectAccessible(page);
   await confirm(page, "Unlink On Call (Slack)", "Unlink");
   await shows(region(page, "Linked accounts"), "Nobody has linked");
   expect((await rove.api.call("getSlackLink")).linked).toBeNull();

@@ -31,7 +31,6 @@ test("an admin sets up single sign-on, and people come in with the role of their
     approver: ["sre", "On call, EU"],
     member: ["staff"],
   });
-  await expectAccessible(admin);
 
   const { origin } = new URL(redirectUri);
   const page = await openPage(

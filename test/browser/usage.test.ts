@@ -90,13 +90,14 @@ test("an admin sets budgets beside the month's use, and keeps another admin's ch
     await fill(dialog, values);
     await button(page, "Save budget").click();
   };
+  await page.getByRole("link", { name: "Set budgets" }).click();
   await button(page, "Edit the overall budget").click();
   await rove.api.call("setBudgets", { body: { perPerson: { tokens: 4_000_000 } } });
   await save({ "US dollars a month": "a lot" });
   await shows(dialog, "Enter dollars");
   await save({ "US dollars a month": "1,000" });
   await shows(meter("Overall, in dollars"), /\$25\.00\s+2% of \$1,000\.00/);
-  await shows(meter("My budget, in tokens"), /1M tokens\s+25% of 4M/);
+  await shows(meter("Per person, in tokens"), /1M tokens\s+25% of 4M/);
 
   await button(page, "Add override").click();
   await save({ "US dollars a month": "0", "Tokens a month": "" });
@@ -132,6 +133,6 @@ test("a member on a phone sees only their own use and budget", async () => {
     /\$5\.00\s+Used up · limit \$4\.00.*Your budget is used up/s,
   );
   expect(await page.getByRole("table", { name: "By person" }).count()).toBe(0);
-  expect(await region(page, "Monthly budgets").count()).toBe(0);
+  expect(await page.getByRole("link", { name: "Set budgets" }).count()).toBe(0);
   await expectAccessible(page);
 });

@@ -256,6 +256,16 @@ const routeTree = root.addChildren([
             path: "models",
             component: lazy(() => import("../settings/models.tsx"), "Models"),
           }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "instructions",
+            component: lazy(() => import("../settings/instructions.tsx"), "Instructions"),
+          }),
+          createRoute({
+            getParentRoute: () => adminSettings,
+            path: "budgets",
+            component: lazy(() => import("../usage/budgets.tsx"), "CompanyBudgets"),
+          }),
         ]),
       ]),
     ]),

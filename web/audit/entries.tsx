@@ -1,12 +1,14 @@
 import { Link } from "@tanstack/react-router";
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { showArguments } from "../../core/arguments.ts";
 import type { AuditEntry } from "../../core/audit.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../core/json.ts";
+import { isJsonObject, type JsonObject } from "../../core/json.ts";
 import { revealed } from "../../core/text.ts";
 import { Literal } from "../approvals/action.tsx";
-import { CHANNELS } from "./filters.tsx";
-import { gistOf, sentenceOf } from "./sentences.ts";
+import { CHANNELS } from "./channels.ts";
+import { gistOf } from "./gist.ts";
+import { sentenceOf } from "./sentences.ts";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
@@ -96,27 +98,29 @@ function Details({ entry }: { entry: AuditEntry }): ReactNode {
     entry;
   const { input, ...others } = content ?? {};
   const record = {
-    entry: seq,
-    kind,
-    at,
-    actor: actor?.email ?? null,
-    callId,
-    conversationId,
-    hash,
+    Entry: seq,
+    Kind: kind,
+    "Time (UTC)": at,
+    Email: actor?.email,
+    Call: callId,
+    Conversation: conversationId,
+    Hash: hash,
   };
   return (
     <div className="space-y-3 overflow-hidden rounded-lg border bg-well p-3">
-      <Values title="Arguments" values={isJsonObject(input) ? input : {}} />
-      <Values title="Content" values={others} />
+      <Values title="Arguments" rows={rowsOf(isJsonObject(input) ? input : {})} />
+      <Values title="Content" rows={rowsOf(others)} />
       {contentDigest && !content && (
         <p className="text-[13px] text-muted">
           This entry's content has been erased. Its digest is still in the chain.
         </p>
       )}
-      <Values title="Details" values={details} />
+      <Values title="Details" rows={rowsOf(details)} />
       <Values
         title="Record"
-        values={Object.fromEntries(Object.entries(record).filter(([, value]) => value !== null))}
+        rows={Object.entries(record).flatMap(
+          ([name, value]): Rows => (value ? [[name, revealed(String(value))]] : []),
+        )}
       />
       {callId && (
         <Link to="/audit" search={{ callId }} className="link inline-block text-[13px]">
@@ -127,22 +131,25 @@ function Details({ entry }: { entry: AuditEntry }): ReactNode {
   );
 }
 
-function spell(value: Json): string {
-  if (typeof value === "string") return revealed(value);
-  return revealed(JSON.stringify(value, null, isJsonObject(value) ? 2 : 0));
+type Rows = [name: string, value: string][];
+
+/** A row for each value, however deeply it is nested. */
+function rowsOf(values: JsonObject): Rows {
+  const { command, fields } = showArguments(values);
+  return command === undefined ? fields : [["command", command], ...fields];
 }
 
-function Values({ title, values }: { title: string; values: JsonObject }): ReactNode {
-  if (Object.keys(values).length === 0) return null;
+function Values({ title, rows }: { title: string; rows: Rows }): ReactNode {
+  if (rows.length === 0) return null;
   return (
     <div>
       <p className="mb-1 font-semibold text-xs">{title}</p>
-      <dl className="grid gap-x-4 gap-y-0.5 sm:grid-cols-[8.5rem_1fr]">
-        {Object.entries(values).map(([name, value]) => (
+      <dl className="grid gap-x-4 gap-y-0.5 sm:grid-cols-[11rem_1fr]">
+        {rows.map(([name, value]) => (
           <div key={name} className="contents">
-            <dt className="wrap-anywhere text-[13px]/5 text-muted">{revealed(name)}</dt>
+            <dt className="wrap-anywhere text-[13px]/5 text-muted">{name}</dt>
             <dd className="min-w-0">
-              <Literal text={spell(value)} />
+              <Literal text={value} />
             </dd>
           </div>
         ))}

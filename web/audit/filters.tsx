@@ -1,14 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { type ChangeEvent, type ReactNode, useEffect, useState } from "react";
+import type { AuditKind } from "../../core/audit.ts";
 import { Channel } from "../../core/people.ts";
-import { api } from "../app/api.ts";
+import { accountsQuery } from "../settings/people-queries.ts";
 import { Choice } from "../ui/choice.tsx";
 import { Field } from "../ui/form.tsx";
+import { CHANNELS } from "./channels.ts";
 import { filtersIn, type Search } from "./filter.ts";
 import { KINDS } from "./sentences.ts";
 
-const GROUPS = {
+type GroupOf<Kind> = Kind extends `${infer Group}.${string}` ? Group : never;
+
+const GROUPS: Record<GroupOf<AuditKind>, string> = {
   call: "Calls",
   approval: "Requests",
   vote: "Votes",
@@ -17,17 +21,12 @@ const GROUPS = {
   person: "People",
   invitation: "Invitations",
   settings: "Settings",
+  schedule: "Schedules",
+  proposal: "Proposals",
+  case: "Test cases",
+  conversation: "Erasures",
+  backup: "Backups",
   audit: "Exports",
-};
-
-export const CHANNELS: Record<Channel, string> = {
-  web: "Web",
-  cli: "Terminal",
-  api: "API",
-  slack: "Slack",
-  plugin: "Plugin channel",
-  schedule: "Schedule",
-  trigger: "Trigger",
 };
 
 type Bound = {
@@ -38,7 +37,7 @@ type Bound = {
 
 export function Filters({ search }: { search: Search }): ReactNode {
   const navigate = useNavigate();
-  const people = useQuery({ queryKey: ["audit-people"], queryFn: () => api.call("listPeople") });
+  const people = useQuery(accountsQuery);
   // What was typed reaches the address after a pause, so that each letter is not a search.
   const [typed, setTyped] = useState<Search>();
   useEffect(() => {
@@ -77,7 +76,7 @@ export function Filters({ search }: { search: Search }): ReactNode {
       </Choice>
       <Choice {...bind("actorId")} label="Person">
         <option value="">Anyone</option>
-        {people.data?.items.map(({ id, name, email }) => (
+        {people.data?.map(({ id, name, email }) => (
           <option key={id} value={id}>
             {name} ({email})
           </option>

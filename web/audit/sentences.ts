@@ -1,5 +1,5 @@
 import type { AuditEntry, AuditKind } from "../../core/audit.ts";
-import { isJsonObject, type Json } from "../../core/json.ts";
+import type { Json } from "../../core/json.ts";
 import { describeApprovers } from "../../core/policy/requirements.ts";
 import { describeMoment } from "../../core/policy/windows.ts";
 import { excerpt, revealed } from "../../core/text.ts";
@@ -224,16 +224,4 @@ export function sentenceOf({ kind, actor, details }: AuditEntry): string {
   if (!Object.hasOwn(KINDS, kind)) return `${who}: ${show(kind)}`;
   const [, say] = KINDS[kind as AuditKind];
   return say({ who, fact: (name) => show(details[name]), is: details });
-}
-
-/** One line on what the entry is about: its command, or the reason that came with it. */
-export function gistOf({
-  content,
-  details,
-}: AuditEntry): { text: string; code: boolean } | undefined {
-  const input = content?.input;
-  if (isJsonObject(input)) return { text: show(input.command ?? input), code: true };
-  const text =
-    content?.reason ?? content?.note ?? content?.cause ?? content?.email ?? details.cause;
-  return text ? { text: show(text), code: false } : undefined;
 }

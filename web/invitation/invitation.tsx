@@ -1,10 +1,11 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Link, useLocation, useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useEffect, useState } from "react";
+import { Link } from "@tanstack/react-router";
+import type { ReactNode } from "react";
 import type { z } from "zod";
-import { MIN_PASSWORD_LENGTH } from "../../core/api/accounts.ts";
 import { type Invitation, peopleRoutes } from "../../core/api/people.ts";
 import { api, isRefusal } from "../app/api.ts";
+import { NewPassword } from "../sign-in/new-password.tsx";
+import { useLinkSecret } from "../sign-in/use-link-secret.ts";
 import { useSignIn } from "../sign-in/use-sign-in.ts";
 import { Button, buttonStyle } from "../ui/button.tsx";
 import { Field, Form, Refused } from "../ui/form.tsx";
@@ -13,21 +14,8 @@ import { Loaded } from "../ui/states.tsx";
 
 const Body = peopleRoutes.acceptInvitation.body.omit({ token: true });
 
-/** Takes the token out of the link, so that it stays in no address bar. */
-function useLinkToken(): string | null {
-  const navigate = useNavigate();
-  const linked = new URLSearchParams(useLocation().hash).get("token");
-  const [token, setToken] = useState(linked);
-  useEffect(() => {
-    if (!linked) return;
-    setToken(linked);
-    void navigate({ to: "/invitation", replace: true });
-  }, [linked, navigate]);
-  return token;
-}
-
 export function InvitationPage(): ReactNode {
-  const token = useLinkToken();
+  const token = useLinkSecret("token");
   if (token) return <Lookup key={token} token={token} />;
   return (
     <DeadEnd title="Open your link again">
@@ -82,14 +70,7 @@ function Accept({ token, invitation }: { token: string; invitation: Invitation }
       <Form schema={Body} error={accept.error} onSubmit={(fields) => accept.mutate(fields)}>
         <Field name="email" label="Email" autoComplete="username" readOnly value={email} />
         {!reset && <Field name="name" label="Name" autoComplete="name" autoFocus />}
-        <Field
-          name="password"
-          label={reset ? "New password" : "Password"}
-          type="password"
-          autoComplete="new-password"
-          autoFocus={reset}
-          hint={`At least ${MIN_PASSWORD_LENGTH} characters.`}
-        />
+        <NewPassword label={reset ? "New password" : "Password"} autoFocus={reset} />
         <Refused />
         <Button type="submit" look="primary" busy={accept.isPending || accept.isSuccess}>
           {reset ? "Set password" : "Create account"}

@@ -2,12 +2,14 @@ import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { type Document, type KnowledgeStatus, MAX_QUERY_LENGTH } from "../../core/knowledge.ts";
+import { plural } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { CONTROL } from "../ui/form.tsx";
 import { More } from "../ui/more.tsx";
+import { None } from "../ui/none.tsx";
 import { Badge } from "../ui/notice.tsx";
-import { counted, exact, fileSize } from "../ui/numbers.ts";
+import { exact, fileSize } from "../ui/numbers.ts";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Segments } from "../ui/segments.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -81,7 +83,7 @@ export function Documents({ status: { documents } }: { status: KnowledgeStatus }
   return (
     <Section
       title="Documents"
-      description={`${counted(total, "document")}. Filter by a folder's path to remove all of it.`}
+      description={`${plural(total, "document")}. Filter by a folder's path to remove all of it.`}
       action={
         isFolder && (
           <Confirm standalone verb="Remove" subject="the folder" onConfirm={() => remove(folder)}>
@@ -111,7 +113,7 @@ export function Documents({ status: { documents } }: { status: KnowledgeStatus }
       <Loaded query={query}>
         {(items) =>
           items.length === 0 ? (
-            <p className="py-4 text-center text-muted">No document matches.</p>
+            <None>No document matches.</None>
           ) : (
             <List>
               {items.map((document) => (

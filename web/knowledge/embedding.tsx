@@ -1,6 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { EmbeddingChoice, type KnowledgeStatus } from "../../core/knowledge.ts";
+import { plural } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { modelsQuery } from "../app/queries.ts";
 import { Button } from "../ui/button.tsx";
@@ -8,7 +10,6 @@ import { Choice } from "../ui/choice.tsx";
 import { Confirm, Modal } from "../ui/dialog.tsx";
 import { Field, Form, Refused } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { counted } from "../ui/numbers.ts";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { refreshKnowledge } from "./queries.ts";
@@ -29,7 +30,13 @@ function ChoiceDialog({ current, onClose }: DialogProps): ReactNode {
       <Loaded query={profiles}>
         {(items) =>
           items.length === 0 ? (
-            <Notice tone="neutral">First add an OpenAI-compatible or Ollama model profile.</Notice>
+            <Notice tone="neutral">
+              First{" "}
+              <Link to="/settings/models" className="link">
+                add a model
+              </Link>{" "}
+              that is OpenAI-compatible or Ollama.
+            </Notice>
           ) : (
             <Form
               schema={EmbeddingChoice}
@@ -38,8 +45,8 @@ function ChoiceDialog({ current, onClose }: DialogProps): ReactNode {
             >
               <Choice
                 name="profile"
-                label="Model profile"
-                hint="Every document and every search is sent to its address, with its key."
+                label="Use the connection of"
+                hint="Every document and every search is sent to that model's address, with its key."
                 defaultValue={current?.profile}
               >
                 {items.map(({ name }) => (
@@ -53,7 +60,7 @@ function ChoiceDialog({ current, onClose }: DialogProps): ReactNode {
                 defaultValue={current?.model}
               />
               <Refused />
-              <Button type="submit" look="primary" busy={save.isPending} className="self-end">
+              <Button type="submit" look="primary" busy={save.isPending} className="self-start">
                 Test and save
               </Button>
             </Form>
@@ -76,7 +83,10 @@ export function EmbeddingModel({ status }: { status: KnowledgeStatus }): ReactNo
     >
       {embedding && (
         <List>
-          <ListItem title={embedding.model} detail={`Through the profile “${embedding.profile}”`}>
+          <ListItem
+            title={embedding.model}
+            detail={`Through the connection of “${embedding.profile}”`}
+          >
             <Button look="quiet" size="small" onClick={choose}>
               Change
             </Button>
@@ -93,7 +103,7 @@ export function EmbeddingModel({ status }: { status: KnowledgeStatus }): ReactNo
       {embedding?.problem && <Notice tone="warn">Embedding waits. {embedding.problem}</Notice>}
       {embedding && embedding.refused > 0 && (
         <Notice tone="warn">
-          The provider would not take {counted(embedding.refused, "passage")}, which only words can
+          The provider would not take {plural(embedding.refused, "passage")}, which only words can
           find. Save the model again to retry.
         </Notice>
       )}

@@ -11,30 +11,43 @@ import { statusQuery } from "./queries.ts";
 import { TrySearch } from "./try-search.tsx";
 import { Uploader } from "./uploader.tsx";
 
-function Sections({ status }: { status: KnowledgeStatus }): ReactNode {
+function Standing({ status }: { status: KnowledgeStatus }): ReactNode {
   const progress = describeProgress(status);
-  const hasDocuments = Object.values(status.documents).some((count) => count > 0);
   return (
-    <div className="space-y-10">
+    <>
+      <Uploader />
+      {progress && <Progress {...progress} />}
+      {!hasDocuments(status) && (
+        <Empty icon={BookOpen} title="No documents yet">
+          <p>Add some, and Rove will answer from them.</p>
+        </Empty>
+      )}
+    </>
+  );
+}
+
+function hasDocuments({ documents }: KnowledgeStatus): boolean {
+  return Object.values(documents).some((count) => count > 0);
+}
+
+export function Knowledge(): ReactNode {
+  const query = useQuery(statusQuery);
+  const status = query.data;
+  return (
+    <>
       <Section
         title="Knowledge"
         description="Runbooks and policies that Rove searches and links to. Everyone who can talk to Rove can read all of them."
       >
-        <Uploader />
-        {progress && <Progress {...progress} />}
-        {!hasDocuments && (
-          <Empty icon={BookOpen} title="No documents yet">
-            <p>Add some, and Rove will answer from them.</p>
-          </Empty>
-        )}
+        <Loaded query={query}>{(data) => <Standing status={data} />}</Loaded>
       </Section>
-      {status.passages > 0 && <TrySearch />}
-      <EmbeddingModel status={status} />
-      {hasDocuments && <Documents status={status} />}
-    </div>
+      {status && (
+        <>
+          {status.passages > 0 && <TrySearch />}
+          <EmbeddingModel status={status} />
+          {hasDocuments(status) && <Documents status={status} />}
+        </>
+      )}
+    </>
   );
-}
-
-export function Knowledge(): ReactNode {
-  return <Loaded query={useQuery(statusQuery)}>{(status) => <Sections status={status} />}</Loaded>;
 }

@@ -6,6 +6,7 @@ import { excerpt, printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { CONTROL } from "../ui/form.tsx";
+import { None } from "../ui/none.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { List, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -19,7 +20,7 @@ function Hits({ items, fellBack }: Found): ReactNode {
         <Notice tone="warn">The embedding model did not answer, so only words were matched.</Notice>
       )}
       {items.length === 0 ? (
-        <Notice tone="neutral">No passage matches.</Notice>
+        <None>No passage matches.</None>
       ) : (
         <List>
           {items.map((hit) => (

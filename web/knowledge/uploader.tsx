@@ -3,12 +3,13 @@ import { useBlocker } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import type { Upload } from "../../core/api/knowledge.ts";
 import { FORMATS, formatOf, MAX_DOCUMENT_BYTES, TOO_LARGE } from "../../core/knowledge.ts";
+import { plural } from "../../core/text.ts";
 import { api, explain, leaveIfSignedOut } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { FilePicker, type PickedFile } from "../ui/file-picker.tsx";
 import { Field } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
-import { counted, exact } from "../ui/numbers.ts";
+import { exact } from "../ui/numbers.ts";
 import { Progress } from "./progress.tsx";
 import { refreshKnowledge } from "./queries.ts";
 
@@ -86,7 +87,7 @@ export function Uploader(): ReactNode {
       />
       {upload.isPending && (
         <Progress
-          label={`Uploaded ${exact(done)} of ${counted(total, "file")}`}
+          label={`Uploaded ${exact(done)} of ${plural(total, "file")}`}
           done={done}
           total={total}
         />
@@ -98,7 +99,7 @@ export function Uploader(): ReactNode {
           action={
             <div className="flex gap-2">
               <Button size="small" onClick={() => upload.mutate({ files: kept, replace: true })}>
-                Replace {counted(kept.length, "document")}
+                Replace {plural(kept.length, "document")}
               </Button>
               <Button size="small" onClick={upload.reset}>
                 Keep the old

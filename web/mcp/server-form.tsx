@@ -80,11 +80,10 @@ export function ServerForm({ server, redirectUri, onSaved }: Props): ReactNode {
           </p>
           <Fold label="Use an OAuth client that you registered">
             <p>
-              Only for a provider at which Rove cannot register itself. Give it this redirect
-              address:
+              Only for a provider at which Rove cannot register itself. Give it this redirect URI:
             </p>
             <div className="space-y-4 pr-0.5 pb-0.5 text-ink">
-              <Secret label="Redirect address" value={redirectUri} />
+              <Secret label="Redirect URI" value={redirectUri} />
               <Field label="Client ID" required={false} autoComplete="off" {...bind("clientId")} />
               <Field
                 label="Client secret"

@@ -23,39 +23,41 @@ export function McpServers(): ReactNode {
     </Button>
   );
   return (
-    <Loaded query={servers}>
-      {({ items, redirectUri }) => (
-        <Section
-          title="MCP servers"
-          description="Their tools are offered in everyone's conversations. Each call needs an approval, unless a policy rule allows it."
-          action={add}
-        >
-          <SignInResult servers={items} />
-          {items.length === 0 && (
-            <Empty icon={Plug} title="No servers yet">
-              Add a server's address, or a program for Rove to start, to give the model your
-              company's tools.
-            </Empty>
-          )}
-          {items.map((server) => (
-            <ServerCard
-              key={server.id}
-              server={server}
-              home={new URL(redirectUri).origin}
-              onEdit={() => setEditing({ server })}
-            />
-          ))}
-          {editing && (
-            <Modal
-              title={editing.server ? `Edit ${editing.server.name}` : "Add an MCP server"}
-              onClose={close}
-            >
-              <ServerForm server={editing.server} redirectUri={redirectUri} onSaved={close} />
-            </Modal>
-          )}
-        </Section>
-      )}
-    </Loaded>
+    <Section
+      title="MCP servers"
+      description="Their tools are offered in everyone's conversations. Each call needs an approval, unless a policy rule allows it."
+      action={servers.data && add}
+    >
+      <Loaded query={servers}>
+        {({ items, redirectUri }) => (
+          <>
+            <SignInResult servers={items} />
+            {items.length === 0 && (
+              <Empty icon={Plug} title="No servers yet">
+                Add a server's address, or a program for Rove to start, to give the model your
+                company's tools.
+              </Empty>
+            )}
+            {items.map((server) => (
+              <ServerCard
+                key={server.id}
+                server={server}
+                home={new URL(redirectUri).origin}
+                onEdit={() => setEditing({ server })}
+              />
+            ))}
+            {editing && (
+              <Modal
+                title={editing.server ? `Edit ${editing.server.name}` : "Add an MCP server"}
+                onClose={close}
+              >
+                <ServerForm server={editing.server} redirectUri={redirectUri} onSaved={close} />
+              </Modal>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Section>
   );
 }
 

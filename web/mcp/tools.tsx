@@ -5,6 +5,7 @@ import type { McpServer, McpTool } from "../../core/mcp.ts";
 import { excerpt, plural, printable, revealed } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
+import { Confirm } from "../ui/dialog.tsx";
 import { CONTROL, Failure } from "../ui/form.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { Switch } from "../ui/switch.tsx";
@@ -79,15 +80,31 @@ function ToolList({ server: { id, tools } }: { server: McpServer }): ReactNode {
             onChange={({ target }) => setQuery(target.value)}
             className={`${CONTROL} flex-1 basis-56`}
           />
-          {[true, false].map((enabled) => (
-            <Button
-              key={String(enabled)}
-              disabled={names.length === 0}
-              onClick={() => change.mutate({ names, enabled })}
-            >
-              Switch {query.trim() ? names.length : "all"} {enabled ? "on" : "off"}
-            </Button>
-          ))}
+          {[true, false].map((enabled) => {
+            const state = enabled ? "on" : "off";
+            return query.trim() ? (
+              <Button
+                key={state}
+                disabled={names.length === 0}
+                onClick={() => change.mutate({ names, enabled })}
+              >
+                Switch {names.length} {state}
+              </Button>
+            ) : (
+              names.length > 0 && (
+                <Confirm
+                  key={state}
+                  standalone
+                  verb="Switch all"
+                  subject={state}
+                  onConfirm={() => change.mutateAsync({ names, enabled })}
+                >
+                  The model {enabled ? "gets" : "loses"} {plural(names.length, "tool")}, and Rove
+                  forgets which of them you had picked.
+                </Confirm>
+              )
+            );
+          })}
         </div>
         <Failure error={change.error} />
         {found.length === 0 && (

@@ -6,17 +6,9 @@ import type { PageAction } from "../../core/plugins/pages.ts";
 import { printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
+import { Choice } from "../ui/choice.tsx";
 import { Modal } from "../ui/dialog.tsx";
-import {
-  Checkbox,
-  CONTROL,
-  Field,
-  Fieldset,
-  Form,
-  Labels,
-  Refused,
-  TextArea,
-} from "../ui/form.tsx";
+import { Checkbox, Field, Fieldset, Form, Refused, TextArea } from "../ui/form.tsx";
 import { fieldsOf, readFields, type SchemaField } from "./fields.ts";
 
 function show(value: Json | undefined): string {
@@ -51,18 +43,14 @@ function Control({ field }: { field: SchemaField }): ReactNode {
       const options = field.options.map((option, index) => ({ value: String(index), option }));
       const chosen = options.find(({ option }) => option === initial)?.value ?? "";
       return (
-        <Labels {...{ name, label, hint }}>
-          {(props) => (
-            <select {...props} name={name} defaultValue={chosen} className={CONTROL}>
-              <option value="">{required ? "Choose one" : "Not given"}</option>
-              {options.map(({ value, option }) => (
-                <option key={value} value={value}>
-                  {printable(show(option))}
-                </option>
-              ))}
-            </select>
-          )}
-        </Labels>
+        <Choice {...{ name, label, hint }} defaultValue={chosen}>
+          <option value="">{required ? "Pick one" : "Not given"}</option>
+          {options.map(({ value, option }) => (
+            <option key={value} value={value}>
+              {printable(show(option))}
+            </option>
+          ))}
+        </Choice>
       );
     }
     case "list": {
@@ -130,12 +118,9 @@ export function ActionForm({ pluginId, action, onClose }: Props): ReactNode {
           <Control key={field.name} field={field} />
         ))}
         <Refused />
-        <div className="flex justify-end gap-2">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" look="primary" busy={run.isPending}>
-            Ask to run
-          </Button>
-        </div>
+        <Button type="submit" look="primary" className="self-start" busy={run.isPending}>
+          Ask to run
+        </Button>
       </Form>
     </Modal>
   );

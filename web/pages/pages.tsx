@@ -7,6 +7,7 @@ import { api } from "../app/api.ts";
 import { CallCard } from "../chat/call-card.tsx";
 import { Button } from "../ui/button.tsx";
 import { More } from "../ui/more.tsx";
+import { None } from "../ui/none.tsx";
 import { Page, Section } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ActionForm } from "./action-form.tsx";
@@ -85,7 +86,7 @@ function Runs(): ReactNode {
         <Loaded query={runs}>
           {(items) =>
             items.length === 0 ? (
-              <p className="text-muted">You have not run an action yet.</p>
+              <None>You have not run an action yet.</None>
             ) : (
               items.map(({ output, ...run }) => {
                 const ran = run.status === "succeeded" || run.status === "failed";

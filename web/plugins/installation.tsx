@@ -1,14 +1,13 @@
-import { useMutation } from "@tanstack/react-query";
-import { Link, useNavigate } from "@tanstack/react-router";
-import { ArrowLeft, Plus, Undo2 } from "lucide-react";
+import { useNavigate } from "@tanstack/react-router";
+import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Installation, PluginVersion } from "../../core/plugins/installation.ts";
 import { FORMAT_NAMES, findVersion, lastPrepared } from "../../core/plugins/review.ts";
 import { printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
+import { BackLink } from "../ui/back-link.tsx";
 import { Button } from "../ui/button.tsx";
 import { Confirm } from "../ui/dialog.tsx";
-import { Failure } from "../ui/form.tsx";
 import { Badge, Notice } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Time } from "../ui/time.tsx";
@@ -35,13 +34,7 @@ export function Standing({ installation }: Props): ReactNode {
 export function OneInstallation({ installation }: Partial<Props>): ReactNode {
   return (
     <div className="wrap-anywhere space-y-4">
-      <Link
-        to="/settings/plugins"
-        className="flex w-fit items-center gap-1.5 rounded-sm text-muted hover:text-ink"
-      >
-        <ArrowLeft />
-        All plugins
-      </Link>
+      <BackLink to="/settings/plugins">All plugins</BackLink>
       {installation ? (
         <Details installation={installation} />
       ) : (
@@ -61,11 +54,11 @@ function Details({ installation }: Props): ReactNode {
   const shown = findVersion(installation, chosen);
   const earlier = findVersion(installation, installation.rollbackDigest);
   const body = { id, revision };
-  const rollback = useMutation({
-    mutationFn: (digest: string) =>
-      changing(api.call("activatePlugin", { body: { ...body, digest } })),
-    onSuccess: (_seen, digest) => choose(digest),
-  });
+
+  async function rollBack(digest: string): Promise<void> {
+    await changing(api.call("activatePlugin", { body: { ...body, digest } }));
+    choose(digest);
+  }
 
   async function remove(): Promise<void> {
     await changing(
@@ -104,10 +97,15 @@ function Details({ installation }: Props): ReactNode {
             <Standing installation={installation} />
           </div>
           {earlier && (
-            <Button busy={rollback.isPending} onClick={() => rollback.mutate(earlier.digest)}>
-              <Undo2 />
-              Roll back to {earlier.version}
-            </Button>
+            <Confirm
+              standalone
+              verb="Roll back"
+              subject={`to ${earlier.version}`}
+              onConfirm={() => rollBack(earlier.digest)}
+            >
+              Everyone gets that version at once, and the plugin's requests that wait for approval
+              become void.
+            </Confirm>
           )}
           {isSourceApproved && (
             <Button onClick={() => setPreparing(true)}>
@@ -116,7 +114,6 @@ function Details({ installation }: Props): ReactNode {
             </Button>
           )}
         </div>
-        <Failure error={rollback.error} />
         <List>
           {listed.map((version) => (
             <VersionRow

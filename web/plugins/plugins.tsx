@@ -18,20 +18,22 @@ import { Sources } from "./sources.tsx";
 export function Plugins(): ReactNode {
   const plugins = useQuery(pluginsQuery);
   const { id } = useSearch({ strict: false });
+  if (!plugins.data) {
+    return (
+      <Section title="Plugins">
+        <Loaded query={plugins}>{() => null}</Loaded>
+      </Section>
+    );
+  }
+  const { sources, installations } = plugins.data;
+  if (id)
+    return <OneInstallation key={id} installation={installations.find((each) => each.id === id)} />;
   return (
-    <Loaded query={plugins}>
-      {({ sources, installations }) =>
-        id ? (
-          <OneInstallation key={id} installation={installations.find((each) => each.id === id)} />
-        ) : (
-          <div className="space-y-10">
-            <Installations installations={installations} sources={sources} />
-            <UndeliveredPosts />
-            <Sources sources={sources} />
-          </div>
-        )
-      }
-    </Loaded>
+    <>
+      <Installations installations={installations} sources={sources} />
+      <UndeliveredPosts />
+      <Sources sources={sources} />
+    </>
   );
 }
 

@@ -7,6 +7,7 @@ import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Confirm, Modal } from "../ui/dialog.tsx";
 import { Field, Form, Refused } from "../ui/form.tsx";
+import { None } from "../ui/none.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { changing } from "./queries.ts";
@@ -29,7 +30,9 @@ export function Sources({ sources }: { sources: PluginSource[] }): ReactNode {
       description="Releases come only from the exact repositories that you approve."
       action={approve}
     >
-      {sources.length > 0 && (
+      {sources.length === 0 ? (
+        <None>No repository is approved yet.</None>
+      ) : (
         <List>
           {sources.map((source) => (
             <Row key={source.repo} source={source} onEdit={() => setEditing({ source })} />

@@ -2,8 +2,9 @@ import { useMutation } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { z } from "zod";
-import { accountRoutes, MIN_PASSWORD_LENGTH } from "../../core/api/accounts.ts";
+import { accountRoutes } from "../../core/api/accounts.ts";
 import { api } from "../app/api.ts";
+import { NewPassword } from "../sign-in/new-password.tsx";
 import { Button } from "../ui/button.tsx";
 import { Failure, Field, Form } from "../ui/form.tsx";
 import { CardPage } from "../ui/page.tsx";
@@ -28,14 +29,14 @@ export function Recover(): ReactNode {
       description="The recovery key sets a new password for the admin who made it, signs everyone out and revokes that admin's tokens."
     >
       <Form schema={Body} onSubmit={(body) => recover.mutate(body)}>
-        <Field name="recoveryKey" label="Recovery key" autoComplete="off" className="font-mono" />
         <Field
-          name="password"
-          label="New password"
-          type="password"
-          autoComplete="new-password"
-          hint={`At least ${MIN_PASSWORD_LENGTH} characters.`}
+          name="recoveryKey"
+          label="Recovery key"
+          autoComplete="off"
+          autoFocus
+          className="font-mono"
         />
+        <NewPassword label="New password" />
         <Failure error={recover.error} />
         <Button type="submit" look="primary" busy={recover.isPending}>
           Set new password

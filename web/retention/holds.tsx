@@ -8,6 +8,7 @@ import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Modal } from "../ui/dialog.tsx";
 import { Field, Form, Refused } from "../ui/form.tsx";
+import { None } from "../ui/none.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
@@ -30,14 +31,17 @@ export function Holds(): ReactNode {
       action={place}
     >
       <Loaded query={holds}>
-        {({ items }) => (
-          <List>
-            {items.map((hold) => (
-              <Row key={hold.id} hold={hold} />
-            ))}
-            {items.length === 0 && <li className="px-4 py-3 text-muted">Nothing is held.</li>}
-          </List>
-        )}
+        {({ items }) =>
+          items.length === 0 ? (
+            <None>Nothing is held.</None>
+          ) : (
+            <List>
+              {items.map((hold) => (
+                <Row key={hold.id} hold={hold} />
+              ))}
+            </List>
+          )
+        }
       </Loaded>
       {placing && <PlaceHold onClose={() => setPlacing(false)} />}
     </Section>

@@ -9,6 +9,7 @@ import { Failure, Field, Form } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { typedNumber } from "../ui/numbers.ts";
 import { Section } from "../ui/page.tsx";
+import { Saved } from "../ui/saved.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { periodsQuery, refreshRetention } from "./queries.ts";
 
@@ -69,9 +70,7 @@ function PeriodForm({ saved }: { saved: Periods }): ReactNode {
           <Button type="submit" busy={trial.isPending || save.isPending}>
             Save periods
           </Button>
-          <span role="status" className="text-good">
-            {save.isSuccess && "Saved"}
-          </span>
+          <Saved when={save.isSuccess} />
         </div>
       </Form>
       {trial.data && (

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useRef } from "react";
 import { describeSweep, type Sweep } from "../../core/retention.ts";
+import { None } from "../ui/none.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -19,14 +20,17 @@ export function Sweeps(): ReactNode {
   return (
     <Section title="Latest sweeps" description="Whatever a sweep passes over is left to the next.">
       <Loaded query={sweeps}>
-        {(items) => (
-          <List>
-            {items.map((sweep) => (
-              <Row key={sweep.id} sweep={sweep} />
-            ))}
-            {items.length === 0 && <li className="px-4 py-3 text-muted">No sweep has run yet.</li>}
-          </List>
-        )}
+        {(items) =>
+          items.length === 0 ? (
+            <None>No sweep has run yet.</None>
+          ) : (
+            <List>
+              {items.map((sweep) => (
+                <Row key={sweep.id} sweep={sweep} />
+              ))}
+            </List>
+          )
+        }
       </Loaded>
     </Section>
   );

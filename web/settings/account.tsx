@@ -1,11 +1,11 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { MIN_PASSWORD_LENGTH } from "../../core/api/accounts.ts";
 import { peopleRoutes } from "../../core/api/people.ts";
 import { api } from "../app/api.ts";
 import { signInPath } from "../app/paths.ts";
 import { useMe } from "../app/queries.ts";
 import { methodsQuery } from "../sign-in/methods.ts";
+import { NewPassword } from "../sign-in/new-password.tsx";
 import { notePasswordChanged } from "../sign-in/password-changed.ts";
 import { SlackLink } from "../slack/link.tsx";
 import { Button } from "../ui/button.tsx";
@@ -66,13 +66,7 @@ function ChangePassword({ email }: { email: string }): ReactNode {
             type="password"
             autoComplete="current-password"
           />
-          <Field
-            name="password"
-            label="New password"
-            type="password"
-            autoComplete="new-password"
-            hint={`At least ${MIN_PASSWORD_LENGTH} characters.`}
-          />
+          <NewPassword label="New password" />
           <Notice tone="neutral">
             This signs you out everywhere, here and in terminals too, and revokes all your API
             tokens.

@@ -4,8 +4,10 @@ import { modelRoutes } from "../../core/api/models.ts";
 import { api, queryClient } from "../app/api.ts";
 import { newDraft, useDraft } from "../app/drafts.ts";
 import { Button } from "../ui/button.tsx";
+import { Confirm } from "../ui/dialog.tsx";
 import { Failure, Form, TextArea } from "../ui/form.tsx";
 import { Section } from "../ui/page.tsx";
+import { Saved } from "../ui/saved.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 const instructionsQuery = queryOptions({
@@ -34,25 +36,29 @@ export function Instructions(): ReactNode {
             <TextArea
               name="text"
               label="Instructions"
-              rows={6}
+              rows={14}
+              hint="Everyone can ask the model to repeat them, so put no secret here. What matters only for one task is better as a skill."
               placeholder="What should Rove know about your company and how it works?"
               value={draft?.text ?? text}
               readOnly={save.isPending}
               onChange={(event) => setDraft(newDraft(event.target.value))}
             />
             <Failure error={save.error} />
-            <div className="flex items-center gap-3">
-              <Button type="submit" busy={save.isPending}>
+            <div className="flex flex-wrap items-center gap-3">
+              <Button type="submit" look="primary" busy={save.isPending}>
                 Save instructions
               </Button>
               {draft && (
-                <Button look="quiet" onClick={() => setDraft(undefined)}>
-                  Discard changes
-                </Button>
+                <Confirm
+                  standalone
+                  verb="Discard"
+                  subject="changes"
+                  onConfirm={async () => setDraft(undefined)}
+                >
+                  What you have typed since the last save is lost.
+                </Confirm>
               )}
-              <span role="status" className="text-good">
-                {save.isSuccess && !draft && "Saved"}
-              </span>
+              <Saved when={save.isSuccess && !draft} />
             </div>
           </Form>
         )}

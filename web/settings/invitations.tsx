@@ -6,6 +6,7 @@ import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Confirm, Modal } from "../ui/dialog.tsx";
 import { Field, Form, Refused } from "../ui/form.tsx";
+import { None } from "../ui/none.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { ShownOnce } from "../ui/secret.tsx";
@@ -22,14 +23,17 @@ export function Invitations(): ReactNode {
       description="Invitations and password links that can still be used."
     >
       <Loaded query={invitations}>
-        {(items) => (
-          <List>
-            {items.map((invitation) => (
-              <InvitationRow key={invitation.id} invitation={invitation} />
-            ))}
-            {items.length === 0 && <li className="px-4 py-3 text-muted">There are none.</li>}
-          </List>
-        )}
+        {(items) =>
+          items.length === 0 ? (
+            <None>There are none.</None>
+          ) : (
+            <List>
+              {items.map((invitation) => (
+                <InvitationRow key={invitation.id} invitation={invitation} />
+              ))}
+            </List>
+          )
+        }
       </Loaded>
     </Section>
   );

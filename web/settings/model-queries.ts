@@ -1,12 +1,6 @@
-import { queryOptions } from "@tanstack/react-query";
-import { api, queryClient } from "../app/api.ts";
+import { queryClient } from "../app/api.ts";
+import { modelsQuery } from "../app/queries.ts";
 
-export const profilesQuery = queryOptions({
-  queryKey: ["models", "settings"],
-  queryFn: () => api.call("listModels"),
-});
-
-/** The chat's list too. */
 export function refreshModels(): Promise<void> {
-  return queryClient.invalidateQueries({ queryKey: ["models"] });
+  return queryClient.invalidateQueries(modelsQuery);
 }

@@ -4,24 +4,24 @@ import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { MODEL_KINDS, type ModelProfile } from "../../core/models.ts";
 import { api } from "../app/api.ts";
+import { modelsQuery } from "../app/queries.ts";
 import { Button, buttonStyle } from "../ui/button.tsx";
 import { Confirm, Modal } from "../ui/dialog.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Badge, Notice } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { Instructions } from "./instructions.tsx";
 import { factsOf } from "./model-fields.ts";
 import { ModelForm } from "./model-form.tsx";
-import { profilesQuery, refreshModels } from "./model-queries.ts";
+import { refreshModels } from "./model-queries.ts";
 
 export function Models(): ReactNode {
-  const models = useQuery(profilesQuery);
+  const models = useQuery(modelsQuery);
+  if (models.data) return <Profiles profiles={models.data.items} />;
   return (
-    <>
-      <Loaded query={models}>{({ items }) => <Profiles profiles={items} />}</Loaded>
-      <Instructions />
-    </>
+    <Section title="Models">
+      <Loaded query={models}>{() => null}</Loaded>
+    </Section>
   );
 }
 

@@ -2,16 +2,18 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import type { ModelProfile } from "../../core/models.ts";
 import { api } from "../app/api.ts";
+import { modelsQuery } from "../app/queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Section } from "../ui/page.tsx";
+import { Saved } from "../ui/saved.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { factsOf } from "./model-fields.ts";
-import { profilesQuery, refreshModels } from "./model-queries.ts";
+import { refreshModels } from "./model-queries.ts";
 
 export function OwnModel(): ReactNode {
-  const profiles = useQuery(profilesQuery);
+  const profiles = useQuery(modelsQuery);
   return (
     <Section
       title="My default model"
@@ -83,9 +85,7 @@ function Picker({ profiles, mine }: { profiles: ModelProfile[]; mine: string | n
         <Button busy={save.isPending} disabled={!exists(shown)} onClick={() => save.mutate(shown)}>
           Save default
         </Button>
-        <span role="status" className="text-good">
-          {save.isSuccess && shown === mine && exists(mine) && "Saved"}
-        </span>
+        <Saved when={save.isSuccess && shown === mine && exists(mine)} />
       </div>
     </>
   );

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { Account } from "../../core/api/people.ts";
 import { Button } from "../ui/button.tsx";
 import { CONTROL } from "../ui/form.tsx";
+import { None } from "../ui/none.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { List, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -64,12 +65,15 @@ function Accounts({ accounts }: { accounts: Account[] }): ReactNode {
           className={`${CONTROL} sm:max-w-xs`}
         />
       )}
-      <List>
-        {found.map((account) => (
-          <PersonRow key={account.id} account={account} />
-        ))}
-        {found.length === 0 && <li className="px-4 py-3 text-muted">Nobody matches.</li>}
-      </List>
+      {found.length === 0 ? (
+        <None>Nobody matches.</None>
+      ) : (
+        <List>
+          {found.map((account) => (
+            <PersonRow key={account.id} account={account} />
+          ))}
+        </List>
+      )}
     </>
   );
 }

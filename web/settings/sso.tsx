@@ -11,6 +11,7 @@ import { Confirm } from "../ui/dialog.tsx";
 import { Field, Fieldset, Form, Refused, TextArea } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Section } from "../ui/page.tsx";
+import { Saved } from "../ui/saved.tsx";
 import { Secret } from "../ui/secret.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Step } from "../ui/step.tsx";
@@ -175,9 +176,7 @@ function SsoForm({ redirectUri, settings }: Output<"getSso">): ReactNode {
         <Button type="submit" look="primary" busy={save.isPending}>
           {settings ? "Save" : "Turn on"}
         </Button>
-        <span role="status" className="text-good">
-          {settings && save.isSuccess && "Saved"}
-        </span>
+        <Saved when={settings !== null && save.isSuccess} />
       </div>
     </Form>
   );

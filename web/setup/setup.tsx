@@ -1,31 +1,19 @@
 import { useMutation } from "@tanstack/react-query";
-import { useLocation, useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { z } from "zod";
-import { accountRoutes, MIN_PASSWORD_LENGTH } from "../../core/api/accounts.ts";
+import { accountRoutes } from "../../core/api/accounts.ts";
 import { api, isRefusal } from "../app/api.ts";
 import { SaveRecoveryKey } from "../recover/save-recovery-key.tsx";
+import { NewPassword } from "../sign-in/new-password.tsx";
+import { useLinkSecret } from "../sign-in/use-link-secret.ts";
 import { Button } from "../ui/button.tsx";
 import { Failure, Field, Form } from "../ui/form.tsx";
 import { CardPage } from "../ui/page.tsx";
 
 const { body: Body } = accountRoutes.setUp;
 
-/** Takes the secret out of the printed link, so that it stays in no address bar. */
-function useLinkSecret(): string | null {
-  const navigate = useNavigate();
-  const linked = new URLSearchParams(useLocation().hash).get("secret");
-  const [secret, setSecret] = useState(linked);
-  useEffect(() => {
-    if (!linked) return;
-    setSecret(linked);
-    void navigate({ to: "/setup", replace: true });
-  }, [linked, navigate]);
-  return secret;
-}
-
 export function Setup(): ReactNode {
-  const secret = useLinkSecret();
+  const secret = useLinkSecret("secret");
   const [refused, setRefused] = useState<string>();
   const setUp = useMutation({
     meta: { open: true },
@@ -57,15 +45,9 @@ export function Setup(): ReactNode {
             hint="Open the link that Rove printed when it started, or enter ROVE_SETUP_SECRET."
           />
         )}
-        <Field name="name" label="Name" autoComplete="name" />
+        <Field name="name" label="Name" autoComplete="name" autoFocus={secret !== null} />
         <Field name="email" label="Email" type="email" autoComplete="username" />
-        <Field
-          name="password"
-          label="Password"
-          type="password"
-          autoComplete="new-password"
-          hint={`At least ${MIN_PASSWORD_LENGTH} characters.`}
-        />
+        <NewPassword label="Password" />
         <Failure error={setUp.error} />
         {isRefusal(setUp.error, 409) ? (
           <a href="/sign-in" className="link self-center">

@@ -8,9 +8,11 @@ import { printable } from "../../core/text.ts";
 import { api, queryClient } from "../app/api.ts";
 import { useDraft } from "../app/drafts.ts";
 import { Button } from "../ui/button.tsx";
+import { Confirm } from "../ui/dialog.tsx";
 import { Fold } from "../ui/fold.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
+import { Saved } from "../ui/saved.tsx";
 import { MarkdownField } from "./markdown-field.tsx";
 import { libraryQuery } from "./queries.ts";
 
@@ -44,6 +46,11 @@ export function Editor({
   });
   const isBehind = skill && startedFrom !== skill.revision && !save.isPending;
   const wrongLine = /, line (\d+):/.exec(save.error?.message ?? "")?.[1];
+
+  async function discard(): Promise<void> {
+    setDraft(undefined);
+    save.reset();
+  }
 
   return (
     <>
@@ -79,19 +86,11 @@ export function Editor({
             {isBehind ? "Save over theirs" : "Save skill"}
           </Button>
           {draft && (
-            <Button
-              look="quiet"
-              onClick={() => {
-                setDraft(undefined);
-                save.reset();
-              }}
-            >
-              Discard changes
-            </Button>
+            <Confirm standalone verb="Discard" subject="changes" onConfirm={discard}>
+              What you have typed since the last save is lost.
+            </Confirm>
           )}
-          <span role="status" className="text-good">
-            {save.isSuccess && !draft && "Saved"}
-          </span>
+          <Saved when={save.isSuccess && !draft} />
         </div>
       </div>
     </>

@@ -9,6 +9,7 @@ import { Button } from "../ui/button.tsx";
 import { Choice } from "../ui/choice.tsx";
 import { Confirm } from "../ui/dialog.tsx";
 import { Failure, Field } from "../ui/form.tsx";
+import { None } from "../ui/none.tsx";
 import { exact } from "../ui/numbers.ts";
 import { List, ListItem } from "../ui/page.tsx";
 import { changing, type Library } from "./queries.ts";
@@ -57,7 +58,9 @@ export function SkillList({ skills, bundles, filter, onFilter }: Props): ReactNo
         </Choice>
       </div>
       <Summary skills={skills} found={found} />
-      {found.length > 0 && (
+      {found.length === 0 ? (
+        <None>No skill matches.</None>
+      ) : (
         <List>
           {found.slice(0, filter.shown).map((skill) => (
             <Row key={skill.name} skill={skill} />

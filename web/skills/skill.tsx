@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "@tanstack/react-router";
-import { ArrowLeft } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { WholeSkill } from "../../core/api/skills.ts";
 import { printable } from "../../core/text.ts";
 import { api, isRefusal } from "../app/api.ts";
 import { useDraft } from "../app/drafts.ts";
+import { BackLink } from "../ui/back-link.tsx";
 import { Confirm } from "../ui/dialog.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -21,13 +21,7 @@ const TEXT = "whitespace-pre-wrap rounded-lg bg-well p-3 text-[13px]";
 function WithWayBack({ children }: { children: ReactNode }): ReactNode {
   return (
     <div className="wrap-anywhere space-y-4">
-      <Link
-        to="/settings/skills"
-        className="flex w-fit items-center gap-1.5 rounded-sm text-muted hover:text-ink"
-      >
-        <ArrowLeft />
-        All skills
-      </Link>
+      <BackLink to="/settings/skills">All skills</BackLink>
       {children}
     </div>
   );

@@ -1,6 +1,8 @@
+import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { api, queryClient } from "../app/api.ts";
 import { Confirm } from "../ui/dialog.tsx";
+import { None } from "../ui/none.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { type SlackView, slackQuery } from "./queries.ts";
 
@@ -13,9 +15,20 @@ export function LinkedUsers({ users }: Pick<SlackView, "users">): ReactNode {
   }
 
   return (
-    <Section title="Linked accounts" description="People link their own, under Settings, Account.">
+    <Section
+      title="Linked accounts"
+      description={
+        <>
+          Everyone links their own, under{" "}
+          <Link to="/settings/account" className="link">
+            their account
+          </Link>
+          .
+        </>
+      }
+    >
       {linked.length === 0 ? (
-        <p className="rounded-xl border px-4 py-3 text-muted">Nobody has linked an account yet.</p>
+        <None>Nobody has linked an account yet.</None>
       ) : (
         <List>
           {linked.map(({ userId, name, account }) => (

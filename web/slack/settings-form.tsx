@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { api, queryClient } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Checkbox, Form, Refused } from "../ui/form.tsx";
+import { Saved } from "../ui/saved.tsx";
 import { Access } from "./access.tsx";
 import { Connection } from "./connection.tsx";
 import { Fields } from "./fields.ts";
@@ -53,7 +54,7 @@ export function SettingsForm({ view }: { view: SlackView }): ReactNode {
         <Button type="submit" look="primary" busy={save.isPending}>
           {workspace ? "Save" : "Connect"}
         </Button>
-        {workspace && <output className="text-good">{save.isSuccess ? "Saved" : ""}</output>}
+        <Saved when={workspace !== null && save.isSuccess} />
       </div>
     </Form>
   );

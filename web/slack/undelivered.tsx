@@ -6,6 +6,7 @@ import { api, queryClient } from "../app/api.ts";
 import { buttonStyle } from "../ui/button.tsx";
 import { Confirm } from "../ui/dialog.tsx";
 import { More } from "../ui/more.tsx";
+import { None } from "../ui/none.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { List, ListItem, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -31,8 +32,7 @@ export function UndeliveredPosts({ workspace }: { workspace?: Workspace }): Reac
       <Loaded query={posts}>
         {({ pages }) => {
           const items = pages.flatMap((page) => page.items);
-          if (items.length === 0)
-            return <p className="rounded-xl border px-4 py-3 text-muted">There are none.</p>;
+          if (items.length === 0) return <None>There are none.</None>;
           return (
             <List>
               {items.map((post) => (

@@ -1,6 +1,8 @@
 import { Check, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { UsageFilter } from "../../core/api/usage.ts";
+import { Channel } from "../../core/people.ts";
+import { CHANNELS } from "../audit/channels.ts";
 import { Button } from "../ui/button.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { useUsage, useView } from "./queries.ts";
@@ -13,15 +15,11 @@ const SUBJECTS = {
 } as const;
 type Subject = keyof typeof SUBJECTS;
 
-const CHANNELS = new Map([
-  ["web", "Web"],
-  ["cli", "Terminal"],
-  ["api", "API"],
-]);
 const FIRST_ROWS = 8;
 
 function nameOf(subject: Subject, label: string): string {
-  return (subject === "channel" && CHANNELS.get(label)) || label;
+  const channel = subject === "channel" && Channel.safeParse(label).data;
+  return channel ? CHANNELS[channel] : label;
 }
 
 /** A row filters everything but its own table, whose other rows stay there to be picked instead. */

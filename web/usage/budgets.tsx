@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Account } from "../../core/api/people.ts";
@@ -25,7 +26,12 @@ export function CompanyBudgets(): ReactNode {
     error: budgets.error ?? accounts.error ?? month.error,
     refetch: () => Promise.all([budgets, accounts, month].map((query) => query.refetch())),
   };
-  return <Loaded query={all}>{(data) => <BudgetList {...data} />}</Loaded>;
+  if (all.data) return <BudgetList {...all.data} />;
+  return (
+    <Section title="Monthly budgets">
+      <Loaded query={all}>{() => null}</Loaded>
+    </Section>
+  );
 }
 
 function removeOverride(id: string): Promise<void> {
@@ -70,7 +76,15 @@ function BudgetList({
   return (
     <Section
       title="Monthly budgets"
-      description="Shown with this month's use. An override takes the place of the per-person budget for one person."
+      description={
+        <>
+          Rove stops answering once a budget is used up. Each is shown with{" "}
+          <Link to="/settings/usage" className="link">
+            this month's use
+          </Link>
+          . An override takes the place of the per-person budget for one person.
+        </>
+      }
       action={add}
     >
       <List>

@@ -5,7 +5,8 @@ import {
   useCallback,
   useState,
 } from "react";
-import { compact, counted, exact } from "../ui/numbers.ts";
+import { plural } from "../../core/text.ts";
+import { compact, exact } from "../ui/numbers.ts";
 import { axisTicks, type Day, describeCost, MEASURES, type Measure, spentOf } from "./figures.ts";
 import { longDay, shortDay } from "./period.ts";
 
@@ -32,8 +33,8 @@ function detailsOf(day: Day): string[] {
   if (day.requests === 0) return ["No use"];
   return [
     describeCost(day),
-    counted(spentOf(day).tokens, "token"),
-    counted(day.requests, "request"),
+    plural(spentOf(day).tokens, "token"),
+    plural(day.requests, "request"),
     day.unpriced > 0 ? `${exact(day.unpriced)} unpriced` : "",
     day.estimated > 0 ? `${exact(day.estimated)} estimated` : "",
   ].filter(Boolean);

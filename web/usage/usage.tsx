@@ -2,14 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import type { UsageFilter, UsageReport } from "../../core/api/usage.ts";
+import { plural } from "../../core/text.ts";
 import { useMe } from "../app/queries.ts";
 import { accountsQuery } from "../settings/people-queries.ts";
 import { Notice } from "../ui/notice.tsx";
-import { compact, counted, exact } from "../ui/numbers.ts";
+import { compact, exact } from "../ui/numbers.ts";
 import { Section } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ActiveFilters, Breakdown } from "./breakdown.tsx";
-import { CompanyBudgets } from "./budgets.tsx";
 import { Daily } from "./daily.tsx";
 import { describeCost, spentOf } from "./figures.ts";
 import { MyBudget } from "./my-budget.tsx";
@@ -41,7 +41,6 @@ export function Usage(): ReactNode {
         )}
       </Section>
       <MyBudget />
-      {isAdmin && <CompanyBudgets />}
     </>
   );
 }
@@ -110,9 +109,7 @@ function Summary({ report: { from, to, total } }: { report: UsageReport }): Reac
         <Notice tone="neutral">
           {unpriced > 0 && (
             <p>
-              <span className="font-medium text-ink">
-                Unpriced: {counted(unpriced, "request")}.
-              </span>{" "}
+              <span className="font-medium text-ink">Unpriced: {plural(unpriced, "request")}.</span>{" "}
               The model had no prices at the time, so only the tokens are counted.
               {cost > 0 && " A cost marked + leaves such requests out."}
             </p>
@@ -120,7 +117,7 @@ function Summary({ report: { from, to, total } }: { report: UsageReport }): Reac
           {estimated > 0 && (
             <p>
               <span className="font-medium text-ink">
-                Estimated: {counted(estimated, "request")}.
+                Estimated: {plural(estimated, "request")}.
               </span>{" "}
               The reply was cut short or came without counts, so Rove estimated the tokens.
             </p>
