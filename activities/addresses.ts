@@ -8,6 +8,12 @@ export type AddressRules = {
   ownPorts: number[];
 };
 
+/** Opens hosts that follow from Rove's own settings, which whoever runs it has chosen. */
+export function allowing({ settings, ownPorts }: AddressRules, ...hosts: string[]): AddressRules {
+  const ROVE_ALLOWED_PRIVATE_HOSTS = [...settings.ROVE_ALLOWED_PRIVATE_HOSTS, ...hosts];
+  return { settings: { ...settings, ROVE_ALLOWED_PRIVATE_HOSTS }, ownPorts };
+}
+
 const KINDS: Record<string, string> = {
   unicast: "public",
   loopback: "loopback",

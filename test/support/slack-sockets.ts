@@ -107,12 +107,15 @@ export function serveSockets(server: Server, appId: string, violations: string[]
       goDeaf() {
         for (const socket of sockets.clients) deaf.add(socket);
       },
-      /** Asks for new connections, and closes the old ones a little later. */
+      /** Warns, then asks for new connections. Gives the way to close the old ones. */
       refresh() {
-        for (const socket of live()) {
-          socket.send(JSON.stringify({ type: "disconnect", reason: "refresh_requested" }));
-          setTimeout(() => socket.close(), 1000).unref();
-        }
+        const old = live();
+        for (const socket of old)
+          for (const reason of ["warning", "refresh_requested"])
+            socket.send(JSON.stringify({ type: "disconnect", reason }));
+        return () => {
+          for (const socket of old) socket.close();
+        };
       },
       /** Cuts every socket without a word. */
       cut() {

@@ -18,19 +18,14 @@ export async function checkTokens(
   { botToken, appToken }: SlackSecrets,
 ): Promise<Workspace> {
   const advice = "Copy the Bot User OAuth Token, which begins with xoxb-.";
-  const identity = await askWith(
-    settings,
-    botToken,
-  )((web) => web.auth.test()).catch(refusedAs("botToken", advice));
+  const [asBot, asApp] = [askWith(settings, botToken), askWith(settings, appToken)];
+  const identity = await asBot((web) => web.auth.test()).catch(refusedAs("botToken", advice));
   const { team_id: teamId, user_id: botUserId, response_metadata: metadata } = identity;
   // With a person's token, Rove would speak as them and read all that they can.
   if (!teamId || !botUserId || /^(xoxe\.)?xoxp-|^xapp-/.test(botToken ?? ""))
     throw new Refusal(400, `botToken: That is not a workspace's bot token. ${advice}`);
   if (appToken) {
-    await askWith(
-      settings,
-      appToken,
-    )((web) => web.apps.connections.open()).catch(
+    await asApp((web) => web.apps.connections.open()).catch(
       refusedAs("appToken", "Make an app-level token (xapp-) with the scope connections:write."),
     );
   }

@@ -11,7 +11,8 @@ import {
 import type { Settings } from "../../../core/settings.ts";
 import type { SlackSetup } from "../../../core/slack.ts";
 import type { Db } from "../../../db/database.ts";
-import { surelyNotSent } from "../../guarded-fetch.ts";
+import { allowing } from "../../addresses.ts";
+import { createGuardedFetch, surelyNotSent } from "../../guarded-fetch.ts";
 import type { Basics } from "../../services.ts";
 import { ChannelFault } from "../messenger.ts";
 
@@ -26,10 +27,16 @@ export const SILENT: Logger = {
   getLevel: () => LogLevel.ERROR,
 };
 
-/** With its own retries on, the client would post again after a lost reply. */
-export function clientOptions({ ROVE_SLACK_API_URL }: Settings): WebClientOptions {
+/**
+ * With its own retries on, the client would post again after a lost reply. Only the guarded fetch
+ * can tell a request that never left from one that may have arrived.
+ */
+export function clientOptions(settings: Settings, signal?: AbortSignal): WebClientOptions {
+  const slackApiUrl = settings.ROVE_SLACK_API_URL;
+  const fetch = createGuardedFetch(allowing({ settings, ownPorts: [] }, new URL(slackApiUrl).host));
   return {
-    slackApiUrl: ROVE_SLACK_API_URL,
+    slackApiUrl,
+    fetch: (url, init) => fetch(url, { ...init, ...(signal && { signal }) } as RequestInit),
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
     timeout: 10_000,
@@ -77,13 +84,10 @@ export function faultOf(error: unknown): SlackFault {
 export type Ask = <T>(request: (web: WebClient) => Promise<T>, signal?: AbortSignal) => Promise<T>;
 
 export function askWith(settings: Settings, token: string | undefined): Ask {
-  return (request, signal) => {
-    const web = new WebClient(token, {
-      ...clientOptions(settings),
-      ...(signal && { fetch: (url, init) => fetch(url, { ...init, signal } as RequestInit) }),
-    });
-    return request(web).catch((error: unknown) => Promise.reject(faultOf(error)));
-  };
+  return (request, signal) =>
+    request(new WebClient(token, clientOptions(settings, signal))).catch((error: unknown) =>
+      Promise.reject(faultOf(error)),
+    );
 }
 
 export type Slack = Omit<SlackSetup, "secrets"> & { db: Db; ask: Ask; roveUrl: string };

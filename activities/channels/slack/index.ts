@@ -6,7 +6,7 @@ import { readSlack } from "../../../db/channels/slack.ts";
 import type { Basics } from "../../services.ts";
 import type { OpenMessenger } from "../messenger.ts";
 import type { Slack } from "./client.ts";
-import { keepListening } from "./socket.ts";
+import { keepListening } from "./listen.ts";
 
 export const openSlack: OpenMessenger = async (basics, connection) => {
   const setup = connection === SLACK ? await readSlack(basics.db, basics.keys.secret) : undefined;
