@@ -1,7 +1,7 @@
 import * as client from "openid-client";
 import { Email } from "../core/api/accounts.ts";
 import { roleFor } from "../core/sso.ts";
-import { excerpt, printable, storable } from "../core/text.ts";
+import { oneLine } from "../core/text.ts";
 import type { Claims, Sso } from "../db/sso.ts";
 
 /** What ties the provider's answer to the browser that asked. */
@@ -17,13 +17,12 @@ export async function discover({
     client.enableNonRepudiationChecks,
     ...(issuer.startsWith("http:") ? [client.allowInsecureRequests] : []),
   ];
-  const authenticate: client.ClientAuth = (server, ...rest) => {
-    const basic =
-      server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true;
-    return (basic ? client.ClientSecretBasic : client.ClientSecretPost)(clientSecret)(
-      server,
-      ...rest,
-    );
+  const authenticate: client.ClientAuth = (server, self, body, headers) => {
+    if (server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") === false)
+      return client.ClientSecretPost(clientSecret)(server, self, body, headers);
+    // The library's own would escape even `-`, `_` and `.`, and many providers decode nothing here.
+    const pair = [clientId, clientSecret].map(encodeURIComponent).join(":");
+    headers.set("authorization", `Basic ${btoa(pair)}`);
   };
   return client.discovery(new URL(issuer), clientId, undefined, authenticate, {
     execute,
@@ -77,8 +76,7 @@ export async function finishAuthorization(
     (source) => source.email === claims.email && source.email_verified !== undefined,
   )?.email_verified;
   const groups = [claims[sso.groupsClaim]].flat().filter((group) => typeof group === "string");
-  const name =
-    typeof claims.name === "string" ? excerpt(printable(storable(claims.name)), 100) : "";
+  const name = typeof claims.name === "string" ? oneLine(claims.name, 100) : "";
   return {
     issuer: token.iss,
     subject: token.sub,

@@ -50,9 +50,9 @@ export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, codePoint);
 }
 
-/** A name that someone outside has chosen, fit to be stored and shown. */
-export function oneLine(name: string): string {
-  return excerpt(printable(storable(name)), 80);
+/** A stranger's words, such as a name, fit to be stored and shown. */
+export function oneLine(text: string, length = 80): string {
+  return excerpt(printable(storable(text)), length);
 }
 
 const INVISIBLE = /(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800⟨⟩]/gu;

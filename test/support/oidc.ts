@@ -18,7 +18,7 @@ const LOGIN_PAGE = `<!doctype html><html lang="en"><title>Provider</title><link 
 <form method="post"><label>Username <input name="username"></label>
 <button>Continue</button><button name="cancel" value="yes">Cancel</button></form></html>`;
 
-const CLIENT = { clientId: "rove", clientSecret: "a+client/secret=with%symbols" };
+const CLIENT = { clientId: "rove-web_1.example", clientSecret: "a+client/secret=with%symbols" };
 
 /**
  * A real OpenID Connect provider on loopback, with Rove registered. It keeps claims behind its
@@ -73,9 +73,13 @@ export async function startProvider(rove: Rove, { claimsInToken = false } = {}) 
   }
 
   const serve = provider.callback();
-  server.on("request", (request, response) =>
-    (request.url.startsWith("/interaction/") ? interact : serve)(request, response),
-  );
+  server.on("request", (request, response) => {
+    // Like the many providers that look a client up by the header's very bytes.
+    const basic = /^Basic (.+)/.exec(request.headers.authorization ?? "")?.[1];
+    if (basic && !atob(basic).startsWith(`${CLIENT.clientId}:`))
+      return response.writeHead(401).end();
+    return (request.url.startsWith("/interaction/") ? interact : serve)(request, response);
+  });
 
   function close() {
     server.closeAllConnections();
