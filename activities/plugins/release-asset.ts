@@ -1,5 +1,6 @@
 import { FailedCheck } from "../../core/plugins/release.ts";
 import { excerpt } from "../../core/text.ts";
+import { allowing } from "../addresses.ts";
 import { faultOf, type GitHub, GitHubFault, readAtMost, TIMEOUT_MS } from "../github/client.ts";
 import { inRepo } from "../github/git.ts";
 import { AddressRefused, createGuardedFetch, Unreachable } from "../guarded-fetch.ts";
@@ -12,17 +13,25 @@ const STORAGE = [
   "https://objects.githubusercontent.com",
 ];
 
+/** An Enterprise Server keeps assets at its own address or, with subdomain isolation, under `media`. */
+function ownHostsOf({ host }: URL): string[] {
+  return [host, `media.${host}`];
+}
+
 export function mayServeAssets({ origin }: URL, apiUrl: string): boolean {
-  return [...STORAGE, new URL(apiUrl).origin].includes(origin);
+  const api = new URL(apiUrl);
+  return [...STORAGE, ...ownHostsOf(api).map((host) => `${api.protocol}//${host}`)].includes(
+    origin,
+  );
 }
 
 /** Without the token. The address is itself a short-lived credential, so no message quotes it. */
 async function followRedirect(
-  { settings, ownPorts }: Rules,
+  rules: Rules,
   location: string,
   maxBytes: number,
 ): Promise<Buffer | undefined> {
-  const api = new URL(settings.ROVE_GITHUB_API_URL);
+  const api = new URL(rules.settings.ROVE_GITHUB_API_URL);
   const url = URL.parse(location);
   if (!url || !mayServeAssets(url, api.href)) {
     const host = excerpt(url?.host || "an unreadable address", 100);
@@ -31,12 +40,7 @@ async function followRedirect(
       `GitHub sent the download to ${host}, where it keeps no assets.`,
     );
   }
-  // An Enterprise Server's address is often private, and whoever runs Rove chose it.
-  const allowed = [...settings.ROVE_ALLOWED_PRIVATE_HOSTS, api.host];
-  const guardedFetch = createGuardedFetch({
-    settings: { ...settings, ROVE_ALLOWED_PRIVATE_HOSTS: allowed },
-    ownPorts,
-  });
+  const guardedFetch = createGuardedFetch(allowing(rules, ...ownHostsOf(api)));
   let problem = `The download from ${url.host} broke off.`;
   try {
     const response = await guardedFetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });

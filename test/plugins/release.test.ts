@@ -249,6 +249,8 @@ describe("a native release", () => {
     ["https://release-assets.githubusercontent.com/a?sig=1", true],
     ["https://objects.githubusercontent.com/a", true],
     ["https://git.example.com/storage/a", true],
+    ["https://media.git.example.com/releases/1/files/2", true],
+    ["https://pages.git.example.com/a", false],
     ["http://objects.githubusercontent.com/a", false],
     ["https://objects.githubusercontent.com:8443/a", false],
     ["https://objects.githubusercontent.com.example.com/a", false],
