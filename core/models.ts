@@ -1,22 +1,22 @@
 import { z } from "zod";
 
-export const ModelKind = z.enum(["openai", "ollama", "anthropic"]);
-export type ModelKind = z.infer<typeof ModelKind>;
-
 type KindFacts = {
   label: string;
   example: string;
   /** What the protocol's SDK puts after the base address. */
   path: string;
+  /** The same for embeddings, if it has them. */
+  embeddingPath?: string;
   /** Turns the path of a pasted address into the base's. */
   base(path: string): string;
 };
 
-export const MODEL_KINDS: Record<ModelKind, KindFacts> = {
+const KINDS = {
   openai: {
     label: "OpenAI-compatible",
     example: "https://api.openai.com/v1",
     path: "/chat/completions",
+    embeddingPath: "/embeddings",
     // An address that ends in /api/chat is Ollama's, which speaks this protocol under /v1.
     base: (path) => path.replace(/\/chat\/completions$/, "").replace(/\/api\/chat$/, "/v1"),
   },
@@ -24,6 +24,7 @@ export const MODEL_KINDS: Record<ModelKind, KindFacts> = {
     label: "Ollama",
     example: "http://localhost:11434",
     path: "/api/chat",
+    embeddingPath: "/api/embed",
     base: (path) => path.replace(/(\/api(\/chat)?|(\/v1)?(\/chat\/completions)?)$/, ""),
   },
   anthropic: {
@@ -32,7 +33,11 @@ export const MODEL_KINDS: Record<ModelKind, KindFacts> = {
     path: "/v1/messages",
     base: (path) => path.replace(/(\/api\/chat|(\/v1)?(\/messages|\/chat\/completions)?)$/, ""),
   },
-};
+} satisfies Record<string, KindFacts>;
+
+export type ModelKind = keyof typeof KINDS;
+export const ModelKind = z.enum(Object.keys(KINDS) as ModelKind[]);
+export const MODEL_KINDS: Record<ModelKind, KindFacts> = KINDS;
 
 function withPath(address: string, change: (path: string) => string): string {
   const { origin, pathname, search } = new URL(address);

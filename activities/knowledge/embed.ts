@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Embedding, EmbeddingChoice } from "../../core/knowledge.ts";
 import type { ModelConnection } from "../../core/models.ts";
+import { MODEL_KINDS } from "../../core/models.ts";
 import type { Db } from "../../db/database.ts";
 import { type Keys, readConnections } from "../../db/models.ts";
-import { bearer, fetchJson } from "../models/exchange.ts";
+import { fetchJson, keyHeader } from "../models/exchange.ts";
 import { ModelError } from "../models/model.ts";
 
 /** Text that every working model takes. */
@@ -33,11 +34,9 @@ export async function connectionFor(
 ): Promise<ModelConnection> {
   const found = (await readConnections(db, keys)).find(({ name }) => name === profile);
   if (!found) throw new ModelError("lasting", `There is no model profile named "${profile}".`);
-  if (found.kind === "anthropic")
-    throw new ModelError(
-      "lasting",
-      "Anthropic has no embedding models. Choose an OpenAI-compatible or Ollama profile.",
-    );
+  const { label, embeddingPath } = MODEL_KINDS[found.kind];
+  if (!embeddingPath)
+    throw new ModelError("lasting", `${label} has no embedding models. Choose another profile.`);
   // The same name may be another model there, and nobody has agreed to send it the documents.
   if (baseUrl !== undefined && baseUrl !== found.baseUrl)
     throw new ModelError(
@@ -45,12 +44,6 @@ export async function connectionFor(
       `The address of the profile "${profile}" has changed. Choose the embedding model again.`,
     );
   return { ...found, model };
-}
-
-function headersFor(connection: ModelConnection): Record<string, string> {
-  const { baseUrl, apiKey } = connection;
-  const isAzure = new URL(baseUrl).searchParams.has("api-version");
-  return isAzure && apiKey ? { "api-key": apiKey } : bearer(connection);
 }
 
 /** One vector for each text. A fault of the provider, slowness included, is a `ModelError`. */
@@ -62,10 +55,10 @@ export async function embed(
   const { model, kind } = connection;
   const late = AbortSignal.timeout(limits.timeoutMs);
   const answer = await fetchJson(connection, AbortSignal.any([late, limits.signal ?? late]), {
-    headers: headersFor(connection),
+    headers: keyHeader(connection),
     // No SDK: OpenAI's always names an encoding, which not every compatible server takes.
     send: ({ baseURL, fetch }) =>
-      fetch(baseURL.replace(/\/$/, "") + (kind === "ollama" ? "/api/embed" : "/embeddings"), {
+      fetch(baseURL.replace(/\/$/, "") + MODEL_KINDS[kind].embeddingPath, {
         method: "POST",
         body: JSON.stringify({ model, input }),
       }),

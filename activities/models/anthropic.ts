@@ -12,7 +12,7 @@ import type { ModelConnection } from "../../core/models.ts";
 import { head } from "../../core/text.ts";
 import { createAdjuster, isRefusal, NOT_TAKEN } from "./adjust.ts";
 import { forAnthropic } from "./dialects.ts";
-import { bearer, fetchJson, type Outgoing } from "./exchange.ts";
+import { fetchJson, keyHeader, type Outgoing } from "./exchange.ts";
 import { unreadable, wrongAddress } from "./faults.ts";
 import { DONE, loose, readEvents, readMessage, TokenCount } from "./framing.ts";
 import { ModelError, type ModelRequest, type Protocol, type Reply } from "./model.ts";
@@ -66,7 +66,7 @@ export const anthropic: Protocol = {
 
 function through(model: ModelConnection, send: (client: Anthropic) => Promise<unknown>): Outgoing {
   return {
-    headers: { "anthropic-version": VERSION, ...bearer(model) },
+    headers: { "anthropic-version": VERSION, ...keyHeader(model) },
     // Without a key, the SDK would look for one in the environment and in files.
     send: (transport) =>
       send(

@@ -20,8 +20,11 @@ export type Outgoing = {
   send(transport: Transport): Promise<unknown>;
 };
 
-export function bearer({ apiKey }: ModelConnection): Record<string, string> {
-  return apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+export function keyHeader({ apiKey, baseUrl }: ModelConnection): Record<string, string> {
+  if (!apiKey) return {};
+  // Azure's addresses with an api-version would take a bearer for an Entra token.
+  const isAzure = new URL(baseUrl).searchParams.has("api-version");
+  return isAzure ? { "api-key": apiKey } : { authorization: `Bearer ${apiKey}` };
 }
 
 /**

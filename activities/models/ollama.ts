@@ -5,7 +5,7 @@ import type { Json } from "../../core/json.ts";
 import type { ModelConnection } from "../../core/models.ts";
 import { createAdjuster } from "./adjust.ts";
 import { forOllama } from "./dialects.ts";
-import { bearer, fetchJson, type Outgoing } from "./exchange.ts";
+import { fetchJson, keyHeader, type Outgoing } from "./exchange.ts";
 import { wrongAddress } from "./faults.ts";
 import { loose, readLines, readMessage, TokenCount } from "./framing.ts";
 import { ModelError, type ModelRequest, type Protocol, type Reply } from "./model.ts";
@@ -32,7 +32,7 @@ export const ollama: Protocol = {
 
 function through(model: ModelConnection, send: (client: Ollama) => Promise<unknown>): Outgoing {
   return {
-    headers: bearer(model),
+    headers: keyHeader(model),
     send: ({ baseURL, fetch }) => send(new Ollama({ host: baseURL, fetch })),
   };
 }

@@ -10,7 +10,7 @@ import type { ModelConnection } from "../../core/models.ts";
 import type { TokenCounts } from "../../core/usage.ts";
 import { createAdjuster, NOT_TAKEN } from "./adjust.ts";
 import { forGemini } from "./dialects.ts";
-import { bearer, fetchJson, type Outgoing } from "./exchange.ts";
+import { fetchJson, keyHeader, type Outgoing } from "./exchange.ts";
 import { providerError, wrongAddress } from "./faults.ts";
 import { DONE, loose, readEvents, readMessage, TokenCount } from "./framing.ts";
 import type { ModelRequest, Protocol, Reply } from "./model.ts";
@@ -31,10 +31,8 @@ export const openai: Protocol = {
 };
 
 function through(model: ModelConnection, send: (client: OpenAI) => Promise<unknown>): Outgoing {
-  // Azure's addresses with an api-version would take a bearer for an Entra token.
-  const isAzure = new URL(model.baseUrl).searchParams.has("api-version");
   return {
-    headers: isAzure && model.apiKey ? { "api-key": model.apiKey } : bearer(model),
+    headers: keyHeader(model),
     send: (transport) =>
       send(new OpenAI({ ...transport, apiKey: "unused", maxRetries: 0, logLevel: "off" })),
   };
