@@ -16,6 +16,11 @@ export function fileName(file: string): string {
   return file === "-" ? "stdin" : file;
 }
 
+/** Whether `path` is `folder` or lies in it. Both are real paths. */
+export function isWithin(folder: string, path: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}
+
 /** A file's bytes as they are read, or stdin's for `-`. */
 export async function* readPieces(file: string): AsyncGenerator<Buffer> {
   try {
@@ -90,7 +95,7 @@ export async function listFiles(
       else if (entry.isFile()) files.push(path);
       else if (entry.isSymbolicLink()) {
         const target = await realpath(join(folder, path)).catch(() => "");
-        if (!join(target, sep).startsWith(join(await realpath(folder), sep)))
+        if (!isWithin(await realpath(folder), target))
           leaveOut(path, "This link leads to nothing inside the folder.");
         // A linked folder's files are listed where they really are, so no loop can form.
         else if ((await stat(target)).isFile()) files.push(path);

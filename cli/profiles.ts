@@ -2,13 +2,9 @@ import type { Output } from "../core/api/client.ts";
 import type { ModelInput, ModelProfile } from "../core/models.ts";
 import type { Server } from "./connect.ts";
 import { CommandError } from "./errors.ts";
-import { stdout } from "./terminal/screen.ts";
-import { spin } from "./terminal/spinner.ts";
+import { patiently } from "./terminal/spinner.ts";
 
 export type Profiles = Output<"listModels">;
-
-/** Longer than the server waits for a model. */
-const TEST_TIMEOUT_MS = 120_000;
 
 export function findProfile({ items }: Profiles, name: string): ModelProfile {
   const profile = items.find((each) => each.name === name.trim());
@@ -46,10 +42,8 @@ export async function requireAdmin(server: Server, action: string): Promise<void
   if (role !== "admin") throw new CommandError(`Only an admin can ${action}.`);
 }
 
-export async function testConnection(
-  server: Server,
-  body: ModelInput,
-): Promise<Output<"testModel">> {
-  using _spinner = spin(stdout, () => "Testing the connection");
-  return await server.call("testModel", { body, signal: AbortSignal.timeout(TEST_TIMEOUT_MS) });
+export function testConnection(server: Server, body: ModelInput): Promise<Output<"testModel">> {
+  return patiently("Testing the connection", (signal) =>
+    server.call("testModel", { body, signal }),
+  );
 }

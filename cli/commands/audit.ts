@@ -6,7 +6,7 @@ import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
 import { fileName, readPieces } from "../files.ts";
 import { checked } from "../options.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 
 export type VerifyOptions = { against?: string; head?: string };
 
@@ -41,7 +41,7 @@ export async function verify({ against, head: given }: VerifyOptions): Promise<v
   if (!ok) throw new CommandError(`The audit log is broken. ${problem?.message}`);
 
   const count = `${entries.toLocaleString("en")} ${entries === 1 ? "entry" : "entries"}`;
-  stdout.line(["green", "✓ "], `The audit log is intact: ${count}.`);
+  done(`The audit log is intact: ${count}.`);
   if (earlier) stdout.line(`It still holds the earlier head, entry ${earlier.split(":")[1]}.`);
   stdout.line(["dim", "Keep this signed head, to notice later if the log is cut back:"]);
   stdout.line(head ?? "");

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { Json, Yes } from "../options.ts";
 import type { UseOptions } from "./auth.ts";
 import type { SetOptions } from "./auth-set.ts";
 import type { UsageOptions } from "./usage.ts";
@@ -43,9 +44,7 @@ export function addModelCommands(program: Command): void {
     .command("list")
     .description("list the profiles, and mark the defaults")
     .option("--json", "print them as JSON")
-    .action(async (options: { json?: boolean }) =>
-      (await import("./auth.ts")).listProfiles(options),
-    );
+    .action(async (options: Json) => (await import("./auth.ts")).listProfiles(options));
 
   auth
     .command("use")
@@ -68,7 +67,7 @@ export function addModelCommands(program: Command): void {
     .description("remove a profile and its key; conversations stay")
     .argument("<name>", "the profile's name")
     .option("-y, --yes", "do not ask first")
-    .action(async (name: string, options: { yes?: boolean }) =>
+    .action(async (name: string, options: Yes) =>
       (await import("./auth.ts")).removeProfile(name, options),
     );
 

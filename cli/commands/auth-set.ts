@@ -20,7 +20,7 @@ import { readText } from "../files.ts";
 import { checked } from "../options.ts";
 import { describeProfile, requireAdmin, testConnection } from "../profiles.ts";
 import { Form } from "../terminal/form.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { paragraph } from "../terminal/wrap.ts";
 
 type TextOption =
@@ -43,7 +43,7 @@ export type SetOptions = Partial<Record<TextOption, string>> & {
   test: boolean;
 };
 
-const KINDS = "openai, ollama or anthropic";
+const KINDS = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(ModelKind.options);
 const KEY_OPTIONS = "--key-stdin, --key-env VAR or --no-key";
 const MAX_KEY_INPUT = 10_000;
 
@@ -75,10 +75,10 @@ export async function setProfile(name: string | undefined, options: SetOptions):
   if (options.test) {
     const { ok, message } = await testConnection(server, body);
     if (!ok) throw new CommandError(message, "Nothing was saved. --no-test saves without a test.");
-    stdout.line(["green", "✓ "], message);
+    done(message);
   }
   const saved = await server.call("saveModel", { body });
-  stdout.line(["green", "✓ "], `Saved ${describeProfile(saved)}.`);
+  done(`Saved ${describeProfile(saved)}.`);
   const notes = [
     items[0]?.source === "environment" && "The profile from OPENAI_MODEL no longer applies.",
     saved.isDefault

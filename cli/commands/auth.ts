@@ -9,8 +9,10 @@ import {
 } from "../../core/models.ts";
 import { plural } from "../../core/text.ts";
 import { dollars, reachedLimit } from "../../core/usage.ts";
+import { confirm } from "../confirm.ts";
 import { connect } from "../connect.ts";
 import { CommandError } from "../errors.ts";
+import type { Json, Yes } from "../options.ts";
 import {
   defaultMarks,
   defaultProfile,
@@ -21,8 +23,7 @@ import {
   testConnection,
   whyNoDefault,
 } from "../profiles.ts";
-import { Form } from "../terminal/form.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { paragraph } from "../terminal/wrap.ts";
 
@@ -30,7 +31,7 @@ export type UseOptions = { company?: boolean; clear?: boolean };
 
 const PICKER = "`rove auth use NAME`";
 
-export async function listProfiles({ json }: { json?: boolean }): Promise<void> {
+export async function listProfiles({ json }: Json): Promise<void> {
   const profiles = await (await connect()).call("listModels");
   if (json) return stdout.json(profiles);
   const rows = profiles.items.map(
@@ -59,7 +60,7 @@ export async function useProfile(
     // The environment's profile is the only one, and so the default already.
     if (profile.source === "saved")
       await server.call("setDefaultModel", { params: { name: profile.name } });
-    stdout.line(["green", "✓ "], `${profile.name} is the company's default.`);
+    done(`${profile.name} is the company's default.`);
   } else {
     await server.call("setOwnModel", { body: { model: profile?.name ?? null } });
   }
@@ -87,10 +88,10 @@ export async function showStatus(name: string | undefined): Promise<void> {
     return stdout.line(["dim", "The connection was not tested; only an admin can test it."]);
   const { ok, message } = await testConnection(server, ModelInput.parse(profile));
   if (!ok) throw new CommandError(message);
-  stdout.line(["green", "✓ "], message);
+  done(message);
 }
 
-export async function removeProfile(given: string, { yes }: { yes?: boolean }): Promise<void> {
+export async function removeProfile(given: string, options: Yes): Promise<void> {
   const server = await connect();
   const [profiles] = await Promise.all([
     server.call("listModels"),
@@ -99,13 +100,10 @@ export async function removeProfile(given: string, { yes }: { yes?: boolean }): 
   const { name, source, isDefault } = findProfile(profiles, given);
   if (source === "environment")
     throw new CommandError(`${name} comes from OPENAI_MODEL on the server; unset it there.`);
-  if (!yes) {
-    using form = Form.open();
-    const question = `Remove ${name}${isDefault ? ", the company's default" : ""}? Conversations stay.`;
-    if (form && !(await form.confirm(question))) throw new CommandError("Nothing was changed.");
-  }
+  const mark = isDefault ? ", the company's default" : "";
+  await confirm(options, `Remove ${name}${mark}? Conversations stay.`);
   await server.call("removeModel", { params: { name } });
-  stdout.line(["green", "✓ "], `Removed ${name}.`);
+  done(`Removed ${name}.`);
   stdout.line("Its conversations stay, and go on once another model is picked with /model.");
   const left = await server.call("listModels");
   if (left.items.length > 0 && !left.items.some((each) => each.isDefault))

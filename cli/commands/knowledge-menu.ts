@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { Json, Yes } from "../options.ts";
 import type { ListOptions } from "./knowledge.ts";
 import type { AddOptions } from "./knowledge-add.ts";
 
@@ -33,7 +34,7 @@ export function addKnowledgeCommands(program: Command): void {
     .description("find passages, as the model does")
     .argument("<words...>", "a question or key words")
     .option("--json", "print them as JSON")
-    .action(async (words: string[], options: { json?: boolean }) =>
+    .action(async (words: string[], options: Json) =>
       (await import("./knowledge.ts")).search(words.join(" "), options),
     );
 
@@ -41,5 +42,8 @@ export function addKnowledgeCommands(program: Command): void {
     .command("remove")
     .description("remove a document, or all in a folder")
     .argument("<path>", "as `rove knowledge list` shows it")
-    .action(async (path: string) => (await import("./knowledge.ts")).remove(path));
+    .option("-y, --yes", "do not ask first")
+    .action(async (path: string, options: Yes) =>
+      (await import("./knowledge.ts")).remove(path, options),
+    );
 }

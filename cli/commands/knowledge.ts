@@ -1,8 +1,11 @@
 import type { DocumentFilter } from "../../core/api/knowledge.ts";
 import { type Document, describeProgress, labelOf, linkOf } from "../../core/knowledge.ts";
 import { excerpt, plural } from "../../core/text.ts";
+import { confirm } from "../confirm.ts";
 import { connect, type Server } from "../connect.ts";
-import { stdout } from "../terminal/screen.ts";
+import { readPages } from "../lists.ts";
+import type { Json, Yes } from "../options.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { paragraph } from "../terminal/wrap.ts";
 
@@ -11,18 +14,11 @@ export type ListOptions = { failed?: boolean; json?: boolean };
 const EXCERPT_LENGTH = 400;
 const STYLES = { waiting: "dim", ready: [], failed: "red" } satisfies Record<string, Row[0]>;
 
-export async function fetchDocuments(
+export function fetchDocuments(
   server: Server,
   filter: Pick<DocumentFilter, "filter" | "status">,
 ): Promise<Document[]> {
-  const documents: Document[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await server.call("listDocuments", { query: { ...filter, cursor, limit: 200 } });
-    documents.push(...page.items);
-    cursor = page.nextCursor;
-  } while (cursor);
-  return documents;
+  return readPages((page) => server.call("listDocuments", { query: { ...filter, ...page } }));
 }
 
 export async function listDocuments(
@@ -31,7 +27,7 @@ export async function listDocuments(
 ): Promise<void> {
   const server = await connect();
   const documents = await fetchDocuments(server, { filter, status: failed ? "failed" : undefined });
-  if (json) return stdout.json(documents);
+  if (json) return stdout.json({ items: documents });
   if (documents.length === 0) {
     const advice = "There are no documents. Add some with `rove knowledge add FOLDER`.";
     return stdout.line(["dim", filter || failed ? "No document matches." : advice]);
@@ -48,7 +44,7 @@ export async function listDocuments(
   if (status.embedding?.problem) paragraph(stdout, "yellow", status.embedding.problem);
 }
 
-export async function search(q: string, { json }: { json?: boolean }): Promise<void> {
+export async function search(q: string, { json }: Json): Promise<void> {
   const server = await connect();
   const found = await server.call("searchKnowledge", { query: { q } });
   if (json) return stdout.json(found);
@@ -63,8 +59,9 @@ export async function search(q: string, { json }: { json?: boolean }): Promise<v
     stdout.line(["yellow", "The embedding model did not answer, so only words were matched."]);
 }
 
-export async function remove(path: string): Promise<void> {
+export async function remove(path: string, options: Yes): Promise<void> {
   const server = await connect();
+  await confirm(options, `Remove ${path}, or if it is a folder, every document in it?`);
   const { removed } = await server.call("removeDocuments", { query: { path } });
-  stdout.line(`Removed ${plural(removed, "document")}.`);
+  done(`Removed ${plural(removed, "document")}.`);
 }

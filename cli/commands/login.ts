@@ -11,7 +11,7 @@ import {
 import { CommandError, isExpected } from "../errors.ts";
 import { forgetToken, LOGINS_FILE, savedToken, saveToken } from "../logins.ts";
 import { Retrier } from "../retry.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { spin } from "../terminal/spinner.ts";
 
 export async function login(url?: string): Promise<void> {
@@ -23,7 +23,7 @@ export async function login(url?: string): Promise<void> {
   if (replaced) await revoke(origin, replaced).catch(() => {});
 
   const { name, email } = await serverAt(origin, token).call("getMe");
-  stdout.line(["green", "✓ "], `Signed in to ${origin} as ${name} (${email}).`);
+  done(`Signed in to ${origin} as ${name} (${email}).`);
   if (store === "keyring") {
     stdout.line(["dim", "The token is in the system keyring."]);
   } else {
@@ -50,7 +50,7 @@ export async function logout(): Promise<void> {
       if (!isExpected(error)) throw error;
       throw new CommandError(`The token is forgotten here but was not revoked. ${error.message}`);
     });
-    stdout.line(["green", "✓ "], `Signed out of ${origin}.`);
+    done(`Signed out of ${origin}.`);
   } else {
     stdout.line(`No login is saved for ${origin}.`);
   }

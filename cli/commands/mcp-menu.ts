@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { Json, Yes } from "../options.ts";
 import type { AddOptions } from "./mcp.ts";
 
 export function addMcpCommands(program: Command): void {
@@ -11,7 +12,7 @@ export function addMcpCommands(program: Command): void {
     .command("list")
     .description("list the servers, with their health")
     .option("--json", "print them as JSON")
-    .action(async (options: { json?: boolean }) => (await load()).listServers(options));
+    .action(async (options: Json) => (await load()).listServers(options));
 
   named("add", "add a remote server, or a program that Rove's server runs")
     .argument("[command...]", "the program and its arguments, after --")
@@ -35,7 +36,5 @@ export function addMcpCommands(program: Command): void {
 
   named("remove", "remove a server with its secrets and its folder")
     .option("-y, --yes", "do not ask first")
-    .action(async (name: string, options: { yes?: boolean }) =>
-      (await load()).removeServer(name, options),
-    );
+    .action(async (name: string, options: Yes) => (await load()).removeServer(name, options));
 }

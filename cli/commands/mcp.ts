@@ -1,18 +1,18 @@
 import type { McpServer } from "../../core/mcp.ts";
 import { excerpt, plural } from "../../core/text.ts";
+import { confirmLoss } from "../confirm.ts";
 import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
-import { Form } from "../terminal/form.ts";
-import { stdout } from "../terminal/screen.ts";
-import { spin } from "../terminal/spinner.ts";
+import type { Json, Yes } from "../options.ts";
+import { done, stdout } from "../terminal/screen.ts";
+import { patiently } from "../terminal/spinner.ts";
 import { type Row, table } from "../terminal/table.ts";
 
 export type AddOptions = { url?: string; tokenEnv?: string };
 
-/** A program may install itself before it first answers. */
-const CHECK_TIMEOUT_MS = 5 * 60_000;
+const WAITING = "Waiting for the server";
 
-export async function listServers({ json }: { json?: boolean }): Promise<void> {
+export async function listServers({ json }: Json): Promise<void> {
   const { items } = await (await connect()).call("listMcpServers");
   if (json) return stdout.json({ items });
   if (items.length === 0)
@@ -36,35 +36,39 @@ export async function addServer(
     throw new CommandError("--token-env: Expected --url, and the name of an exported variable.");
   const server = await connect();
   const body = command ? { name, command, args } : { name, url, token };
-  const added = await waitFor((signal) => server.call("addMcpServer", { body, signal }));
-  stdout.line(["green", "✓ "], `Added ${added.name}.`);
+  const added = await patiently(WAITING, (signal) => server.call("addMcpServer", { body, signal }));
+  done(`Added ${added.name}.`);
   showHealth(server, added);
 }
 
 export async function checkServer(name: string): Promise<void> {
   const server = await connect();
   const params = await find(server, name);
-  showHealth(server, await waitFor((signal) => server.call("checkMcpServer", { params, signal })));
+  showHealth(
+    server,
+    await patiently(WAITING, (signal) => server.call("checkMcpServer", { params, signal })),
+  );
 }
 
 export async function switchServer(name: string, enabled: boolean): Promise<void> {
   const server = await connect();
   const params = await find(server, name);
-  await waitFor((signal) => server.call("switchMcpServer", { params, body: { enabled }, signal }));
-  stdout.line(["green", "✓ "], `${enabled ? "Enabled" : "Disabled"} ${name}.`);
+  await patiently(WAITING, (signal) =>
+    server.call("switchMcpServer", { params, body: { enabled }, signal }),
+  );
+  done(`${enabled ? "Enabled" : "Disabled"} ${name}.`);
 }
 
-export async function removeServer(name: string, { yes }: { yes?: boolean }): Promise<void> {
+export async function removeServer(name: string, options: Yes): Promise<void> {
   const server = await connect();
   const params = await find(server, name);
-  if (!yes) {
-    using form = Form.open();
-    if (!form) throw new CommandError("With no terminal to ask at, give --yes.");
-    if (!(await form.confirm(`Remove ${name}, with its secrets and its folder?`)))
-      throw new CommandError("Nothing was changed.");
-  }
+  await confirmLoss(
+    options,
+    `This removes ${name}, with its secrets and its folder.`,
+    "Remove it?",
+  );
   await server.call("removeMcpServer", { params });
-  stdout.line(["green", "✓ "], `Removed ${name}.`);
+  done(`Removed ${name}.`);
 }
 
 async function find(server: Server, name: string): Promise<{ id: string }> {
@@ -73,11 +77,6 @@ async function find(server: Server, name: string): Promise<{ id: string }> {
   if (found) return { id: found.id };
   const names = items.map((each) => each.name).join(", ") || "none";
   throw new CommandError(`There is no MCP server named ${name}; Rove has ${names}.`);
-}
-
-async function waitFor(request: (signal: AbortSignal) => Promise<McpServer>): Promise<McpServer> {
-  using _spinner = spin(stdout, () => "Waiting for the server");
-  return await request(AbortSignal.timeout(CHECK_TIMEOUT_MS));
 }
 
 function showHealth({ origin }: Server, { name, health, tools }: McpServer): void {

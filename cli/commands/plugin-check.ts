@@ -14,7 +14,7 @@ import { whyInsecure } from "../../core/settings.ts";
 import { plural } from "../../core/text.ts";
 import { CommandError } from "../errors.ts";
 import { readStart } from "../files.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 
 const MAX_LISTED = 20;
 
@@ -33,7 +33,7 @@ function report(manifest: Manifest): void {
     Secrets: keys(manifest.secrets),
     Permissions: manifest.capabilities,
   };
-  stdout.line(["green", "✓ "], `${name} (${id} ${version}) is a valid ${category} plugin.`);
+  done(`${name} (${id} ${version}) is a valid ${category} plugin.`);
   for (const [label, items] of Object.entries(rows)) {
     const more = items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : "";
     if (items.length > 0)

@@ -4,7 +4,7 @@ import { type Category, Slug } from "../../core/plugins/fields.ts";
 import { MANIFEST_FILE } from "../../core/plugins/manifest.ts";
 import { DEFAULT_WORKFLOW_PATH } from "../../core/proposals.ts";
 import { CommandError } from "../errors.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { starterManifest, starterReadme } from "./plugin-init-starters.ts";
 import { RELEASE_WORKFLOW } from "./plugin-init-workflow.ts";
 
@@ -38,7 +38,7 @@ export async function init(folder: string, category: Category): Promise<void> {
   };
   for (const [path, text] of Object.entries(files)) {
     const file = join(folder, path);
-    if (await create(file, text)) stdout.line(["green", "✓ "], `Wrote ${file}`);
+    if (await create(file, text)) done(`Wrote ${file}`);
     else stdout.line(["yellow", "- "], `Kept ${file}, which was there already`);
   }
   stdout.line(

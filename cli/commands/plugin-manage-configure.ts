@@ -8,7 +8,7 @@ import { CommandError } from "../errors.ts";
 import { readText } from "../files.ts";
 import { checked } from "../options.ts";
 import { Form } from "../terminal/form.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done } from "../terminal/screen.ts";
 import { fetchReview } from "./plugin-manage-find.ts";
 import { printStanding } from "./plugin-manage-show.ts";
 
@@ -57,7 +57,7 @@ export async function approve(given: string, options: TokenOptions): Promise<voi
   const token = tokenEnv === undefined ? typed : readVariable("--token-env", tokenEnv);
   const body = { repo, approved: true, token, clearToken: flag === false };
   await server.call("setPluginSource", { body });
-  stdout.line(["green", "✓ "], `${repo} is approved. Next: \`rove plugin prepare ${repo} TAG\`.`);
+  done(`${repo} is approved. Next: \`rove plugin prepare ${repo} TAG\`.`);
 }
 
 function split(option: string, pair: string): [key: string, rest: string] {
@@ -149,6 +149,6 @@ export async function configure(
     secrets: await secretsFrom(review, options),
   };
   await server.call("configurePlugin", { body });
-  stdout.line(["green", "✓ "], `Saved for ${pluginId} ${review.version.version}.`);
+  done(`Saved for ${pluginId} ${review.version.version}.`);
   printStanding(await server.call("reviewPlugin", { params: { id, digest } }));
 }

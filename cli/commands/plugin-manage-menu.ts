@@ -1,9 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Format } from "../../core/plugins/release.ts";
+import type { Json, Yes } from "../options.ts";
 import type { ConfigureOptions, TokenOptions } from "./plugin-manage-configure.ts";
-
-type Json = { json?: boolean };
-type Yes = { yes?: boolean };
 
 const commands = (): Promise<typeof import("./plugin-manage.ts")> => import("./plugin-manage.ts");
 const showing = (): Promise<typeof import("./plugin-manage-show.ts")> =>

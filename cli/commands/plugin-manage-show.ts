@@ -2,18 +2,17 @@ import type { Installation, Review } from "../../core/plugins/installation.ts";
 import { FORMAT_NAMES, findVersion, PART_NAMES } from "../../core/plugins/review.ts";
 import { revealed } from "../../core/text.ts";
 import { connect } from "../connect.ts";
+import type { Json } from "../options.ts";
 import { type Style, stdout } from "../terminal/screen.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { paragraph } from "../terminal/wrap.ts";
 import { fetchReview } from "./plugin-manage-find.ts";
 
-type Json = { json?: boolean };
-
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "dim" };
 
 export async function sources({ json }: Json): Promise<void> {
   const { sources } = await (await connect()).call("listPlugins");
-  if (json) return stdout.json(sources);
+  if (json) return stdout.json({ items: sources });
   if (sources.length === 0)
     return stdout.line("No repository is approved. Use `rove plugin approve OWNER/NAME`.");
   const rows = sources.map(
@@ -38,7 +37,7 @@ function rowOf(plugin: Installation): Row {
 
 export async function list({ json }: Json): Promise<void> {
   const { installations } = await (await connect()).call("listPlugins");
-  if (json) return stdout.json(installations);
+  if (json) return stdout.json({ items: installations });
   if (installations.length === 0)
     return stdout.line("There are no plugins. Use `rove plugin approve`, then `prepare`.");
   const heads = ["Plugin", "Repository", "Active", "Versions"];

@@ -2,24 +2,20 @@ import type { Client } from "../../core/api/client.ts";
 import type { Installation, PluginVersion } from "../../core/plugins/installation.ts";
 import { type Format, Repo, Tag } from "../../core/plugins/release.ts";
 import { findVersion } from "../../core/plugins/review.ts";
+import { confirm } from "../confirm.ts";
 import { connect } from "../connect.ts";
 import { CommandError } from "../errors.ts";
+import type { Yes } from "../options.ts";
 import { checked } from "../options.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
+import { patiently } from "../terminal/spinner.ts";
 import { chooseVersion, findPlugin } from "./plugin-manage-find.ts";
 import { printReview } from "./plugin-manage-show.ts";
-import { confirm } from "./skills.ts";
 
-type Yes = { yes?: boolean };
-
-function done(sentence: string): void {
-  stdout.line(["green", "✓ "], sentence);
-}
-
-export async function revoke(given: string, { yes }: Yes): Promise<void> {
+export async function revoke(given: string, options: Yes): Promise<void> {
   const repo = checked(given, Repo, given);
   const server = await connect();
-  if (!yes) await confirm(`Revoke ${repo}, and deactivate its plugins?`);
+  await confirm(options, `Revoke ${repo}, and deactivate its plugins?`);
   await server.call("setPluginSource", { body: { repo, approved: false } });
   done(`Revoked ${repo}. None of its plugins is active.`);
 }
@@ -31,7 +27,9 @@ export async function prepare(
 ): Promise<void> {
   const body = { repo: checked(repo, Repo, repo), tag: checked(tag, Tag, tag), format };
   const server = await connect();
-  const { id, digest } = await server.call("preparePlugin", { body });
+  const { id, digest } = await patiently("Fetching the release", (signal) =>
+    server.call("preparePlugin", { body, signal }),
+  );
   const review = await server.call("reviewPlugin", { params: { id, digest } });
   return json ? stdout.json(review) : printReview(review);
 }
@@ -61,10 +59,10 @@ export async function rollBack(name: string): Promise<void> {
   await switchTo(server, plugin, earlier);
 }
 
-export async function deactivate(name: string, { yes }: Yes): Promise<void> {
+export async function deactivate(name: string, options: Yes): Promise<void> {
   const server = await connect();
   const { id, revision, pluginId } = await findPlugin(server, name);
-  if (!yes) await confirm(`Deactivate ${pluginId}, and void its waiting requests?`);
+  await confirm(options, `Deactivate ${pluginId}, and void its waiting requests?`);
   await server.call("deactivatePlugin", { body: { id, revision } });
   done(`${pluginId} is not active.`);
 }
@@ -77,10 +75,10 @@ export async function prune(name: string, given: string): Promise<void> {
   done(`Pruned ${plugin.pluginId} ${version}.`);
 }
 
-export async function remove(name: string, { yes }: Yes): Promise<void> {
+export async function remove(name: string, options: Yes): Promise<void> {
   const server = await connect();
   const { id, revision, pluginId } = await findPlugin(server, name);
-  if (!yes) await confirm(`Remove ${pluginId}, with its settings and secrets?`);
+  await confirm(options, `Remove ${pluginId}, with its settings and secrets?`);
   await server.call("removePlugin", { body: { id, revision } });
   done(`Removed ${pluginId}.`);
 }

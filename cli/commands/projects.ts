@@ -1,12 +1,12 @@
 import { realpath } from "node:fs/promises";
 import type { Project } from "../../core/projects.ts";
+import { confirmLoss } from "../confirm.ts";
 import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
-import { stdout } from "../terminal/screen.ts";
+import type { Json, Yes } from "../options.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { clock } from "../terminal/time.ts";
-import { confirmLoss } from "./retention-input.ts";
-import type { Json, Yes } from "./retention-menu.ts";
 
 const NO_REPORT = "It has no report yet. Run /register in its folder.";
 
@@ -32,7 +32,7 @@ async function find(server: Server, given: string): Promise<Project> {
 
 export async function list({ json }: Json): Promise<void> {
   const { items } = await (await connect()).call("listProjects");
-  if (json) return stdout.json(items);
+  if (json) return stdout.json({ items });
   if (items.length === 0)
     return stdout.line("You have no projects. Run `rove` in a project's folder, then /register.");
   const rows = items.map(
@@ -64,5 +64,5 @@ export async function remove(given: string, options: Yes): Promise<void> {
   const loss = `This deletes the project ${name} (${path}) and its report. The folder is not touched.`;
   await confirmLoss(options, loss, "Delete it?");
   await server.call("deleteProject", { params: { id } });
-  stdout.line(["green", "✓ "], `Deleted ${name}.`);
+  done(`Deleted ${name}.`);
 }

@@ -1,26 +1,20 @@
 import { type Conversation, titleOf } from "../../core/conversations.ts";
 import { describeErasure } from "../../core/retention.ts";
 import { excerpt } from "../../core/text.ts";
+import { confirmLoss } from "../confirm.ts";
 import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
-import { stdout } from "../terminal/screen.ts";
+import { findAccount, findByPrefix, readPages } from "../lists.ts";
+import type { Json, Yes } from "../options.ts";
+import { done, stdout } from "../terminal/screen.ts";
+import { patiently } from "../terminal/spinner.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { clock } from "../terminal/time.ts";
-import { confirmLoss, findAccount, findByPrefix } from "./retention-input.ts";
-import type { Json, Yes } from "./retention-menu.ts";
 
-const LEAVER_TIMEOUT_MS = 5 * 60_000;
-
-async function readOwn(server: Server, archived: boolean): Promise<Conversation[]> {
-  const items: Conversation[] = [];
-  let cursor: string | undefined;
-  do {
-    const query = { archived: `${archived}`, limit: 200, cursor } as const;
-    const page = await server.call("listConversations", { query });
-    items.push(...page.items);
-    cursor = page.nextCursor;
-  } while (cursor);
-  return items;
+function readOwn(server: Server, archived: boolean): Promise<Conversation[]> {
+  return readPages((page) =>
+    server.call("listConversations", { query: { ...page, archived: `${archived}` } }),
+  );
 }
 
 function expiryOf({ held, expiresAt, erasedAt }: Conversation): string {
@@ -34,7 +28,7 @@ export async function list({
   json,
 }: Json & { archived?: boolean }): Promise<void> {
   const items = await readOwn(await connect(), archived);
-  if (json) return stdout.json(items);
+  if (json) return stdout.json({ items });
   if (items.length === 0)
     return stdout.line(archived ? "Nothing is archived." : "You have no conversations.");
   const rows = items.map(
@@ -50,7 +44,7 @@ export async function deleteOwn(given: string, options: Yes): Promise<void> {
   const loss = `This stops "${titleOf(conversation)}" and deletes its messages and files for good.`;
   await confirmLoss(options, loss, "Delete it?");
   await server.call("deleteConversation", { params: { id: conversation.id } });
-  stdout.line(["green", "✓ "], "Deleted the conversation.");
+  done("Deleted the conversation.");
 }
 
 export async function eraseLeaver(address: string, options: Yes): Promise<void> {
@@ -59,8 +53,9 @@ export async function eraseLeaver(address: string, options: Yes): Promise<void> 
   if (active) throw new CommandError(`Deactivate ${name} first, under Settings, People.`);
   const loss = `This deletes all conversations, projects and Slack DMs of ${name} for good.`;
   await confirmLoss(options, loss, "Erase them?");
-  const signal = AbortSignal.timeout(LEAVER_TIMEOUT_MS);
-  const result = await server.call("eraseConversationsOf", { params: { id }, signal });
+  const result = await patiently("Erasing", (signal) =>
+    server.call("eraseConversationsOf", { params: { id }, signal }),
+  );
   if (result.held + result.busy > 0) throw new CommandError(describeErasure(result));
-  stdout.line(["green", "✓ "], describeErasure(result));
+  done(describeErasure(result));
 }

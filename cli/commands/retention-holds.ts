@@ -1,16 +1,18 @@
 import { NewHold } from "../../core/api/retention.ts";
+import { confirmLoss } from "../confirm.ts";
 import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
+import { findAccount, findByPrefix } from "../lists.ts";
+import type { Json, Yes } from "../options.ts";
 import { checked } from "../options.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { clock } from "../terminal/time.ts";
 import { paragraph } from "../terminal/wrap.ts";
-import { confirmLoss, findAccount, findByPrefix } from "./retention-input.ts";
-import type { Json, Reason, Yes } from "./retention-menu.ts";
+import type { Reason } from "./retention-menu.ts";
 
 export async function list({ json }: Json): Promise<void> {
   const { items } = await (await connect()).call("listHolds");
-  if (json) return stdout.json(items);
+  if (json) return stdout.json({ items });
   if (items.length === 0) stdout.line("There are no legal holds.");
   for (const [index, { id, name, reason, placedBy, placedAt }] of items.entries()) {
     if (index > 0) stdout.line();
@@ -43,7 +45,7 @@ export async function place(
   if (given && scope === "channel") target = await findChannel(server, given);
   const body = checked("hold", NewHold, { scope, reason, ...(target && { target }) });
   const { id, name } = await server.call("placeHold", { body });
-  stdout.line(["green", "✓ "], `Placed the legal hold ${id.slice(0, 8)} on: ${name}.`);
+  done(`Placed the legal hold ${id.slice(0, 8)} on: ${name}.`);
 }
 
 export async function lift(given: string, { reason, yes }: Reason & Yes): Promise<void> {
@@ -53,5 +55,5 @@ export async function lift(given: string, { reason, yes }: Reason & Yes): Promis
   const loss = `The next sweep erases whatever has expired under the hold on: ${name}.`;
   await confirmLoss({ yes }, loss, "Lift it?");
   await server.call("liftHold", { params: { id }, body: { reason } });
-  stdout.line(["green", "✓ "], `Lifted the legal hold on: ${name}.`);
+  done(`Lifted the legal hold on: ${name}.`);
 }

@@ -1,7 +1,6 @@
 import { Argument, type Command } from "commander";
+import type { Json, Yes } from "../options.ts";
 
-export type Json = { json?: boolean };
-export type Yes = { yes?: boolean };
 export type TriedDays = { days?: string; publicDays?: string };
 export type Reason = { reason: string };
 

@@ -5,23 +5,25 @@ import {
   describePeriods,
   describeSweep,
   describeSweepNow,
-  type Expiring,
   type Sweep,
 } from "../../core/retention.ts";
 import { excerpt, plural } from "../../core/text.ts";
+import { confirmLoss } from "../confirm.ts";
 import { connect } from "../connect.ts";
 import { CommandError } from "../errors.ts";
+import { readPages } from "../lists.ts";
+import type { Json, Yes } from "../options.ts";
 import { checked } from "../options.ts";
-import { stderr, stdout } from "../terminal/screen.ts";
+import { done, stderr, stdout } from "../terminal/screen.ts";
 import { spin } from "../terminal/spinner.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { clock } from "../terminal/time.ts";
 import { paragraph } from "../terminal/wrap.ts";
-import { confirmLoss } from "./retention-input.ts";
-import type { Json, TriedDays, Yes } from "./retention-menu.ts";
+import type { TriedDays } from "./retention-menu.ts";
 
 const STATES = { due: "", held: "held", busy: "busy" };
 const POLL_MS = 500;
+const SHOWN = 50;
 
 export async function showStatus({ json }: Json): Promise<void> {
   const server = await connect();
@@ -61,19 +63,17 @@ export async function setPeriods({ days, publicDays, yes }: TriedDays & Yes): Pr
     const next = await server.call("previewSweep", { query: body });
     await confirmLoss({ yes }, `This shortens retention. ${describeForecast(next)}`, "Save it?");
   }
-  stdout.line(["green", "✓ "], describePeriods(await server.call("setRetention", { body })));
+  done(describePeriods(await server.call("setRetention", { body })));
 }
 
 export async function preview({ all, json }: Json & { all?: boolean }): Promise<void> {
   const server = await connect();
   const next = await server.call("previewSweep");
-  const items: Expiring[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await server.call("listExpiring", { query: { cursor, limit: all ? 200 : 50 } });
-    items.push(...page.items);
-    cursor = page.nextCursor;
-  } while (all && cursor);
+  const found = await readPages(
+    (query) => server.call("listExpiring", { query }),
+    all ? undefined : SHOWN + 1,
+  );
+  const items = all ? found : found.slice(0, SHOWN);
   if (json) return stdout.json({ ...next, items });
   paragraph(stdout, [], `${describeForecast(next)} It runs at ${clock(next.at)}.`);
   if (items.length === 0) return;
@@ -85,7 +85,7 @@ export async function preview({ all, json }: Json & { all?: boolean }): Promise<
   );
   stdout.line();
   table(stdout, [["dim", ["Conversation", "Whose", "Last activity", "Expiry", ""]], ...rows]);
-  if (cursor) stdout.line(["dim", "There are more; --all lists them."]);
+  if (found.length > items.length) stdout.line(["dim", "There are more; --all lists them."]);
 }
 
 export async function sweep(options: Yes): Promise<void> {
@@ -103,5 +103,5 @@ export async function sweep(options: Yes): Promise<void> {
   };
   const result = await finish(await server.call("startSweep"));
   if (result.failed > 0) throw new CommandError(describeSweep(result));
-  stdout.line(["green", "✓ "], describeSweep(result));
+  done(describeSweep(result));
 }

@@ -1,17 +1,19 @@
 import type { Bundle } from "../../core/api/skills.ts";
 import { plural } from "../../core/text.ts";
+import { confirm } from "../confirm.ts";
 import { connect } from "../connect.ts";
-import { stdout } from "../terminal/screen.ts";
-import { confirm, nameOf, printFitted } from "./skills.ts";
+import type { Json, Yes } from "../options.ts";
+import { done, stdout } from "../terminal/screen.ts";
+import { nameOf, printFitted } from "./skills.ts";
 
 function report({ name, enabled, skills }: Bundle): void {
   const state = `is ${enabled ? "on" : "off"}, with ${plural(skills.length, "skill")}`;
-  stdout.line(["green", "✓ "], `The bundle ${name} ${state}.`);
+  done(`The bundle ${name} ${state}.`);
 }
 
-export async function list({ json }: { json?: boolean }): Promise<void> {
+export async function list({ json }: Json): Promise<void> {
   const { bundles } = await (await connect()).call("getSkillLibrary");
-  if (json) return stdout.json(bundles);
+  if (json) return stdout.json({ items: bundles });
   if (bundles.length === 0)
     return stdout.line(
       "There are no bundles. Make one with `rove skills bundle create NAME SKILL…`.",
@@ -38,13 +40,10 @@ export async function change(
   report(await (await connect()).call("changeBundle", { params: { name: nameOf(name) }, body }));
 }
 
-export async function remove(given: string, { yes }: { yes?: boolean }): Promise<void> {
+export async function remove(given: string, options: Yes): Promise<void> {
   const name = nameOf(given);
   const server = await connect();
-  if (!yes) await confirm(`Remove the bundle ${name}? Its skills stay.`);
+  await confirm(options, `Remove the bundle ${name}? Its skills stay.`);
   await server.call("removeBundle", { params: { name } });
-  stdout.line(
-    ["green", "✓ "],
-    `Removed the bundle ${name}. Its skills stay, and none became active.`,
-  );
+  done(`Removed the bundle ${name}. Its skills stay, and none became active.`);
 }

@@ -1,7 +1,5 @@
 import type { Command } from "commander";
-
-type Json = { json?: boolean };
-type Yes = { yes?: boolean };
+import type { Json, Yes } from "../options.ts";
 
 const commands = (): Promise<typeof import("./skills.ts")> => import("./skills.ts");
 const saving = (): Promise<typeof import("./skills-save.ts")> => import("./skills-save.ts");

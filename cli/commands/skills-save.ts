@@ -11,23 +11,22 @@ import { plural } from "../../core/text.ts";
 import { connect } from "../connect.ts";
 import { CommandError, isExpected } from "../errors.ts";
 import { listFiles, readStart, readText } from "../files.ts";
+import type { Json } from "../options.ts";
 import { requireAdmin } from "../profiles.ts";
 import { Form } from "../terminal/form.ts";
-import { stderr, stdout } from "../terminal/screen.ts";
-import { spin } from "../terminal/spinner.ts";
+import { done, stderr, stdout } from "../terminal/screen.ts";
+import { patiently } from "../terminal/spinner.ts";
 import { nameOf, stateOf } from "./skills.ts";
 
 type Uploaded = Output<"uploadSkills">;
 type Save = (markdown: string) => Promise<SavedSkill & { masked: string[] }>;
-
-const UPLOAD_TIMEOUT_MS = 180_000;
 
 function report({ items, leftOut, masked }: Uploaded): void {
   for (const skill of items) {
     const files = skill.fileCount > 0 ? `, with ${plural(skill.fileCount, "reference file")}` : "";
     const state = stateOf(skill) === "on" ? "" : ` It is still ${stateOf(skill)}.`;
     const verb = skill.replaced ? "Replaced" : "Added";
-    stdout.line(["green", "✓ "], `${verb} ${skill.name}${files}.${state}`);
+    done(`${verb} ${skill.name}${files}.${state}`);
   }
   for (const { path, reason } of leftOut) stdout.line(["yellow", `Left out ${path}. ${reason}`]);
   for (const path of masked)
@@ -72,19 +71,14 @@ async function readParts(paths: string[], leftOut: Uploaded["leftOut"]): Promise
   return parts;
 }
 
-export async function add(paths: string[], { json }: { json?: boolean }): Promise<void> {
+export async function add(paths: string[], { json }: Json): Promise<void> {
   const server = await connect();
   await requireAdmin(server, "add skills");
   const skipped: Uploaded["leftOut"] = [];
   const file = await packUpload(await readParts(paths, skipped));
-  async function upload(): Promise<Uploaded> {
-    using _spinner = spin(stderr, () => "Uploading");
-    return await server.call("uploadSkills", {
-      file,
-      signal: AbortSignal.timeout(UPLOAD_TIMEOUT_MS),
-    });
-  }
-  const uploaded = await upload();
+  const uploaded = await patiently("Uploading", (signal) =>
+    server.call("uploadSkills", { file, signal }),
+  );
   uploaded.leftOut.push(...skipped);
   if (json) stdout.json(uploaded);
   else report(uploaded);

@@ -2,11 +2,11 @@ import type { ListedSkill } from "../../core/api/skills.ts";
 import { createSkillSearch } from "../../core/skills/search.ts";
 import { Name } from "../../core/skills/skill.ts";
 import { excerpt, plural } from "../../core/text.ts";
+import { confirm } from "../confirm.ts";
 import { connect } from "../connect.ts";
-import { CommandError } from "../errors.ts";
+import type { Json, Yes } from "../options.ts";
 import { checked } from "../options.ts";
-import { Form } from "../terminal/form.ts";
-import { stderr, stdout } from "../terminal/screen.ts";
+import { done, stderr, stdout } from "../terminal/screen.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { paragraph } from "../terminal/wrap.ts";
 
@@ -20,12 +20,6 @@ export function stateOf({ enabled, active, alwaysOn }: ListedSkill): string {
   if (!enabled) return "off";
   if (!active) return "off with its bundle";
   return alwaysOn ? "always on" : "on";
-}
-
-/** At a terminal, goes on only after a yes. */
-export async function confirm(question: string): Promise<void> {
-  using form = Form.open();
-  if (form && !(await form.confirm(question))) throw new CommandError("Nothing was changed.");
 }
 
 /** The last column takes what is left of the screen. */
@@ -42,20 +36,14 @@ export function printFitted(heads: string[], rows: Row[]): void {
   );
 }
 
-export async function list({
-  search = "",
-  json,
-}: {
-  search?: string;
-  json?: boolean;
-}): Promise<void> {
+export async function list({ search = "", json }: Json & { search?: string }): Promise<void> {
   const server = await connect();
   const isAdmin = (await server.call("getMe")).role === "admin";
   const all: (ListedSkill | { name: string; description: string })[] = isAdmin
     ? (await server.call("getSkillLibrary")).skills
     : (await server.call("listActiveSkills")).items;
   const skills = createSkillSearch(all)(search);
-  if (json) return stdout.json(skills);
+  if (json) return stdout.json({ items: skills });
   if (all.length === 0)
     return stdout.line(
       `There are no skills.${isAdmin ? " Add one with `rove skills add PATH`." : ""}`,
@@ -71,11 +59,7 @@ export async function list({
   );
 }
 
-export async function show(
-  given: string,
-  path: string | undefined,
-  { json }: { json?: boolean },
-): Promise<void> {
+export async function show(given: string, path: string | undefined, { json }: Json): Promise<void> {
   const server = await connect();
   const params = { name: nameOf(given) };
   if (path !== undefined) {
@@ -104,15 +88,15 @@ export async function setSwitch(
   for (const skill of items) {
     const later = "alwaysOn" in change && skill.alwaysOn && !skill.active;
     const note = later ? ", and will be always on once it is active" : "";
-    stdout.line(["green", "✓ "], `${skill.name} is ${stateOf(skill)}${note}.`);
+    done(`${skill.name} is ${stateOf(skill)}${note}.`);
   }
 }
 
-export async function remove(given: string[], { yes }: { yes?: boolean }): Promise<void> {
+export async function remove(given: string[], options: Yes): Promise<void> {
   const names = [...new Set(given.map(nameOf))];
   const server = await connect();
   const what = names.length > 3 ? plural(names.length, "skill") : names.join(", ");
-  if (!yes) await confirm(`Remove ${what}, with any reference files?`);
+  await confirm(options, `Remove ${what}, with any reference files?`);
   await server.call("removeSkills", { body: { names } });
-  stdout.line(["green", "✓ "], `Removed ${what}.`);
+  done(`Removed ${what}.`);
 }

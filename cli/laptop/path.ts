@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute } from "node:path";
-import { isWithin } from "../workspace/boundary.ts";
+import { isWithin } from "../files.ts";
 
 const real = (path: string): Promise<string> => realpath(path).catch(() => path);
 

@@ -159,6 +159,11 @@ function flattened(span: Span): Span {
 export const stdout: Screen = new Screen(process.stdout);
 export const stderr: Screen = new Screen(process.stderr);
 
+/** Says that a command did what was asked. */
+export function done(sentence: string): void {
+  stdout.line(["green", "✓ "], sentence);
+}
+
 /** While on, a closed pipe or a lost terminal ends the program without a word. */
 export function endWhenOutputCloses(on: boolean): void {
   for (const { stream } of [stdout, stderr]) stream[on ? "on" : "off"]("error", endQuietly);

@@ -1,4 +1,5 @@
 import type { Footer, Line, Screen } from "./screen.ts";
+import { stderr, stdout } from "./screen.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
@@ -26,4 +27,16 @@ export function spin(screen: Screen, label: () => string, below?: Footer): Dispo
       screen.setFooter(old);
     },
   };
+}
+
+/** As long as `fetch` itself waits for an answer. */
+const PATIENCE_MS = 5 * 60_000;
+
+/** For a request that may take minutes, because Rove in turn waits for something. */
+export async function patiently<T>(
+  label: string,
+  request: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  using _spinner = spin(stdout.isLive ? stdout : stderr, () => label);
+  return await request(AbortSignal.timeout(PATIENCE_MS));
 }

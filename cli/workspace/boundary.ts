@@ -2,6 +2,7 @@ import { constants, type Dirent, existsSync, type Stats } from "node:fs";
 import { type FileHandle, lstat, open, readdir, readlink, realpath } from "node:fs/promises";
 import { basename, join, relative, sep } from "node:path";
 import { CommandError } from "../errors.ts";
+import { isWithin } from "../files.ts";
 import { ownFolders } from "./places.ts";
 import { isInStore, isSecretPath } from "./secrets.ts";
 
@@ -46,11 +47,6 @@ export function namesIn(path: string, platform: string = process.platform): stri
   if (names.some((name) => /:|[. ]$/.test(name)))
     throw new Refused("Alternate streams, and names that end in a dot or a space, are refused.");
   return names;
-}
-
-/** Whether `path` is `folder` or lies in it. Both are real paths. */
-export function isWithin(folder: string, path: string): boolean {
-  return join(path, sep).startsWith(join(folder, sep));
 }
 
 /** Linux tells where an open file really is, which no swap can falsify. */

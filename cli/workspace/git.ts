@@ -6,7 +6,7 @@ import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import { withoutCredentials } from "../../core/projects.ts";
 import { ProjectFacts } from "../../core/workspace.ts";
-import { isWithin } from "./boundary.ts";
+import { isWithin } from "../files.ts";
 
 const TIMEOUT_MS = 4000;
 

@@ -4,7 +4,7 @@ import type { Conversation } from "../../core/conversations.ts";
 import { type Folder, PAGE_BYTES } from "../../core/workspace.ts";
 import type { Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
-import { PAGE_SIZE } from "../inbox.ts";
+import { PAGE_SIZE } from "../lists.ts";
 import { Boundary, placeAt, readEntries, reasonFor } from "./boundary.ts";
 import { machineName } from "./places.ts";
 import { readPage } from "./read.ts";

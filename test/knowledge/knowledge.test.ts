@@ -276,5 +276,5 @@ test("the CLI adds folders, goes on past a bad file, and lists, searches and rem
   });
   const replaced = await cli.run("knowledge", "add", "a/docs/README.md", "--replace", "--no-wait");
   expect(replaced.stdout).toContain("1 replaced");
-  expect((await cli.run("knowledge", "remove", "a")).stdout).toBe("Removed 2 documents.\n");
+  expect((await cli.run("knowledge", "remove", "a")).stdout).toBe("✓ Removed 2 documents.\n");
 });

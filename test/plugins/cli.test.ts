@@ -53,7 +53,7 @@ test("a plugin is approved, reviewed, configured, activated, rolled back and rem
   expect(stdout).toContain("  │ -Be brief.\n  │ +Be kind.⟨U+001B⟩[2J⟨U+E0041⟩\n");
   expect(stdout).toContain("loud (Loud): false");
   expect((await run("rollback desk")).stdout).toContain("desk 1.0.0 is active");
-  const [listed] = JSON.parse((await run("list --json")).stdout);
+  const [listed] = JSON.parse((await run("list --json")).stdout).items;
   expect(listed.activeDigest).toBe(listed.versions[1].digest);
   await run("remove acme/desk/desk --yes");
   expect((await rove.api.call("listPlugins")).installations).toEqual([]);

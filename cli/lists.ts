@@ -1,18 +1,23 @@
-import type { Account } from "../../core/api/people.ts";
-import type { Server } from "../connect.ts";
-import { CommandError } from "../errors.ts";
-import { Form } from "../terminal/form.ts";
-import { stderr } from "../terminal/screen.ts";
-import { paragraph } from "../terminal/wrap.ts";
-import type { Yes } from "./retention-menu.ts";
+import type { Account } from "../core/api/people.ts";
+import type { Page } from "../core/api/route.ts";
+import type { Server } from "./connect.ts";
+import { CommandError } from "./errors.ts";
 
-/** Nothing erased comes back, so a script has to say yes too. */
-export async function confirmLoss({ yes }: Yes, loss: string, question: string): Promise<void> {
-  if (yes) return;
-  using form = Form.open();
-  if (!form) throw new CommandError(`${loss} Add --yes to go on.`);
-  paragraph(stderr, "yellow", loss);
-  if (!(await form.confirm(question))) throw new CommandError("Nothing was changed.");
+export const PAGE_SIZE = 200;
+
+/** The items of a list, page after page, up to `most`. */
+export async function readPages<T>(
+  read: (query: { limit: number; cursor?: string }) => Promise<Page<T>>,
+  most = Number.POSITIVE_INFINITY,
+): Promise<T[]> {
+  const items: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await read({ limit: Math.min(PAGE_SIZE, most - items.length), cursor });
+    items.push(...page.items);
+    cursor = page.nextCursor;
+  } while (cursor && items.length < most);
+  return items;
 }
 
 export async function findAccount(server: Server, address: string): Promise<Account> {
