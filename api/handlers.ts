@@ -23,6 +23,6 @@ export type Handler<N extends RouteName> = (
 export type Handlers<Group> = { [N in keyof Group & RouteName]: Handler<N> };
 
 /** The body of a route that takes `fileBytes`. */
-export function bytesOf({ body }: FastifyRequest): Buffer {
-  return Buffer.isBuffer(body) ? body : Buffer.alloc(0);
+export function bytesOf({ body }: FastifyRequest): Buffer<ArrayBuffer> {
+  return body instanceof Buffer ? body : Buffer.alloc(0);
 }

@@ -36,6 +36,14 @@ export function mapStrings<T extends Json>(value: T, change: (text: string) => s
   return visit(value) as T;
 }
 
+/** The keys that a JSON Pointer passes through. */
+export function segmentsOf(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((segment) => segment.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
 const MAX_DEPTH = 64;
 
 function isShallow(value: Json, depth = 0): boolean {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Next } from "./jobs.ts";
-import { ModelName } from "./models.ts";
+import { ModelInput, ModelName } from "./models.ts";
 
 export const MAX_DOCUMENT_BYTES = 50 * 2 ** 20;
 export const MAX_QUERY_LENGTH = 1000;
@@ -93,13 +93,7 @@ export function linkOf({ documentId, key }: Pick<Hit, "documentId" | "key">): st
   return `/knowledge/${documentId}?passage=${key}`;
 }
 
-export const EmbeddingChoice = z.object({
-  profile: ModelName,
-  model: z
-    .string()
-    .trim()
-    .regex(/^[^\p{C}]{1,200}$/u, "Expected the provider's name for the model"),
-});
+export const EmbeddingChoice = z.object({ profile: ModelName, model: ModelInput.shape.model });
 export type EmbeddingChoice = z.infer<typeof EmbeddingChoice>;
 
 export const KnowledgeStatus = z.object({

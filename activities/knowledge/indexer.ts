@@ -1,4 +1,3 @@
-import { addAbortListener } from "node:events";
 import type { Next } from "../../core/jobs.ts";
 import { type Embedding, labelOf } from "../../core/knowledge.ts";
 import { scrubWith } from "../../core/masking.ts";
@@ -17,6 +16,7 @@ import { readSecrets } from "../../db/secrets.ts";
 import { ModelError } from "../models/model.ts";
 import type { Basics } from "../services.ts";
 import { createThread } from "../thread.ts";
+import { until } from "../until.ts";
 import { connectionFor, embed, PROBE } from "./embed.ts";
 import type { Unread } from "./read.ts";
 
@@ -37,20 +37,15 @@ export function createIndexer({ db, keys, draining }: Basics): () => Promise<Nex
     READ_LIMITS,
   );
 
-  async function read(file: Unread): Promise<Reading | string> {
-    const shutdown = Promise.withResolvers<never>();
-    using _ = addAbortListener(draining, () => shutdown.reject(draining.reason));
-    return (await Promise.race([askThread(file), shutdown.promise])) ?? TOO_HARD;
-  }
-
   async function readNext(): Promise<boolean> {
     const waiting = await takeWaiting(db);
     if (!waiting) return false;
     const { path, upload: bytes, attempts } = waiting;
+    const file = { path, bytes, secrets: await readSecrets(db, keys) };
     const reading =
       attempts > MAX_ATTEMPTS
         ? INTERRUPTED
-        : await read({ path, bytes, secrets: await readSecrets(db, keys) });
+        : ((await until(draining, askThread(file))) ?? TOO_HARD);
     if (typeof reading === "string")
       await settleUpload(db, waiting, { status: "failed", problem: reading });
     else await saveReading(db, waiting, reading);

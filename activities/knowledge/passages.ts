@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Passage } from "../../core/knowledge.ts";
 import { head } from "../../core/text.ts";
 
@@ -56,7 +56,7 @@ export function toPassages(sections: Section[]): Passage[] {
       const content = JSON.stringify([section.headings, text]);
       const repeat = (seen.get(content) ?? 0) + 1;
       seen.set(content, repeat);
-      const key = createHash("sha256").update(`${repeat}${content}`).digest("hex").slice(0, 10);
+      const key = hash("sha256", `${repeat}${content}`).slice(0, 10);
       return { ...section, key, text };
     }),
   );

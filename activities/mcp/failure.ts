@@ -27,16 +27,6 @@ export class Failure extends Error {
   }
 }
 
-/** Stops waiting when the signal fires. The work goes on, for others may be waiting for it too. */
-export function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
-  const { promise, resolve, reject } = Promise.withResolvers<T>();
-  const abort = (): void => reject(signal.reason);
-  if (signal.aborted) abort();
-  signal.addEventListener("abort", abort);
-  work.then(resolve, reject);
-  return promise.finally(() => signal.removeEventListener("abort", abort));
-}
-
 export type Deadline = Disposable & { signal: AbortSignal; extend(): void };
 
 /** A signal that fires with a `Failure` after this much silence. */

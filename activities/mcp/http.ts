@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { HttpTarget } from "../../core/mcp.ts";
 import type { GuardedFetch } from "../guarded-fetch.ts";
-import { Failure, until } from "./failure.ts";
+import { until } from "../until.ts";
+import { Failure } from "./failure.ts";
 import { DROPPED, failureOfFetch, watched } from "./fetch.ts";
 import { mendMessage, mendResponse } from "./mend.ts";
 import {

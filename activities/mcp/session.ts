@@ -8,7 +8,8 @@ import {
 import { z } from "zod";
 import type { JsonObject } from "../../core/json.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { deadline, Failure, until } from "./failure.ts";
+import { until } from "../until.ts";
+import { deadline, Failure } from "./failure.ts";
 
 /** One request, as its wire sees it. */
 export type Exchange = {

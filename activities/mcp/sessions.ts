@@ -2,7 +2,8 @@ import { errorOutline } from "../../core/errors.ts";
 import type { McpConnection } from "../../core/mcp.ts";
 import { readLiveRevisions } from "../../db/mcp/servers.ts";
 import type { Basics } from "../services.ts";
-import { Failure, until } from "./failure.ts";
+import { until } from "../until.ts";
+import { Failure } from "./failure.ts";
 import { openSession, type Session, type Wire } from "./session.ts";
 
 export type Sessions = {

@@ -19,7 +19,8 @@ import {
   takePendingSignIn,
 } from "../../db/mcp/grants.ts";
 import { readServer, type Server } from "../../db/mcp/servers.ts";
-import { type GuardedFetch, whyRefused } from "../guarded-fetch.ts";
+import { whyRefused } from "../addresses.ts";
+import type { GuardedFetch } from "../guarded-fetch.ts";
 import type { Basics } from "../services.ts";
 import { providerFetch, toGrant, tokenOptions, whyProviderFailed } from "./tokens.ts";
 

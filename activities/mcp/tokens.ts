@@ -7,7 +7,7 @@ import {
   UnauthorizedClientError,
 } from "@modelcontextprotocol/sdk/server/auth/errors.js";
 import type { OAuthMetadata, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
-import type { McpConnection } from "../../core/mcp.ts";
+import type { Ref } from "../../db/mcp/grants.ts";
 import {
   type Grant,
   lockRenewal,
@@ -19,8 +19,6 @@ import type { GuardedFetch } from "../guarded-fetch.ts";
 import type { Basics } from "../services.ts";
 import { Failure } from "./failure.ts";
 import { failureOfFetch, watched } from "./fetch.ts";
-
-type Ref = Pick<McpConnection, "id" | "revision">;
 
 export type Tokens = {
   /** The access token, renewed first if it is about to expire or is the `refused` one. */

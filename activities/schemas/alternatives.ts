@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import { isJsonObject, type Json, type JsonObject } from "../../core/json.ts";
+import { isJsonObject, type Json, type JsonObject, segmentsOf } from "../../core/json.ts";
 import { excerpt } from "../../core/text.ts";
 
 /** One way to satisfy a schema: a value must fit all the `parts`, whose references and unions are dealt with. */
@@ -28,14 +28,10 @@ function indexNames(value: Json, names = new Map<string, Json>()): Map<string, J
 
 function follow(root: Json, pointer: string): Json | undefined {
   if (!/^#(\/|$)/.test(pointer)) return undefined;
-  return percentDecode(pointer)
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"))
-    .reduce<Json | undefined>(
-      (at, step) => Object.getOwnPropertyDescriptor(at ?? {}, step)?.value,
-      root,
-    );
+  return segmentsOf(percentDecode(pointer)).reduce<Json | undefined>(
+    (at, step) => Object.getOwnPropertyDescriptor(at ?? {}, step)?.value,
+    root,
+  );
 }
 
 /** Writes out `$ref`, `allOf`, `anyOf` and `oneOf`. Where it cannot, it loosens, and says so in a description. */

@@ -2,6 +2,7 @@
 
 import { parentPort } from "node:worker_threads";
 import { type ErrorObject, MissingRefError } from "ajv";
+import { segmentsOf } from "../../core/json.ts";
 import { excerpt } from "../../core/text.ts";
 import { compile } from "./compile.ts";
 import type { Answer, Question } from "./index.ts";
@@ -15,10 +16,7 @@ function describeFault({
   message,
   propertyName,
 }: ErrorObject): string {
-  const path = instancePath
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const path = segmentsOf(instancePath);
   const at = (fault: string, ...field: string[]): string =>
     [excerpt([...path, ...field].join("."), 100), excerpt(fault, 300)].filter(Boolean).join(": ");
   const extra = params.additionalProperty ?? params.unevaluatedProperty;

@@ -13,6 +13,7 @@ import { readStatus } from "../../db/knowledge/status.ts";
 import { chooseEmbedding, installPgvector } from "../../db/knowledge/vectors.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import type { Handlers } from "../handlers.ts";
+import { bytesOf } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
 export function knowledgeHandlers({
@@ -31,8 +32,8 @@ export function knowledgeHandlers({
     async uploadDocument({ caller, query, request }) {
       const path = scrub(query.path, await readSecrets(db, keys));
       if (!formatOf(path)) throw new Refusal(415, UNKNOWN_FORMAT);
-      const data = Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
-      const upload = await saveUpload(db, caller, path, data, query.replace === "true");
+
+      const upload = await saveUpload(db, caller, path, bytesOf(request), query.replace === "true");
       if (upload.change === "added" || upload.change === "replaced") await wake();
       return upload;
     },

@@ -1,4 +1,3 @@
-import type { FastifyRequest } from "fastify";
 import type { SavedSkill, skillRoutes } from "../../core/api/skills.ts";
 import { Refusal } from "../../core/errors.ts";
 import { scrubWith } from "../../core/masking.ts";
@@ -15,11 +14,8 @@ import {
   noSuchSkill,
 } from "../../db/skills/read.ts";
 import type { Handlers } from "../handlers.ts";
+import { bytesOf } from "../handlers.ts";
 import type { Services } from "../services.ts";
-
-function bytesOf({ body }: FastifyRequest): Buffer<ArrayBuffer> {
-  return body instanceof Buffer ? body : Buffer.alloc(0);
-}
 
 export function skillHandlers({ db, keys }: Services): Handlers<typeof skillRoutes> {
   const readMask = async (): Promise<(text: string) => string> =>

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Category, type Manifest, Slug } from "./fields.ts";
-import { MAX_COUNT, MAX_LENGTH } from "./limits.ts";
+import { Category, type Manifest, Secret, Setting, Slug } from "./fields.ts";
+import { MAX_COUNT } from "./limits.ts";
 import { Format, Repo, Tag } from "./release.ts";
 
 /** A manifest without its skills, which may come to many megabytes. */
@@ -78,16 +78,7 @@ export type Seen = z.infer<typeof Seen>;
 export const Choice = Seen.extend({ digest: Digest });
 export type Choice = z.infer<typeof Choice>;
 
-const Value = z.union(
-  [
-    z
-      .string()
-      .max(MAX_LENGTH.setting)
-      .regex(/^[^\0\p{Cs}]*$/u, "Holds a NUL byte or half a character"),
-    z.boolean(),
-  ],
-  "Expected text, true or false",
-);
+const Value = Setting.shape.default.unwrap();
 
 export const ConfigurationChange = Choice.extend({
   values: z.record(Slug, Value),
@@ -163,21 +154,9 @@ export const Review = z.object({
   permissions: z.array(
     z.object({ capability: z.string(), meaning: z.string(), isGranted: z.boolean() }),
   ),
-  settings: z.array(
-    z.object({
-      key: z.string(),
-      label: z.string(),
-      type: z.enum(["text", "boolean"]),
-      required: z.boolean(),
-      default: Value.optional(),
-      value: Value.optional(),
-    }),
-  ),
+  settings: z.array(Setting.extend({ value: Value.optional() })),
   secrets: z.array(
-    z.object({
-      key: z.string(),
-      label: z.string(),
-      required: z.boolean(),
+    Secret.extend({
       sentTo: z.array(z.string()),
       source: z.enum(["stored", "environment"]).nullable(),
       variable: z.string().nullable(),

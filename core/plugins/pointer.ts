@@ -1,14 +1,7 @@
 import { z } from "zod";
-import { isJsonObject, type Json } from "../json.ts";
+import { isJsonObject, type Json, segmentsOf } from "../json.ts";
 
 export const BANNED_NAMES = ["__proto__", "prototype", "constructor"];
-
-function segmentsOf(pointer: string): string[] {
-  return pointer
-    .split("/")
-    .slice(1)
-    .map((segment) => segment.replaceAll("~1", "/").replaceAll("~0", "~"));
-}
 
 /** A JSON Pointer, RFC 6901. */
 export const Pointer = z

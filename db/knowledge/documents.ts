@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { posix } from "node:path";
 import { sql } from "kysely";
 import type { DocumentFilter, Upload } from "../../core/api/knowledge.ts";
@@ -67,7 +67,7 @@ export function saveUpload(
   upload: Buffer,
   mayReplace: boolean,
 ): Promise<Upload> {
-  const digest = createHash("sha256").update(upload).digest("hex");
+  const digest = hash("sha256", upload);
   return db.transact(async (tx) => {
     // Two first uploads of one path have no row to wait on.
     await sql`select pg_advisory_xact_lock(hashtextextended(${`document ${path}`}, 0))`.execute(tx);

@@ -27,7 +27,7 @@ export type PendingSignIn = {
   iss: { value: string; isRequired: boolean };
 };
 
-type Ref = Pick<McpConnection, "id" | "revision">;
+export type Ref = Pick<McpConnection, "id" | "revision">;
 
 const SIGN_IN_SECONDS = 600;
 /** Longer than a token request may take. */

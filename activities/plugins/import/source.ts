@@ -3,7 +3,7 @@ import { isJsonObject, type JsonObject, parseJson } from "../../../core/json.ts"
 import { FailedCheck, type LeftOut, type Provenance } from "../../../core/plugins/release.ts";
 import { toTreePath } from "../../../core/skills/find.ts";
 import { MAX_FILE_BYTES, overLimit } from "../../../core/skills/skill.ts";
-import { excerpt, printable, storable } from "../../../core/text.ts";
+import { oneLine, storable } from "../../../core/text.ts";
 import { readTextFile } from "../../../core/text-file.ts";
 import { sha256, type TreeEntry } from "../../github/git.ts";
 
@@ -51,9 +51,8 @@ export function checking<T>(check: string, work: () => T): T {
   }
 }
 
-/** A stranger's words, as one line that is fit to store and show. */
 export function shown(text: string, length = 300): string {
-  return excerpt(printable(storable(text)), length);
+  return oneLine(text, length);
 }
 
 export function readObject(text: string): JsonObject {
