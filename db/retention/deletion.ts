@@ -8,6 +8,7 @@ import { requireConversation, underLock } from "../conversations.ts";
 import type { Db, Tx } from "../database.ts";
 
 import { deleteProjectsOf } from "../projects/projects.ts";
+import { deleteSchedulesOf } from "../schedules/change.ts";
 import { stopTurn } from "../turns.ts";
 import { IS_HELD, PLACED, shareRules } from "./conditions.ts";
 import { eraseDrafts } from "./drafts.ts";
@@ -99,6 +100,7 @@ export async function deleteConversationsOf(db: Db, by: Actor, personId: string)
     await shareRules(tx);
     const name = await requireLeaver(tx, personId);
     await eraseDrafts(tx, []);
+    await deleteSchedulesOf(tx, by, personId);
     const count = await deleteProjectsOf(tx, personId);
     if (count === 0) return;
     const change = `erased ${plural(count, "project")} of`;

@@ -1,3 +1,23 @@
+import { sql } from "kysely";
 import type { Tx } from "../database.ts";
+import { dropWaiting } from "./erase.ts";
 
-export async function settleRestoredSchedules(_tx: Tx): Promise<void> {}
+const RESTORED = "Rove was restored from a backup";
+
+/** Any of them may have run, or been paused or deleted, since the backup. So nothing runs or is posted until its owner says. */
+export async function settleRestoredSchedules(tx: Tx): Promise<void> {
+  await dropWaiting(
+    tx,
+    sql`true`,
+    `${RESTORED} that was taken before this began. It may have run since.`,
+  );
+  await sql`
+    update runs set status = coalesce(turns.reason, 'failed'), note = ${`${RESTORED} that was taken before this was recorded.`}
+    from turns where turns.id = turn_id and runs.status = 'running'
+  `.execute(tx);
+  await tx
+    .updateTable("schedules")
+    .set({ pausedBecause: `${RESTORED}.` })
+    .where("pausedBecause", "is", null)
+    .execute();
+}
