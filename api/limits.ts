@@ -22,6 +22,7 @@ const STARTS_WORK = new Set<RouteName>([
   "startResume",
   "reviseProposal",
   "retryProposal",
+  "runSchedule",
   "searchKnowledge",
   "createToken",
 ]);
@@ -34,7 +35,7 @@ const NOT_BY_ADDRESS = new Set<RouteName>([
   ...(["signIn", "recover", "finishSso"] as const),
   // These are signed, and bring denials and repeats.
   ...(["receiveSlackEvent", "receiveSlackClick"] as const),
-  ...(["receiveChannelEvent", "receiveGitHubEvent"] as const),
+  ...(["receiveChannelEvent", "receiveGitHubEvent", "receiveAlert"] as const),
 ]);
 
 /** Large answers, which count among the streams. */
