@@ -1,6 +1,6 @@
 /**
  * Temporal is given instants, and never the cron expression, which it reads in its own way: both day
- * fields must match, a time that a clock change skips never runs, and one that it repeats runs twice.
+ * fields must match, a time that a clock change skips never runs, and one that it repeats runs late.
  */
 import {
   type CalendarSpec,
