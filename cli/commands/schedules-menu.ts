@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Json, Yes } from "./retention-menu.ts";
+import type { Json, Yes } from "../options.ts";
 
 export type Fields = {
   name?: string;

@@ -10,11 +10,11 @@ import {
 import { excerpt, plural } from "../../core/text.ts";
 import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
+import type { Json } from "../options.ts";
 import { checked } from "../options.ts";
 import { type Style, stdout } from "../terminal/screen.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { paragraph } from "../terminal/wrap.ts";
-import type { Json } from "./retention-menu.ts";
 
 const RUN_STYLES: Partial<Record<Run["status"], Style>> = {
   asking: "yellow",

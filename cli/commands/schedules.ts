@@ -1,10 +1,10 @@
 import { describeLoss, MAX_PROMPT_LENGTH, type Task, type Timing } from "../../core/schedules.ts";
+import { confirmLoss } from "../confirm.ts";
 import { connect } from "../connect.ts";
 import { CommandError } from "../errors.ts";
 import { readText } from "../files.ts";
+import type { Json, Yes } from "../options.ts";
 import { stdout } from "../terminal/screen.ts";
-import { confirmLoss } from "./retention-input.ts";
-import type { Json, Yes } from "./retention-menu.ts";
 import type { Fields } from "./schedules-menu.ts";
 import { describe, find } from "./schedules-show.ts";
 
