@@ -5,7 +5,7 @@ import { Refusal } from "../core/errors.ts";
 import { excerpt } from "../core/text.ts";
 import { type AddressRules, fixedAddresses, whyRefused } from "./addresses.ts";
 
-export { type AddressRules, whyRefused };
+export { whyRefused };
 
 export type GuardedFetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 

@@ -3,7 +3,7 @@ import type { Installation, PluginVersion, Review } from "../../core/plugins/ins
 import { lastPrepared } from "../../core/plugins/review.ts";
 import { CommandError } from "../errors.ts";
 
-export function fullNameOf({ repo, pluginId }: Installation): string {
+function fullNameOf({ repo, pluginId }: Installation): string {
   return `${repo}/${pluginId}`;
 }
 

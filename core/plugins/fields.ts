@@ -91,13 +91,12 @@ export const Operation = z.strictObject({
 });
 export type Operation = z.infer<typeof Operation>;
 
-export const Page = z.strictObject({
+const Page = z.strictObject({
   id: Slug,
   title: Label,
   content: Text.max(MAX_LENGTH.page),
   actions: listOf(Slug, MAX_COUNT.operations).default([]),
 });
-export type Page = z.infer<typeof Page>;
 
 const PluginSkill = z.strictObject({
   name: Label,

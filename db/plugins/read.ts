@@ -13,7 +13,7 @@ export type InstallationRow = Selectable<Tables["pluginInstallations"]>;
 /** A version that has not been pruned. */
 export type Prepared = Omit<Contents, "skills"> & { digest: string; manifest: Manifest };
 
-export function noSuchInstallation(): Refusal {
+function noSuchInstallation(): Refusal {
   return new Refusal(404, "There is no such plugin. It may have been removed.");
 }
 

@@ -9,7 +9,7 @@ import { sha256, type TreeEntry } from "../../github/git.ts";
 
 /** Each file is a request, and GitHub allows a token 5,000 an hour. */
 export const MAX_FILES = 3000;
-export const MAX_BYTES = 64 * 2 ** 20;
+const MAX_BYTES = 64 * 2 ** 20;
 const AT_ONCE = 8;
 
 export type Reader = (entry: TreeEntry) => Promise<Uint8Array>;
