@@ -3,11 +3,11 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import * as fc from "fast-check";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
+import { whyRefused } from "../../activities/addresses.ts";
 import {
   AddressRefused,
   createGuardedFetch,
   surelyNotSent,
-  whyRefused,
 } from "../../activities/guarded-fetch.ts";
 import { parseSettings } from "../../core/settings.ts";
 
