@@ -2,7 +2,9 @@ import { type RawBuilder, type Selectable, sql } from "kysely";
 import type { Page, Paging } from "../core/api/route.ts";
 import type { Conversation } from "../core/conversations.ts";
 import { Refusal } from "../core/errors.ts";
+import type { LoggedEvent, StoredEvent } from "../core/events.ts";
 import { type Db, type Tx, toPage } from "./database.ts";
+import { toEvent } from "./events.ts";
 import { afterDays, HAS_CONTENT, IS_HELD_ITSELF } from "./retention/conditions.ts";
 import type { Tables } from "./tables.ts";
 
@@ -128,6 +130,52 @@ export async function setArchived(db: Db, id: string, archived: boolean): Promis
       .returning(RETENTION)
       .executeTakeFirstOrThrow(noSuchConversation),
   );
+}
+
+/** Retention passes over a conversation with no content, so a title given to one would never expire. */
+export async function renameConversation(db: Db, id: string, title: string): Promise<Conversation> {
+  return toConversation(
+    await db
+      .updateTable("conversations")
+      .set({ title })
+      .where("id", "=", id)
+      .where(HAS_CONTENT)
+      .returningAll()
+      .returning(RETENTION)
+      .executeTakeFirstOrThrow(
+        () => new Refusal(409, "A conversation can be renamed once it has a message."),
+      ),
+  );
+}
+
+const TURNS_AT_ONCE = 50;
+
+/** Each turn's events, from the first turn on, holding only a few in memory. */
+export async function* eachTurn(
+  db: Db,
+  { id, lastSeq }: Conversation,
+): AsyncGenerator<StoredEvent[]> {
+  for (let after = "0"; ; ) {
+    const { rows } = await sql<{
+      position: string;
+      seq: number;
+      data: LoggedEvent;
+      createdAt: Date;
+    }>`
+      select position, event.* from (
+        select id, position from turns
+        where conversation_id = ${id} and position > ${after}
+          and exists (select from events where turn_id = turns.id and seq <= ${lastSeq} offset 0)
+        order by position limit ${TURNS_AT_ONCE}
+      ) turn, lateral (select seq, data, created_at from events where turn_id = turn.id offset 0) event
+      where seq <= ${lastSeq} order by position, seq
+    `.execute(db);
+    if (rows.length === 0) return;
+    for (const [position, events] of Map.groupBy(rows, (row) => row.position)) {
+      yield events.map(toEvent);
+      after = position;
+    }
+  }
 }
 
 /** Another model counts tokens differently and has another window, so what was learned is dropped. */

@@ -1,4 +1,7 @@
 import { sql } from "kysely";
+import type { TurnRef } from "../core/conversations.ts";
+import { Refusal } from "../core/errors.ts";
+import type { TurnTimes } from "../core/timeline.ts";
 import type { Db } from "./database.ts";
 
 /** When a finished turn and its parts began and ended, in epoch milliseconds. It holds no text. */
@@ -41,4 +44,36 @@ export async function readTimelines(db: Db, turnIds: string[]): Promise<Timeline
     from turns where id = any(${turnIds}::uuid[]) and status = 'finished' and not erased
   `.execute(db);
   return rows;
+}
+
+/** Of any turn that has not been erased, finished or not. Only the audit log says when a call ended. */
+export async function readTurnTimes(
+  db: Db,
+  { turnId, conversationId }: TurnRef,
+): Promise<TurnTimes> {
+  const endOf = (turn: string): unknown => sql`case when ${sql.ref(`${turn}.status`)} = 'finished'
+    then (select ${ms("max(created_at)")} from (
+      select created_at from events where turn_id = ${sql.ref(`${turn}.id`)} and data ->> 'type' = 'turn.finished' offset 0) own)
+    else ${ms("now()")} end`;
+  const { rows } = await sql<TurnTimes>`
+    select ${ms("created_at")} as accepted_ms, coalesce(${endOf("turns")}, ${ms("created_at")}) as end_ms,
+      status = 'finished' as finished, not errand and status <> 'queued' as asks_model,
+      reason in ('cancelled', 'limit') is true as cut_short,
+      (select ${endOf("earlier")} from turns earlier
+        where not turns.errand and not errand and conversation_id = turns.conversation_id and position < turns.position
+        order by position desc limit 1) as unblocked_ms,
+      array(
+        select json_build_object('id', calls.id, 'hasApproval', approvals.id is not null or settled is not null,
+          'requestedMs', ${ms("requested")}, 'settledMs', ${ms("settled")},
+          'startedMs', ${ms("started_at")}, 'finishedMs', ${ms("ended")})
+        from calls left join approvals on call_id = calls.id, lateral (
+          select min(at) as requested, min(at) filter (where kind = 'approval.settled') as settled,
+            min(at) filter (where kind = 'call.finished') as ended
+          from audit where call_id = calls.id) entries
+        where turn_id = turns.id order by step, calls.position
+      ) as calls
+    from turns where id = ${turnId} and conversation_id = ${conversationId} and not erased
+  `.execute(db);
+  if (!rows[0]) throw new Refusal(404, "This conversation has no such turn.");
+  return rows[0];
 }

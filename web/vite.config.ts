@@ -3,7 +3,24 @@ import { join } from "node:path";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import tailwindcss from "@tailwindcss/vite";
 import react from "@vitejs/plugin-react";
+import { createElement } from "react";
+import { renderToStaticMarkup } from "react-dom/server";
 import { defineConfig, type Plugin } from "vite";
+import { Avatar } from "./ui/avatar.tsx";
+
+/** The tab's icons are the avatar itself. */
+function favicons(): Plugin {
+  const files = { "favicon.svg": "idle", "favicon-unsure.svg": "unsure" } as const;
+  return {
+    name: "favicons",
+    generateBundle() {
+      for (const [fileName, expression] of Object.entries(files)) {
+        const source = renderToStaticMarkup(createElement(Avatar, { expression }));
+        this.emitFile({ type: "asset", fileName, source });
+      }
+    },
+  };
+}
 
 /** Writes FILE.br and FILE.gz, which the server sends to browsers that accept them. */
 function precompress(): Plugin {
@@ -23,7 +40,7 @@ function precompress(): Plugin {
 }
 
 export default defineConfig({
-  plugins: [react(), tailwindcss(), precompress()],
+  plugins: [react(), tailwindcss(), favicons(), precompress()],
   build: {
     outDir: "../dist/web",
     emptyOutDir: true,

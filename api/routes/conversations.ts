@@ -1,19 +1,33 @@
+import { Readable } from "node:stream";
 import type { conversationRoutes } from "../../core/api/conversations.ts";
+import {
+  markdownFileName,
+  openingMarkdown,
+  turnMarkdown,
+} from "../../core/conversation-markdown.ts";
 import type { Conversation } from "../../core/conversations.ts";
 import { Refusal } from "../../core/errors.ts";
 import { scrub } from "../../core/masking.ts";
 import type { Person } from "../../core/people.ts";
+import { storable } from "../../core/text.ts";
+import { toTimeline } from "../../core/timeline.ts";
+import { turnLabel } from "../../core/workflow-labels.ts";
 import { followUp } from "../../core/workflows.ts";
+import { searchConversations } from "../../db/conversation-search.ts";
 import {
   createConversation,
+  eachTurn,
   listConversations,
+  renameConversation,
   requireConversation,
   setArchived,
   switchModel,
 } from "../../db/conversations.ts";
 import { listTurnEvents } from "../../db/events.ts";
+import { readFirstSteps } from "../../db/first-steps.ts";
 import { defaultModelFor, readConnections, requireProfile } from "../../db/models.ts";
 import { readSecrets } from "../../db/secrets.ts";
+import { readTurnTimes } from "../../db/timelines.ts";
 import { acceptMessage, resumeTurn, stopTurn } from "../../db/turns.ts";
 import { conversationFeed, readEventPage } from "../conversation-feed.ts";
 import type { Handlers } from "../handlers.ts";
@@ -22,7 +36,7 @@ import type { Follow } from "../streams.ts";
 import { tapFeed, tapTail } from "../tap.ts";
 
 export function conversationHandlers(
-  { db, keys, workflows }: Services,
+  { db, keys, workflows, settings, temporalUiUrl }: Services,
   follow: Follow,
 ): Handlers<typeof conversationRoutes> {
   const own = ({
@@ -55,7 +69,39 @@ export function conversationHandlers(
     listConversations: ({ caller, query }) =>
       listConversations(db, caller.id, { ...query, archived: query.archived === "true" }),
 
+    searchConversations: ({ caller, query }) =>
+      searchConversations(db, caller.id, { ...query, text: storable(query.text) }),
+
+    getFirstSteps: () => readFirstSteps(db),
+
     getConversation: own,
+
+    async renameConversation(input) {
+      const [{ id }, secrets] = await Promise.all([own(input), readSecrets(db, keys)]);
+      return renameConversation(db, id, scrub(input.body.title, secrets));
+    },
+
+    async exportConversation(input) {
+      const conversation = await own(input);
+      async function* markdown(): AsyncGenerator<string> {
+        yield openingMarkdown(conversation);
+        for await (const events of eachTurn(db, conversation)) yield turnMarkdown(events);
+      }
+      const file = encodeURIComponent(markdownFileName(conversation));
+      return input.reply
+        .type("text/markdown; charset=utf-8")
+        .header("content-disposition", `attachment; filename*=UTF-8''${file}`)
+        .send(Readable.from(markdown(), { objectMode: false }));
+    },
+
+    async getTimeline(input) {
+      const turn = { conversationId: (await own(input)).id, turnId: input.params.turnId };
+      const timeline = toTimeline(await readTurnTimes(db, turn));
+      if (input.caller.role !== "admin" || !temporalUiUrl) return timeline;
+      const namespace = encodeURIComponent(settings.TEMPORAL_NAMESPACE);
+      const workflowPath = `/temporal/namespaces/${namespace}/workflows/${turnLabel(turn).workflowId}`;
+      return { ...timeline, workflowPath };
+    },
 
     archiveConversation: async (input) => setArchived(db, (await own(input)).id, true),
 

@@ -1,9 +1,16 @@
 import { z } from "zod";
 import { Attachment, MAX_ATTACHMENTS, MAX_TEXT_BYTES } from "../attachments.ts";
-import { Conversation, MAX_MESSAGE_LENGTH } from "../conversations.ts";
+import {
+  Conversation,
+  FirstSteps,
+  MAX_MESSAGE_LENGTH,
+  MAX_SEARCH_LENGTH,
+  SearchHit,
+} from "../conversations.ts";
 import { StoredEvent } from "../events.ts";
 import { ModelName } from "../models.ts";
-import { ById, Page, Paging, type Routes } from "./route.ts";
+import { TurnTimeline } from "../timeline.ts";
+import { ById, Label, Page, Paging, type Routes } from "./route.ts";
 
 const Accepted = z.object({ turnId: z.string() });
 
@@ -24,6 +31,24 @@ export const conversationRoutes = {
     query: Paging.extend({ archived: z.enum(["true", "false"]).default("false") }),
     response: Page(Conversation),
   },
+  searchConversations: {
+    method: "GET",
+    path: "/api/conversations/search",
+    summary:
+      "Find the caller's conversations, archived ones too, with every word of `text` in the title or in one message",
+    access: "person",
+    query: Paging.extend({
+      text: z.string().trim().min(1, "Write what to search for").max(MAX_SEARCH_LENGTH),
+    }),
+    response: Page(SearchHit),
+  },
+  getFirstSteps: {
+    method: "GET",
+    path: "/api/first-steps",
+    summary: "Say which of a new installation's first steps are done",
+    access: "admin",
+    response: FirstSteps,
+  },
   getConversation: {
     method: "GET",
     path: "/api/conversations/:id",
@@ -31,6 +56,22 @@ export const conversationRoutes = {
     access: "person",
     params: ById,
     response: Conversation,
+  },
+  renameConversation: {
+    method: "PUT",
+    path: "/api/conversations/:id/title",
+    summary: "Rename a conversation. The title expires with its messages, so 409 while it has none",
+    access: "person",
+    params: ById,
+    body: z.object({ title: Label }),
+    response: Conversation,
+  },
+  exportConversation: {
+    method: "GET",
+    path: "/api/conversations/:id/export",
+    summary: "The whole conversation as a Markdown file, with its calls and their results",
+    access: "person",
+    params: ById,
   },
   archiveConversation: {
     method: "POST",
@@ -128,6 +169,14 @@ export const conversationRoutes = {
     params: ById,
     query: Paging,
     response: Page(StoredEvent).extend({ lastSeq: z.number() }),
+  },
+  getTimeline: {
+    method: "GET",
+    path: "/api/conversations/:id/turns/:turnId/timeline",
+    summary: "Where a turn's time went: to the model, to waiting and to tools",
+    access: "person",
+    params: ById.extend({ turnId: z.uuid() }),
+    response: TurnTimeline,
   },
   tap: {
     method: "GET",

@@ -1,12 +1,16 @@
 import * as fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { routes } from "../../core/api/routes.ts";
-import { startChat } from "../support/chat.ts";
-import { startRove } from "../support/rove.ts";
+import { age, columnsWith, sweepNow } from "../retention/support.ts";
+import { approve, startChat } from "../support/chat.ts";
+import { command } from "../support/model-server.ts";
+import { addPerson, type Colleague, setRules } from "../support/people.ts";
+import { MODEL_KEY, startRove } from "../support/rove.ts";
 
 const rove = await startRove();
 const { api } = rove;
 const chat = await startChat(rove);
+const atFirst = await api.call("getFirstSteps");
 
 test("conversations are listed in pages, the latest written to first, and can be archived and restored", async () => {
   const chats = [await startChat(rove), await startChat(rove), await startChat(rove)];
@@ -32,6 +36,175 @@ test("conversations are listed in pages, the latest written to first, and can be
   await api.call("restoreConversation", { params: chats[1].params });
   await chats[2].ask("A message brings it back");
   expect(await ids()).toEqual([chats[2].id, chats[1].id, chat.id]);
+});
+
+describe("with a colleague", () => {
+  let member: Colleague;
+  beforeAll(async () => {
+    member = await addPerson(rove, "member");
+  });
+  const search = (text, query = {}, client = member.api) =>
+    client.call("searchConversations", { query: { text, ...query } });
+  const found = async (text) => (await search(text)).items.map(({ id }) => id);
+
+  test("search finds the starts of words in one's own titles and messages, with a snippet", async () => {
+    const [first, second] = [await startChat(member), await startChat(member)];
+    await first.ask("Opening");
+    rove.model.script({
+      text: [
+        `${"Before. ".repeat(20)}See “/var/log/Payments-API.log”—100% 磁盘已满. ${"After. ".repeat(40)}`,
+      ],
+    });
+    const { turnId } = await first.ask("It's about Zürich");
+    await second.ask("payments again");
+    await member.api.call("archiveConversation", { params: first.params });
+
+    const page = await search("PAYMENT", { limit: 1 });
+    expect(page.items).toMatchObject([{ id: second.id, match: { role: "user" } }]);
+    const snippet = expect.stringMatching(/^….{40}Payments-API.{188}…$/);
+    expect(await search("PAYMENT", { cursor: page.nextCursor })).toEqual({
+      items: [
+        expect.objectContaining({
+          id: first.id,
+          archived: true,
+          match: { turnId, role: "assistant", snippet },
+        }),
+      ],
+    });
+    for (const text of ["payments-api", "log/pay  after", "100%", "盘已", "it's zürich", "pening"])
+      expect(await found(text), text).toEqual([first.id]);
+    for (const text of [
+      "api-payments",
+      "payments zürich",
+      "efore",
+      "1_0",
+      "已盘",
+      "'\\ & :*",
+      "\0",
+    ])
+      expect(await found(text), text).toEqual([]);
+    expect(await search("payments", {}, api)).toEqual({ items: [] });
+    await expect(search("  ")).rejects.toThrow("Write what to search for");
+
+    // Too many messages have the word for the index to list them.
+    await rove.sql(
+      "insert into messages (turn_id, step, role, text) select $1, -n, 'user', 'payments' from generate_series(1, 3001) n",
+      [turnId],
+    );
+    expect([await found("payments"), await found("payments-api")]).toEqual([
+      [second.id, first.id],
+      [first.id],
+    ]);
+    expect(await search("payments", {}, api)).toEqual({ items: [] });
+  });
+
+  test("a message of any size and script can be indexed", async () => {
+    const [{ words }] = await rove.sql(
+      `select length(search_words(repeat('x', 9000) || string_agg(chr(131072 + n % 40000) || ' ' || n, ' '))) as words
+       from generate_series(1, 200000) n`,
+    );
+    expect(words).toBeGreaterThan(10_000);
+  });
+
+  test("a title is masked, outlasts later messages, and expires with them from every search", async () => {
+    const own = await startChat(member);
+    const rename = (title) =>
+      member.api.call("renameConversation", { params: own.params, body: { title } });
+    await expect(rename("Too early")).rejects.toMatchObject({ status: 409 });
+    // Statistics sample the commonest words.
+    for (const _ of [1, 2, 3]) await own.ask("zebrafish");
+    await expect(rename("a\nb")).rejects.toThrow("title: Expected 1 to 100 characters");
+    const { title } = await rename(` Quokka ${MODEL_KEY} `);
+    expect(title).toMatch(/^Quokka \S/);
+    expect(title).not.toContain(MODEL_KEY);
+    await own.ask("Later");
+    expect((await search("quokka")).items).toEqual([
+      { id: own.id, title, archived: false, updatedAt: expect.any(String) },
+    ]);
+    expect(await found("zebrafish")).toEqual([own.id]);
+
+    await rove.sql("analyze");
+    await age(rove, own.id, 15);
+    await sweepNow(rove);
+    for (const word of ["zebrafish", "quokka"])
+      expect([await found(word), await columnsWith(rove, word)]).toEqual([[], []]);
+    await expect(rename("Too late")).rejects.toMatchObject({ status: 409 });
+    expect(await (await member.api.open("exportConversation", own)).text()).toMatch(
+      /^# Expired conversation\n\n\*Earlier messages expired.*\n\n$/,
+    );
+  });
+
+  test("an export has every turn in order with its calls, and a timeline says where the time went", async () => {
+    const own = await startChat(member);
+    await setRules(rove, { command: "printf", decision: "ask", approvers: ["admin"] });
+    rove.model.script({ text: "Looking.", calls: [command("printf '```\\n# x'")] }, "**Found.**");
+    const turnId = await own.send("Look");
+    const approval = await own.nextApproval();
+    const queued = await own.send("Turn 0");
+    const timeline = (turnId) => member.api.call("getTimeline", { params: { id: own.id, turnId } });
+    const kinds = async (turnId) =>
+      (await timeline(turnId)).spans.map(({ kind }) => kind).filter((kind) => kind !== "held");
+    expect([await kinds(turnId), await kinds(queued)]).toEqual([["model", "approval"], ["queued"]]);
+    await approve(api, approval);
+    await own.finished(queued);
+    expect([await kinds(turnId), await kinds(queued)]).toEqual([
+      ["model", "approval", "tool", "model"],
+      ["queued", "model"],
+    ]);
+    expect(await timeline(turnId)).toEqual({
+      finished: true,
+      totalMs: expect.any(Number),
+      spans: expect.any(Array),
+    });
+    await expect(api.call("getTimeline", { params: { id: chat.id, turnId } })).rejects.toThrow(
+      "no such turn",
+    );
+
+    // More than are read at once.
+    await rove.sql(
+      `with added as (
+         insert into turns (conversation_id, author_id, channel, status, steps)
+         select $1, $2, 'web', 'finished', n from generate_series(1, 120) n returning id, steps
+       ), counted as (update conversations set last_seq = 1120 where id = $1)
+       insert into events (conversation_id, seq, turn_id, data)
+       select $1, 1000 + steps, id, json_build_object('type', 'message.added', 'turnId', id,
+         'message', json_build_object('role', 'user', 'text', 'Turn ' || steps)) from added`,
+      [own.id, member.id],
+    );
+    const text = await (await member.api.open("exportConversation", own)).text();
+    expect(text.match(/Turn \d+/g)).toEqual(Array.from({ length: 121 }, (_, n) => `Turn ${n}`));
+    expect(
+      text
+        .replace(/ · .* UTC/g, "")
+        .split("\n\n")
+        .slice(0, 14),
+    ).toEqual([
+      ...["# Look", "## You", "> Look", "## Rove (scripted)", "> Looking."],
+      ...[
+        "### Call: run_command (succeeded)",
+        "````sh\nprintf '```\\n# x'\n````",
+        "Approved by Admin.",
+      ],
+      ...[
+        "Result:",
+        "````text\n```\n# x\n````",
+        "## Rove (scripted)",
+        "> **Found.**",
+        "## You",
+        "> Turn 0",
+      ],
+    ]);
+  });
+
+  test("the first steps are ticked off as they are done", async () => {
+    expect(atFirst).toEqual({ reply: false, people: false, policy: false, tools: false });
+    expect(await api.call("getFirstSteps")).toEqual({
+      reply: true,
+      people: true,
+      policy: true,
+      tools: false,
+    });
+  });
 });
 
 describe("bad input", () => {

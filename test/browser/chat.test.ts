@@ -5,6 +5,7 @@ import { beforeAll, expect, onTestFinished, test } from "vitest";
 import {
   button,
   cards,
+  chooseAction,
   expectAccessible,
   field,
   OUTAGE,
@@ -25,17 +26,25 @@ beforeAll(async () => {
 
 test("the chat needs under 250 KB of compressed JavaScript before the first message", async () => {
   const page = await openPage(rove, "/");
-  await shows(page.getByTitle("Model"), "scripted");
-  const scripts = await page.evaluate(() =>
-    performance
-      .getEntriesByType("resource")
-      .flatMap(({ name }) => (name.endsWith(".js") ? name : [])),
-  );
-  let bytes = 0;
-  for (const url of scripts) bytes += gzipSync(await (await fetch(url)).bytes()).length;
-  expect(bytes).toBeGreaterThan(50_000);
-  expect(bytes).toBeLessThan(250_000);
+  async function measure() {
+    await shows(page.getByTitle("Model"), "scripted");
+    const scripts = await page.evaluate(() =>
+      performance
+        .getEntriesByType("resource")
+        .flatMap(({ name }) => (name.endsWith(".js") ? name : [])),
+    );
+    let bytes = 0;
+    for (const url of scripts) bytes += gzipSync(await (await fetch(url)).bytes()).length;
+    expect(bytes).toBeGreaterThan(50_000);
+    expect(bytes).toBeLessThan(250_000);
+    return bytes;
+  }
+  const home = await measure();
   await expectAccessible(page);
+  await page.goto(`/c/${(await startChat(rove)).id}`);
+  console.log(
+    `Gzipped JavaScript: ${home} bytes at /, ${await measure()} in an empty conversation`,
+  );
 });
 
 test("Stop keeps the text so far, and a message sent meanwhile waits its turn", async () => {
@@ -177,13 +186,14 @@ test("the list is paged, and a conversation can be archived and restored", async
   await button(page, "Show more").click();
   await link.click();
 
-  await button(page, "Archive").click();
+  await chooseAction(page, "Archive");
   await link.waitFor({ state: "detached" });
   await button(page, "Show archived").click();
   await link.hover();
-  await button(page, "Restore The oldest").click();
+  await button(page, "Actions for The oldest").click();
+  await page.getByRole("menuitem", { name: "Restore" }).click();
   await page.getByText("Nothing is archived").waitFor();
-  await button(page, "Archive").waitFor();
+  await page.getByRole("main").getByText("Archived").waitFor({ state: "detached" });
   expect((await rove.api.call("getConversation", oldest)).archived).toBe(false);
 });
 
@@ -223,6 +233,106 @@ test("a long conversation opens on its newest turns, and earlier ones join above
     Array.from({ length: 21 }, (_, index) => `You: Turn ${index + 1}.`),
   );
   expect(Math.abs((await page.getByText("Turn 2.").boundingBox()).y - y)).toBeLessThan(2);
+});
+
+test("a search, by keyboard alone, goes back to the message that it found", async () => {
+  const chat = await startChat(rove);
+  await chat.send("Certificates");
+  await chat.send("The wildcard <b>expires</b> on Friday");
+  for (let count = 0; count < 20; count++) await chat.send("More");
+  await chat.ask("Last");
+  await (await startChat(rove)).ask("Wildcard, unrelated");
+  const page = await openPage(rove, "/");
+  await page.locator("textarea:focus").waitFor();
+  await page.keyboard.press("Control+/");
+  await page.locator("[role=combobox]:focus").waitFor();
+  await page.keyboard.type("wildc");
+  await eventually(async () =>
+    expect(await page.locator("[aria-busy=false] [role=option]").allInnerTexts()).toEqual([
+      expect.stringMatching(/^Wildcard, unrelated/),
+      expect.stringMatching(/^Certificates.*You: The wildcard <b>expires<\/b> on Friday$/s),
+    ]),
+  );
+  await expectAccessible(page);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await button(page, "Jump to latest").waitFor();
+  await eventually(async () => {
+    const { y } = await page.getByRole("main").getByText("on Friday").boundingBox();
+    expect(y > 0 && y < page.viewportSize().height).toBe(true);
+  });
+
+  await page.locator("textarea:focus").waitFor();
+  await page.keyboard.type("gi?");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("[");
+  await page.getByRole("heading", { name: "Wildcard, unrelated" }).waitFor();
+  await page.keyboard.press("]");
+  await page.getByRole("heading", { name: "Certificates" }).waitFor();
+  expect(await field(page, "Message").inputValue()).toBe("gi?");
+  await page.keyboard.type("gi");
+  await page.waitForURL(/approvals$/);
+  await page.keyboard.press("?");
+  await page.getByRole("dialog", { name: "Keyboard shortcuts" }).waitFor();
+  await expectAccessible(page);
+});
+
+test("a turn shows its mood, coloured code and a timeline, and can be renamed and exported", async () => {
+  const code = 'if [ -f a ]; then echo "<b>"; fi';
+  const thought = Promise.withResolvers();
+  rove.model.script({ text: [thought.promise], calls: [mark("a")] }, `\`\`\`sh\n${code}\n\`\`\``);
+  const page = await openPage(rove, "/", { permissions: ["clipboard-read", "clipboard-write"] });
+  const face = (expression) => page.locator(`main [data-expression=${expression}]`).waitFor();
+  await say(page, "Go");
+  await face("thinking");
+  thought.resolve();
+  await face("unsure");
+  await eventually(async () => expect(await page.title()).toBe("(1) Go · rove"));
+  const icon = await page.locator("link[rel=icon]").evaluate((link) => link.href);
+  expect(await (await fetch(icon)).text()).toMatch(/^<svg xmlns.*data-expression="unsure"/);
+  await button(page, "Approve").click();
+  await face("idle");
+  await shows(page.locator(".hljs-string"), '"<b>"');
+  await button(page, "Copy code").click();
+  await button(page, "Copied code").waitFor();
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(code);
+
+  await button(page, "Timeline").click();
+  await shows(page.getByRole("dialog").getByRole("list"), /^Model.*for approval.*echo a.*Model/s);
+  await expectAccessible(page);
+  expect(await page.getByRole("link", { name: "Open the workflow" }).getAttribute("href")).toMatch(
+    /^\/temporal\/namespaces\/default\/workflows\/turn-/,
+  );
+  await page.keyboard.press("Escape");
+
+  await chooseAction(page, "Rename");
+  await page.locator("input[name=title]:focus").waitFor();
+  await page.keyboard.type("Disk check");
+  await page.keyboard.press("Enter");
+  await eventually(async () => expect(await page.title()).toBe("Disk check · rove"));
+  await page.getByRole("link", { name: "Disk check" }).waitFor();
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    chooseAction(page, "Export as Markdown"),
+  ]);
+  expect(download.suggestedFilename()).toBe("disk-check.md");
+  expect(await readFile(await download.path(), "utf8")).toMatch(/^# Disk check.*echo a.*fi/s);
+});
+
+test("offline, the page says so and stays, whatever cannot be loaded", async () => {
+  const page = await openPage(rove, "/", {
+    expected: [/ERR_INTERNET_DISCONNECTED/, /Rove could not be reached/],
+  });
+  await button(page, "Model: scripted").waitFor();
+  await page.context().setOffline(true);
+  await page.getByText("You seem to be offline").waitFor();
+  await button(page, "Search").click();
+  await page.getByRole("dialog", { name: "This could not be loaded" }).waitFor();
+  await button(page, "Close").click();
+  await page.getByRole("link", { name: "Audit log" }).click();
+  await page.getByText("This page could not be loaded").waitFor();
+  await page.context().setOffline(false);
+  await page.getByText("Connection lost").waitFor({ state: "detached" });
 });
 
 test("the model is picked or switched with /model, and the meter follows it", async () => {

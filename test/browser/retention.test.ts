@@ -87,7 +87,8 @@ test("a conversation shows its expiry, drops what is erased while it is open, go
   await shows(main, /Expires .*Earlier messages expired.*New words/s);
   await expectAccessible(page);
 
-  await button(page, "Delete this conversation").click();
+  await button(page, "Conversation actions").click();
+  await page.getByRole("menuitem", { name: "Delete" }).click();
   await button(page.getByRole("alertdialog"), "Delete").click();
   await page.getByText("What needs doing?").waitFor();
   expect(await columnsWith(rove, "New words")).toEqual([]);

@@ -8,7 +8,6 @@ import {
   OUTAGE,
   openPage,
   replies,
-  say,
   shows,
 } from "../support/browser.ts";
 import { command } from "../support/model-server.ts";
@@ -39,6 +38,10 @@ test("from the printed link to an answer, with kill -9 while the approval waits"
   await page.getByLabel("I have saved").check();
   await button(page, "Continue").click();
 
+  await field(page, "Model ID").waitFor();
+  await page.getByRole("link", { name: "New conversation" }).click();
+  await shows(page.getByRole("region", { name: "Get started" }), "0 of 2 done");
+  await page.getByRole("link", { name: "Connect a model" }).click();
   const { name, model, baseUrl, apiKey } = rove.profile;
   await fill(page, { Name: name, "Model ID": model, Address: baseUrl, "API key": "wrong-key" });
   await button(page, "Test connection").click();
@@ -59,7 +62,10 @@ test("from the printed link to an answer, with kill -9 while the approval waits"
     ({ messages }) =>
       messages.at(-1).content.includes("Filesystem") ? "There is plenty." : "No output.",
   );
-  const id = await say(page, "How much disk space is free?");
+  await page.getByRole("button", { name: "Get a first reply" }).click();
+  await page.keyboard.press("Enter");
+  await page.waitForURL(/\/c\//);
+  const id = page.url().split("/").at(-1);
   await shows(replies(page).locator("strong"), "check");
   rest.resolve();
   await shows(cards(page), "df -h");
@@ -87,4 +93,10 @@ test("from the printed link to an answer, with kill -9 while the approval waits"
   ]);
   expect(await rove.marks(id)).toEqual(["ran"]);
   await page.getByRole("link", { name: "Approvals", exact: true }).waitFor();
+
+  await page.getByRole("link", { name: "New conversation" }).click();
+  const next = page.getByRole("region", { name: "Next, if you like" });
+  await shows(next, /0 of 3 done.*Invite your team.*Write a policy/s);
+  await button(next, "Hide").click();
+  await next.waitFor({ state: "detached" });
 });

@@ -42,7 +42,7 @@ type Options = BrowserContextOptions & {
 
 /**
  * A page in a browser profile of its own, signed in as the admin. Any other console error, uncaught
- * exception or breach of the content security policy fails the test.
+ * exception, breach of the content security policy or request to another host fails the test.
  */
 export async function openPage(
   { url }: { url: string },
@@ -63,6 +63,13 @@ export async function openPage(
     const text = `${message.text()} (${message.location().url})`;
     if (message.type() === "error" && !expected.some((pattern) => pattern.test(text)))
       problems.push(text);
+  });
+  context.on("request", (request) => {
+    if (
+      /^https?:\/\/(?!(127\.0\.0\.1|localhost)[:/])/.test(request.url()) &&
+      !request.isNavigationRequest()
+    )
+      problems.push(`Request to another host: ${request.url()}`);
   });
   await context.addInitScript(() => {
     document.addEventListener("securitypolicyviolation", ({ violatedDirective, blockedURI }) =>
@@ -107,6 +114,12 @@ export async function say(page: Page, text: string) {
   await page.waitForURL(/\/c\//);
   await eventually(async () => expect(await field(page, "Message").inputValue()).toBe(""));
   return page.url().split("/").at(-1);
+}
+
+/** Picks an item of the open conversation's menu. */
+export async function chooseAction(page: Page, name: string) {
+  await button(page, "Conversation actions").click();
+  await page.getByRole("menuitem", { name }).click();
 }
 
 export async function submitSignIn(page: Page, password = ADMIN.password) {

@@ -1,6 +1,6 @@
 import { Menu } from "@base-ui/react/menu";
 import { useMutation } from "@tanstack/react-query";
-import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun } from "lucide-react";
+import { Check, ChevronsUpDown, Keyboard, LogOut, Monitor, Moon, Sun } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Notice } from "../ui/notice.tsx";
 import { api, explain, isRefusal } from "./api.ts";
@@ -13,7 +13,7 @@ const THEMES = [
   { value: "dark", label: "Dark", Icon: Moon },
 ];
 
-export function AccountMenu(): ReactNode {
+export function AccountMenu({ onShortcuts }: { onShortcuts: () => void }): ReactNode {
   const me = useMe();
   const signOut = useMutation({
     mutationFn: async () => {
@@ -48,6 +48,10 @@ export function AccountMenu(): ReactNode {
             <Menu.Popup className="w-61 rounded-xl border bg-card p-1.5 shadow-float outline-none">
               <ThemeChoice />
               <Menu.Separator className="my-1.5 border-t" />
+              <Menu.Item className="row cursor-pointer pointer-coarse:hidden" onClick={onShortcuts}>
+                <Keyboard className="text-muted" />
+                Keyboard shortcuts
+              </Menu.Item>
               <Menu.Item className="row cursor-pointer" onClick={() => signOut.mutate()}>
                 <LogOut className="text-muted" />
                 Sign out

@@ -2,11 +2,11 @@ import {
   createRootRoute,
   createRoute,
   createRouter,
-  lazyRouteComponent as lazy,
+  lazyRouteComponent,
   redirect,
 } from "@tanstack/react-router";
 import { Loading } from "../ui/states.tsx";
-import { isRefusal, queryClient } from "./api.ts";
+import { api, isRefusal, queryClient } from "./api.ts";
 import { Crashed, NotFound } from "./dead-ends.tsx";
 import { meQuery, setupQuery } from "./queries.ts";
 
@@ -24,6 +24,22 @@ function stringifySearch(search: Search): string {
   }
   return query.size > 0 ? `?${query}` : "";
 }
+
+/**
+ * The router reloads the page when a screen's code cannot be fetched. That mends an upgrade, but with
+ * Rove out of reach it would trade this page for the browser's own error.
+ */
+const lazy: typeof lazyRouteComponent = (load, name) =>
+  lazyRouteComponent(
+    () =>
+      load().catch(async (error: unknown) => {
+        await api.call("getSetup").catch(() => {
+          throw new Error("Rove could not be reached.");
+        });
+        throw error;
+      }),
+    name,
+  );
 
 const anySearch = (search: Record<string, unknown>): Search => search as Search;
 
@@ -102,7 +118,7 @@ const routeTree = root.addChildren([
       createRoute({
         getParentRoute: () => shell,
         path: "/",
-        component: lazy(() => import("../chat/chat.tsx"), "NewChat"),
+        component: lazy(() => import("../chat/new-chat.tsx"), "NewChat"),
       }),
       createRoute({
         getParentRoute: () => shell,

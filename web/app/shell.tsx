@@ -3,16 +3,28 @@ import { Link, Outlet, useRouter } from "@tanstack/react-router";
 import { Menu, WifiOff } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { FreezeBanner } from "../approvals/freeze-banner.tsx";
-import { useLiveApprovals } from "../approvals/live.ts";
+import { useLiveApprovals, usePendingCount } from "../approvals/live.ts";
 import { buttonStyle } from "../ui/button.tsx";
+import { onDemand } from "../ui/on-demand.tsx";
 import { Wordmark } from "../ui/page.tsx";
+import { usePendingInTab } from "../ui/tab.ts";
 import { queryClient } from "./api.ts";
+import { type ShellDialog, useShortcuts } from "./shortcuts.ts";
 import { ApprovalsLink, Sidebar } from "./sidebar.tsx";
 import { useConnectionDown } from "./stream.ts";
 
+const SearchDialog = onDemand(async () => (await import("../chat/search-dialog.tsx")).SearchDialog);
+const ShortcutsDialog = onDemand(
+  async () => (await import("./shortcuts-dialog.tsx")).ShortcutsDialog,
+);
+
 /** The frame around every screen of a signed-in person. */
 export function Shell(): ReactNode {
+  const [dialog, setDialog] = useState<ShellDialog>();
+  const close = (): void => setDialog(undefined);
   useLiveApprovals();
+  usePendingInTab(usePendingCount());
+  useShortcuts(setDialog);
   return (
     <div className="flex h-dvh">
       <a
@@ -22,21 +34,23 @@ export function Shell(): ReactNode {
         Skip to content
       </a>
       <div className="w-66 shrink-0 border-r max-md:hidden">
-        <Sidebar />
+        <Sidebar onOpen={setDialog} />
       </div>
       <div className="flex min-w-0 flex-1 flex-col">
-        <PhoneBar />
+        <PhoneBar onOpen={setDialog} />
         <main id="main" tabIndex={-1} className="flex min-h-0 flex-1 flex-col outline-none">
           <ConnectionNotice />
           <FreezeBanner />
           <Outlet />
         </main>
       </div>
+      {dialog === "search" && <SearchDialog onClose={close} />}
+      {dialog === "shortcuts" && <ShortcutsDialog onClose={close} />}
     </div>
   );
 }
 
-function PhoneBar(): ReactNode {
+function PhoneBar({ onOpen }: { onOpen: (dialog: ShellDialog) => void }): ReactNode {
   const router = useRouter();
   const [open, setOpen] = useState(false);
   useEffect(() => router.subscribe("onResolved", () => setOpen(false)), [router]);
@@ -52,7 +66,12 @@ function PhoneBar(): ReactNode {
             aria-label="Navigation"
             className="fixed inset-y-0 left-0 w-72 shadow-float outline-none data-starting-style:-translate-x-full motion-safe:transition-transform"
           >
-            <Sidebar />
+            <Sidebar
+              onOpen={(dialog) => {
+                setOpen(false);
+                onOpen(dialog);
+              }}
+            />
             <Dialog.Close className="sr-only">Close navigation</Dialog.Close>
           </Dialog.Popup>
         </Dialog.Portal>
@@ -78,7 +97,7 @@ function ConnectionNotice(): ReactNode {
       {down && (
         <p className="flex items-center justify-center gap-2 bg-warn-soft px-4 py-2 text-warn">
           <WifiOff />
-          Connection lost. Reconnecting…
+          Connection lost. {navigator.onLine ? "Reconnecting…" : "You seem to be offline."}
         </p>
       )}
     </div>

@@ -6,6 +6,7 @@ import {
   GitPullRequestArrow,
   LayoutDashboard,
   ScrollText,
+  Search,
   Settings,
   ShieldCheck,
   SquarePen,
@@ -18,12 +19,13 @@ import { pagesQuery } from "../pages/queries.ts";
 import { Wordmark } from "../ui/page.tsx";
 import { AccountMenu } from "./account-menu.tsx";
 import { useMe } from "./queries.ts";
+import type { ShellDialog } from "./shortcuts.ts";
 
-export function Sidebar(): ReactNode {
+export function Sidebar({ onOpen }: { onOpen: (dialog: ShellDialog) => void }): ReactNode {
   const me = useMe();
   const hasPages = Boolean(useQuery(pagesQuery).data?.items.length);
   return (
-    <nav aria-label="Main" className="flex h-full flex-col bg-panel">
+    <nav aria-label="Main" className="flex h-full flex-col overflow-y-auto bg-panel">
       <div className="flex h-14 shrink-0 items-center px-5">
         <Wordmark />
       </div>
@@ -32,6 +34,18 @@ export function Sidebar(): ReactNode {
           <SquarePen className="text-muted" />
           New conversation
         </Link>
+        <button
+          type="button"
+          aria-keyshortcuts="Control+/"
+          className="row"
+          onClick={() => onOpen("search")}
+        >
+          <Search className="text-muted" />
+          Search
+          <span aria-hidden className="ml-auto text-muted text-xs pointer-coarse:hidden">
+            Ctrl /
+          </span>
+        </button>
         <ApprovalsLink />
         <Link to="/schedules" className="row">
           <CalendarClock className="text-muted" />
@@ -66,7 +80,7 @@ export function Sidebar(): ReactNode {
         )}
       </div>
       <ConversationList />
-      <AccountMenu />
+      <AccountMenu onShortcuts={() => onOpen("shortcuts")} />
     </nav>
   );
 }

@@ -60,9 +60,12 @@ export function follow<T>(address: () => string, onEvent: (event: T) => void): (
   connect();
   document.addEventListener("visibilitychange", connect);
   window.addEventListener("online", connect);
+  // A stream may stay open and silent without a network. Rove may be on this machine, so find out.
+  window.addEventListener("offline", connect);
   return () => {
     document.removeEventListener("visibilitychange", connect);
     window.removeEventListener("online", connect);
+    window.removeEventListener("offline", connect);
     disconnect();
     countFailures(0);
   };

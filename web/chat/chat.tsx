@@ -1,41 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
-import { useNavigate, useParams } from "@tanstack/react-router";
-import { Archive, ArchiveRestore, ArrowDown } from "lucide-react";
+import { useParams } from "@tanstack/react-router";
+import { ArrowDown } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { type Conversation, titleOf } from "../../core/conversations.ts";
 import { api, isRefusal } from "../app/api.ts";
 import { NotFound } from "../app/dead-ends.tsx";
 import { Button } from "../ui/button.tsx";
-import { Failure } from "../ui/form.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { useTitle } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Composer } from "./composer.tsx";
-import { useToggleArchived } from "./conversations.ts";
-import { DeleteButton, ErasedNotice, Expiry } from "./expiry.tsx";
+import { ConversationMenu } from "./conversation-menu.tsx";
+import { ErasedNotice, Expiry } from "./expiry.tsx";
 import { preloadMarkdown } from "./reply.tsx";
 import { findRunning, type TurnPage } from "./transcript.ts";
 import { TurnList } from "./turns.tsx";
 import { useFollowEnd } from "./use-follow-end.ts";
+import { useSoughtTurn } from "./use-sought-turn.ts";
 import { readTurns, useTranscript } from "./use-transcript.ts";
-
-export function NewChat(): ReactNode {
-  const navigate = useNavigate();
-  useTitle("New conversation");
-  return (
-    <div className="flex flex-1 flex-col overflow-y-auto">
-      <div className="column my-auto pt-8 pb-[14vh]">
-        <h1 className="text-center font-brand font-medium text-3xl sm:text-4xl">
-          What needs doing?
-        </h1>
-        <p className="mt-3 mb-8 text-balance text-center text-[15px] text-muted">
-          Rove can look things up and run commands. It asks before it acts.
-        </p>
-        <Composer onSent={(id) => navigate({ to: "/c/$id", params: { id } })} />
-      </div>
-    </div>
-  );
-}
 
 /** A tab that is left open must not go on showing what has been erased. */
 const RECHECK_MS = 5 * 60_000;
@@ -54,14 +36,19 @@ export function Chat(): ReactNode {
     staleTime: "static",
     gcTime: 0,
   });
-  useEffect(preloadMarkdown, []);
+  const hasMessage = Boolean(conversation.data?.lastSeq);
+  useEffect(() => {
+    if (hasMessage) preloadMarkdown();
+  }, [hasMessage]);
   if ([400, 404].some((status) => isRefusal(conversation.error, status))) return <NotFound />;
+  if (conversation.data && newest.data)
+    return <Thread conversation={conversation.data} newest={newest.data} />;
+  const error = conversation.error ?? newest.error;
+  const refetch = (): unknown => Promise.all([conversation.refetch(), newest.refetch()]);
   return (
-    <Loaded query={conversation}>
-      {(found) => (
-        <Loaded query={newest}>{(page) => <Thread conversation={found} newest={page} />}</Loaded>
-      )}
-    </Loaded>
+    <div className="column my-auto">
+      <Loaded query={{ data: undefined, error, refetch }}>{() => null}</Loaded>
+    </div>
   );
 }
 
@@ -75,6 +62,7 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
   // The page may have read these before they were erased.
   const turns = [...transcript.turns.values()].filter(({ seq }) => seq > erasedSeq);
   const hasEarlier = transcript.cursor && turns.length === transcript.turns.size;
+  useSoughtTurn(turns, hasEarlier ? earlier : undefined, scroll.show);
   return (
     <>
       <Header conversation={conversation} />
@@ -84,6 +72,9 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
       >
         <div className="column py-6">
           {erasedAt && !hasEarlier && <ErasedNotice at={erasedAt} isEmpty={turns.length === 0} />}
+          {!erasedAt && turns.length === 0 && (
+            <p className="py-16 text-center text-muted">No messages yet. Write the first below.</p>
+          )}
           <TurnList
             conversationId={conversation.id}
             model={conversation.model}
@@ -115,32 +106,21 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
 }
 
 function Header({ conversation }: { conversation: Conversation }): ReactNode {
-  const { archived } = conversation;
-  const toggle = useToggleArchived();
   useTitle(titleOf(conversation));
   return (
-    <>
-      <div className="flex h-12 shrink-0 items-center gap-2 border-b pr-2 pl-4 md:h-14 md:pr-4 md:pl-6">
-        <div className="min-w-0">
-          <h1 className="truncate font-medium">{titleOf(conversation)}</h1>
-          <p className="truncate text-muted text-xs">
-            <Expiry conversation={conversation} />
-          </p>
-        </div>
-        {archived && <Badge tone="neutral">Archived</Badge>}
-        <Button
-          look="quiet"
-          size="small"
-          className="ml-auto"
-          busy={toggle.isPending}
-          onClick={() => toggle.mutate(conversation)}
-        >
-          {archived ? <ArchiveRestore /> : <Archive />}
-          {archived ? "Restore" : "Archive"}
-        </Button>
-        {!conversation.held && <DeleteButton conversation={conversation} />}
+    <div className="flex h-12 shrink-0 items-center gap-2 border-b pr-2 pl-4 md:h-14 md:pr-4 md:pl-6">
+      <div className="min-w-0">
+        <h1 className="truncate font-medium">{titleOf(conversation)}</h1>
+        <p className="truncate text-muted text-xs">
+          <Expiry conversation={conversation} />
+        </p>
       </div>
-      <Failure error={toggle.error} />
-    </>
+      {conversation.archived && <Badge tone="neutral">Archived</Badge>}
+      <ConversationMenu
+        conversation={conversation}
+        label="Conversation actions"
+        className="ml-auto"
+      />
+    </div>
   );
 }

@@ -12,6 +12,7 @@ import { type Conversation, MAX_MESSAGE_LENGTH } from "../../core/conversations.
 import { excerpt, plural, printable } from "../../core/text.ts";
 import type { ContextUse } from "../../core/usage.ts";
 import { api, explain, patience } from "../app/api.ts";
+import { takeBrowsed } from "../app/shortcuts.ts";
 import { Button } from "../ui/button.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -54,7 +55,7 @@ export function Composer({ conversation, context, running, onSent }: Props): Rea
   const touch = matchMedia("(pointer: coarse)").matches;
   useEffect(() => {
     // On a phone, focus would raise the keyboard over the conversation.
-    if (touch || !input.current) return;
+    if (touch || !input.current || takeBrowsed()) return;
     input.current.focus();
     input.current.selectionStart = input.current.value.length;
   }, [touch]);
@@ -91,14 +92,17 @@ export function Composer({ conversation, context, running, onSent }: Props): Rea
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || touch) return;
+    if (event.nativeEvent.isComposing) return;
+    // Outside the box, the keyboard's shortcuts work.
+    if (event.key === "Escape") input.current?.blur();
+    if (event.key !== "Enter" || event.shiftKey || touch) return;
     event.preventDefault();
     send();
   }
 
   return (
     <div className="space-y-2">
-      <ModelNotice model={model} onPick={() => setPicking(true)} />
+      <ModelNotice model={model} isNew={!conversation} onPick={() => setPicking(true)} />
       <Failure error={model.error} />
       {unknownName && unknownName === command && (
         <Notice tone="bad">
@@ -148,6 +152,7 @@ export function Composer({ conversation, context, running, onSent }: Props): Rea
         <textarea
           ref={input}
           aria-label="Message"
+          data-message-box
           placeholder={running ? "Write the next message" : "Ask Rove"}
           rows={2}
           value={message.text}

@@ -1,13 +1,11 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { Archive, ArchiveRestore } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type Conversation, titleOf } from "../../core/conversations.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
-import { Failure } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { useToggleArchived } from "./conversations.ts";
+import { ConversationMenu } from "./conversation-menu.tsx";
 
 const PAGE_SIZE = 30;
 
@@ -25,7 +23,7 @@ export function ConversationList(): ReactNode {
   });
   const title = archived ? "Archived" : "Conversations";
   return (
-    <section aria-label={title} className="mt-4 flex min-h-0 flex-1 flex-col">
+    <section aria-label={title} className="mt-4 flex min-h-40 flex-1 flex-col">
       <div className="flex items-center justify-between pr-2.5 pl-5 text-muted text-xs">
         <h2 className="font-semibold">{title}</h2>
         <button
@@ -44,7 +42,7 @@ export function ConversationList(): ReactNode {
                 {archived ? "Nothing is archived." : "No conversations yet."}
               </p>
             ) : (
-              <ul className="space-y-px">
+              <ul data-conversations className="space-y-px">
                 {conversations.map((conversation) => (
                   <Row key={conversation.id} conversation={conversation} />
                 ))}
@@ -69,29 +67,22 @@ export function ConversationList(): ReactNode {
 }
 
 function Row({ conversation }: { conversation: Conversation }): ReactNode {
-  const { id, archived } = conversation;
-  const toggle = useToggleArchived();
-  const verb = archived ? "Restore" : "Archive";
+  const title = titleOf(conversation);
   return (
     <li className="group relative">
       <Link
         to="/c/$id"
-        params={{ id }}
-        className="row pointer-coarse:pr-9 group-hover:pr-9 group-has-focus-visible:pr-9"
+        params={{ id: conversation.id }}
+        title={title}
+        className="row pointer-coarse:pr-9 group-hover:pr-9 group-has-focus-visible:pr-9 group-has-data-popup-open:pr-9"
       >
-        <span className="truncate">{titleOf(conversation)}</span>
+        <span className="truncate">{title}</span>
       </Link>
-      <Button
-        look="quiet"
-        size="icon"
-        title={verb}
-        aria-label={`${verb} ${titleOf(conversation)}`}
-        className="absolute top-0 right-0 opacity-0 pointer-coarse:opacity-100 -outline-offset-2 group-hover:opacity-100 group-has-focus-visible:opacity-100"
-        onClick={() => toggle.mutate(conversation)}
-      >
-        {archived ? <ArchiveRestore /> : <Archive />}
-      </Button>
-      <Failure error={toggle.error} />
+      <ConversationMenu
+        conversation={conversation}
+        label={`Actions for ${title}`}
+        className="absolute top-0 right-0 opacity-0 pointer-coarse:opacity-100 -outline-offset-2 group-hover:opacity-100 group-has-focus-visible:opacity-100 data-popup-open:opacity-100"
+      />
     </li>
   );
 }

@@ -1,12 +1,7 @@
-import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Conversation } from "../../core/conversations.ts";
-import { api, queryClient } from "../app/api.ts";
-import { useDrafts } from "../app/drafts.ts";
-import { Confirm } from "../ui/dialog.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { Time } from "../ui/time.tsx";
-import { refreshConversations } from "./conversations.ts";
 
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
@@ -33,25 +28,5 @@ export function ErasedNotice({ at, isEmpty }: { at: string; isEmpty: boolean }):
         erased at <Time at={at} />.{isEmpty && " A new message starts it afresh."}
       </Notice>
     </div>
-  );
-}
-
-export function DeleteButton({ conversation: { id } }: Props): ReactNode {
-  const navigate = useNavigate();
-  const drafts = useDrafts();
-
-  async function remove(): Promise<void> {
-    await api.call("deleteConversation", { params: { id } });
-    drafts.write(id, undefined);
-    await navigate({ to: "/" });
-    queryClient.removeQueries({ queryKey: ["conversations", id] });
-    await refreshConversations();
-  }
-
-  return (
-    <Confirm verb="Delete" subject="this conversation" onConfirm={remove}>
-      Anything that is running stops, and its messages, results and files are deleted for good. The
-      audit log keeps who ran which tool, without the arguments.
-    </Confirm>
   );
 }

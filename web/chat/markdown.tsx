@@ -2,6 +2,7 @@ import { type ComponentProps, isValidElement, type ReactNode } from "react";
 import { type Components, Streamdown } from "streamdown/core";
 import { knowledgeUrl } from "../../core/sources.ts";
 import { CopyButton } from "../ui/button.tsx";
+import { Highlighted } from "../ui/highlighted.tsx";
 
 // Streamdown's own components are replaced by bare elements, which markdown.css styles.
 const BARE = (
@@ -65,14 +66,16 @@ function TaskBox({ checked }: ComponentProps<"input">): ReactNode {
 function CodeBlock({ children }: ComponentProps<"pre">): ReactNode {
   const code = isValidElement<ComponentProps<"code">>(children) ? children.props : {};
   const text = typeof code.children === "string" ? code.children.replace(/\n$/, "") : "";
+  const language = code.className?.match(/language-([\w#+.-]{1,20})/)?.[1]?.toLowerCase();
   return (
-    <div className="flex items-start rounded-lg bg-well">
-      <pre tabIndex={0} className="min-w-0 flex-1 overflow-x-auto px-4 py-3 text-[13px]/5">
-        {text}
-      </pre>
-      <div className="flex p-1.5">
-        <CopyButton text={text} />
+    <div className="rounded-lg border bg-well">
+      <div className="flex items-center justify-between pt-1 pr-1 pl-4 text-muted text-xs">
+        <span className="select-none">{language}</span>
+        <CopyButton text={text} subject="code" />
       </div>
+      <pre tabIndex={0} className="overflow-x-auto rounded-b-lg px-4 pt-0.5 pb-3 text-[13px]/5">
+        <Highlighted text={text} language={language} />
+      </pre>
     </div>
   );
 }

@@ -78,14 +78,18 @@ function Option({ profile }: { profile: ModelProfile }): ReactNode {
 /** Says why no model could answer, and leads to the remedy. */
 export function ModelNotice({
   model,
+  isNew,
   onPick,
 }: {
   model: ModelChoice;
+  isNew: boolean;
   onPick: () => void;
 }): ReactNode {
   const isAdmin = useMe().role === "admin";
   if (!model.profiles || model.profile) return null;
   if (model.profiles.length === 0) {
+    // The first steps, under a new conversation, lead there already.
+    if (isAdmin && isNew) return null;
     const connect = (
       <Link to="/settings/models" className={buttonStyle("primary", "small")}>
         Connect a model
@@ -93,7 +97,8 @@ export function ModelNotice({
     );
     return (
       <Notice tone="accent" action={isAdmin && connect}>
-        No model is connected yet. {!isAdmin && "Ask an admin to connect one."}
+        No model is connected yet, so Rove cannot answer.{" "}
+        {!isAdmin && "Ask an admin to connect one. What you write here is kept until then."}
       </Notice>
     );
   }

@@ -1,18 +1,20 @@
 import { useMutation } from "@tanstack/react-query";
 import { Clock, Play, RotateCw } from "lucide-react";
 import { memo, type ReactNode } from "react";
-import { plural, printable } from "../../core/text.ts";
+import { printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
-import { Button, CopyButton } from "../ui/button.tsx";
+import { Button } from "../ui/button.tsx";
 import { Fold } from "../ui/fold.tsx";
 import { Failure } from "../ui/form.tsx";
 import { Notice } from "../ui/notice.tsx";
 import { CallCard } from "./call-card.tsx";
 import { SentFiles } from "./files.tsx";
+import { moodOf } from "./mood.ts";
 import { NoticeLine } from "./notice-line.tsx";
 import { ReplyView } from "./reply.tsx";
 import { Sources } from "./sources.tsx";
 import { findRunning, isOpen, type Turn } from "./transcript.ts";
+import { TurnFooter } from "./turn-footer.tsx";
 import type { Earlier } from "./use-transcript.ts";
 
 type ListProps = {
@@ -51,10 +53,15 @@ export function TurnList({ conversationId, model, turns, earlier }: ListProps): 
           running={turn === running}
           author={changes.has(turn) ? `Written by ${turn.model}` : undefined}
           last={turn === last}
+          current={turn === (running ?? last)}
         />
       ))}
       <p role="status" className="sr-only">
-        {running ? "Rove is working." : "Rove has finished."}
+        {!running
+          ? "Rove has finished."
+          : moodOf(running).expression === "unsure"
+            ? "Rove is waiting for a decision."
+            : "Rove is working."}
       </p>
     </div>
   );
@@ -65,16 +72,16 @@ type TurnProps = {
   turn: Turn;
   running: boolean;
   last: boolean;
+  current: boolean;
   author: string | undefined;
 };
 
 const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
-  const { conversationId, turn, running, author } = props;
+  const { conversationId, turn, running } = props;
   const waiting = !running && !turn.finish;
   const firstOpen = turn.parts.find(isOpen);
-  const quiet = !turn.partial.text && !turn.partial.reasoning && !firstOpen;
   return (
-    <div className="flex flex-col gap-4">
+    <div id={turn.id} className="flex scroll-mt-6 flex-col gap-4">
       {turn.notice && <NoticeLine {...turn.notice} />}
       {turn.message !== undefined && (
         <Message text={turn.message} waiting={waiting}>
@@ -99,17 +106,9 @@ const TurnView = memo(function TurnView(props: TurnProps): ReactNode {
           <ReplyView key={position} reply={part} arriving={part === turn.partial} />
         ),
       )}
-      {running && quiet && (
-        <p className="flex items-center gap-2.5 text-muted">
-          <span className="size-2 rounded-full bg-brand motion-safe:animate-pulse" />
-          Working…
-        </p>
-      )}
       <Sources turn={turn} />
-      {author && turn.finish?.reason !== "answered" && (
-        <p className="wrap-anywhere text-muted text-xs">{author}</p>
-      )}
       {!turn.notice && <Ending {...props} />}
+      {!turn.notice && !waiting && <TurnFooter {...props} />}
     </div>
   );
 });
@@ -139,24 +138,12 @@ function Message({ text, waiting, children }: MessageProps): ReactNode {
   );
 }
 
-function Ending({ conversationId, turn: { finish, parts }, last, author }: TurnProps): ReactNode {
+function Ending({ conversationId, turn: { finish }, last }: TurnProps): ReactNode {
   const resume = useMutation({
     mutationFn: () => api.call("resumeTurn", { params: { id: conversationId } }),
   });
-  if (!finish) return null;
+  if (!finish || finish.reason === "answered") return null;
   if (finish.reason === "cancelled") return <p className="text-[13px] text-muted">Stopped.</p>;
-  if (finish.reason === "answered") {
-    const tokens = finish.usage.inputTokens + finish.usage.outputTokens;
-    const answer = parts.findLast((part) => part.kind === "reply")?.text;
-    return (
-      <div className="-mt-2.5 -ml-2.5 flex items-center gap-2 text-muted text-xs">
-        {answer && <CopyButton text={printable(answer)} />}
-        <span className="wrap-anywhere">
-          {[tokens > 0 && plural(tokens, "token"), author].filter(Boolean).join(" · ")}
-        </span>
-      </div>
-    );
-  }
 
   const failed = finish.reason === "failed";
   const action = last && (

@@ -3,10 +3,16 @@ import { flushSync } from "react-dom";
 
 const NEAR_END_PX = 24;
 
+function isNearEnd({ scrollTop, scrollHeight, clientHeight }: Element): boolean {
+  return scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+}
+
 type FollowEnd<T> = {
   ref: RefObject<T | null>;
   away: boolean;
   goToEnd: () => void;
+  /** Scrolls to an element, and stays there. */
+  show: (element: Element) => void;
   /** Makes a change that adds to the top, without moving what is in view. */
   keepPlace: (change: () => void) => void;
 };
@@ -30,8 +36,8 @@ export function useFollowEnd<T extends HTMLElement>(): FollowEnd<T> {
 
     // Growth moves the end away too, so only a move upwards counts as the reader's wish.
     const notePosition = (): void => {
-      const { scrollTop, scrollHeight, clientHeight } = scroller;
-      if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) following.current = true;
+      const { scrollTop } = scroller;
+      if (isNearEnd(scroller)) following.current = true;
       else if (scrollTop < lastTop) following.current = false;
       lastTop = scrollTop;
       setAway(!following.current);
@@ -58,5 +64,13 @@ export function useFollowEnd<T extends HTMLElement>(): FollowEnd<T> {
     scroller.scrollTop = scroller.scrollHeight - fromEnd;
   }
 
-  return { ref, away, goToEnd, keepPlace };
+  function show(element: Element): void {
+    const scroller = ref.current;
+    if (!scroller) return;
+    element.scrollIntoView({ block: "start" });
+    following.current = isNearEnd(scroller);
+    setAway(!following.current);
+  }
+
+  return { ref, away, goToEnd, keepPlace, show };
 }

@@ -6,6 +6,8 @@ import { api, patience, queryClient } from "../app/api.ts";
 import { useDraft } from "../app/drafts.ts";
 import { modelsQuery } from "../app/queries.ts";
 
+const NO_MODEL_RECHECK_MS = 10_000;
+
 export type ModelChoice = {
   /** Undefined until they have been read. */
   profiles: ModelProfile[] | undefined;
@@ -19,7 +21,11 @@ export type ModelChoice = {
 
 /** The profile that the next turn will use. One that was removed is never replaced unasked. */
 export function useModel(conversation: Conversation | undefined): ModelChoice {
-  const { data, error } = useQuery(modelsQuery);
+  const { data, error } = useQuery({
+    ...modelsQuery,
+    // Someone may be waiting for an admin to connect the first.
+    refetchInterval: ({ state }) => state.data?.items.length === 0 && NO_MODEL_RECHECK_MS,
+  });
   const [draft] = useDraft("new");
   const [picked, setPicked] = useState<string>();
   const change = useMutation({

@@ -45,7 +45,14 @@ export function Spinner({ className = "" }: { className?: string }): ReactNode {
   return <LoaderCircle className={`motion-safe:animate-spin ${className}`} />;
 }
 
-export function CopyButton({ text, look = "quiet" }: { text: string; look?: Look }): ReactNode {
+type CopyProps = {
+  text: string;
+  look?: Look;
+  /** What is copied, for someone who cannot see what the button stands beside. */
+  subject?: string;
+};
+
+export function CopyButton({ text, look = "quiet", subject }: CopyProps): ReactNode {
   const [result, setResult] = useState<"Copied" | "Not copied">();
   useEffect(() => {
     if (!result) return;
@@ -61,9 +68,10 @@ export function CopyButton({ text, look = "quiet" }: { text: string; look?: Look
   }
 
   return (
-    <Button look={look} size="small" onClick={copy} aria-live="polite">
+    <Button look={look} size="small" onClick={copy} aria-live="polite" className="relative">
       {result === "Copied" ? <Check className="size-3.5" /> : <Copy className="size-3.5" />}
       {result ?? "Copy"}
+      {subject && <span className="sr-only"> {subject}</span>}
     </Button>
   );
 }

@@ -45,17 +45,11 @@ type ConfirmProps = {
 };
 
 /** A button for something that cannot be undone. It asks first. */
-export function Confirm({
-  verb,
-  subject,
-  onConfirm,
-  standalone,
-  children,
-}: ConfirmProps): ReactNode {
+export function Confirm(props: ConfirmProps): ReactNode {
+  const { verb, subject, standalone } = props;
   const [open, setOpen] = useState(false);
-  const confirm = useMutation({ mutationFn: onConfirm, onSuccess: () => setOpen(false) });
   return (
-    <AlertDialog.Root open={open} onOpenChange={setOpen} onOpenChangeComplete={confirm.reset}>
+    <AlertDialog.Root open={open} onOpenChange={setOpen}>
       <AlertDialog.Trigger
         aria-label={`${verb} ${subject}`}
         className={standalone ? buttonStyle() : buttonStyle("quiet", "small")}
@@ -63,23 +57,46 @@ export function Confirm({
         {standalone ? `${verb} ${subject}` : verb}
       </AlertDialog.Trigger>
       <AlertDialog.Portal>
-        <AlertDialog.Backdrop className={BACKDROP} />
-        <AlertDialog.Popup className={`${POPUP} max-w-md`}>
-          <AlertDialog.Title className={TITLE}>
-            {verb} {subject}?
-          </AlertDialog.Title>
-          <AlertDialog.Description className="text-muted">{children}</AlertDialog.Description>
-          <Failure error={confirm.error} />
-          <div className="flex justify-end gap-2 pt-1">
-            <AlertDialog.Close className={buttonStyle()}>
-              {verb === "Cancel" ? "Back" : "Cancel"}
-            </AlertDialog.Close>
-            <Button look="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
-              {standalone ? `${verb} ${subject}` : verb}
-            </Button>
-          </div>
-        </AlertDialog.Popup>
+        <Question {...props} onClose={() => setOpen(false)} />
       </AlertDialog.Portal>
     </AlertDialog.Root>
+  );
+}
+
+type QuestionProps = ConfirmProps & { onClose: () => void };
+
+/** `Confirm` without its button, as for a menu's item. Open for as long as it is rendered. */
+export function ConfirmDialog(props: QuestionProps): ReactNode {
+  return (
+    <AlertDialog.Root open onOpenChange={props.onClose}>
+      <AlertDialog.Portal>
+        <Question {...props} />
+      </AlertDialog.Portal>
+    </AlertDialog.Root>
+  );
+}
+
+function Question(props: QuestionProps): ReactNode {
+  const { verb, subject, standalone, onConfirm, onClose, children } = props;
+  const confirm = useMutation({ mutationFn: onConfirm, onSuccess: onClose });
+  return (
+    <>
+      <AlertDialog.Backdrop className={BACKDROP} />
+      <AlertDialog.Popup className={`${POPUP} max-w-md`}>
+        <AlertDialog.Title className={TITLE}>
+          {verb} {subject}?
+        </AlertDialog.Title>
+        <AlertDialog.Description className="text-muted">{children}</AlertDialog.Description>
+        <Failure error={confirm.error} />
+        <div className="flex justify-end gap-2 pt-1">
+          <AlertDialog.Close className={buttonStyle()}>
+            {verb === "Cancel" ? "Back" : "Cancel"}
+          </AlertDialog.Close>
+          <Button look="danger" busy={confirm.isPending} onClick={() => confirm.mutate()}>
+            {standalone ? `${verb} ${subject}` : verb}
+          </Button>
+        </div>
+      </AlertDialog.Popup>
+    </>
   );
 }

@@ -1,14 +1,17 @@
-import { type ReactNode, useEffect } from "react";
+import type { ReactNode } from "react";
+import { Avatar } from "./avatar.tsx";
+import { useTitle } from "./tab.ts";
 
-export function useTitle(title: string): void {
-  useEffect(() => {
-    document.title = `${title} · rove`;
-  }, [title]);
-}
+export { useTitle };
 
 export function Wordmark({ className = "text-[26px]" }: { className?: string }): ReactNode {
   return (
-    <span className={`font-brand font-semibold text-brand leading-none ${className}`}>rove</span>
+    <span
+      className={`flex items-center gap-[0.28em] font-brand font-semibold text-brand leading-none ${className}`}
+    >
+      <Avatar className="size-[1em] -translate-y-[0.04em]" />
+      rove
+    </span>
   );
 }
 
