@@ -39,7 +39,7 @@ const NOT_BY_ADDRESS = new Set<RouteName>([
 ]);
 
 /** Large answers, which count among the streams. */
-const DOWNLOADS = new Set<RouteName>(["exportAudit", "downloadAttachment"]);
+const DOWNLOADS = new Set<RouteName>(["exportAudit", "exportConversation", "downloadAttachment"]);
 
 /** A reader may take nothing for this many keep-alives. */
 const PATIENCE = 4;

@@ -14,12 +14,13 @@ const ENDINGS: Record<FinishReason, string | undefined> = {
 
 const WAITING = Number.MAX_SAFE_INTEGER;
 
-/** Text within a line. */
+/** Text within a line. `<` is an entity, because a bare address would swallow a backslash before it. */
 function escaped(text: string): string {
   return printable(text)
     .replace(/\s+/g, " ")
     .trim()
-    .replace(/[\\`*[\]<>#&~|$]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&");
+    .replace(/[\\`*[\]#&~|$]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&")
+    .replaceAll("<", "&lt;");
 }
 
 /** The fence is longer than any run of backticks in the text. */

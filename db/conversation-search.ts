@@ -47,9 +47,8 @@ export function searchConversations(
   const inTitle = holdsAll(sql`title`, terms);
   return db.transact(async (tx) => {
     // The index has no statistics, so the plan must not depend on them.
-    await sql`set local enable_seqscan = off; set local jit = off; set local work_mem = '32MB'`.execute(
-      tx,
-    );
+    await sql`set local enable_seqscan = off; set local jit = off; set local work_mem = '32MB';
+      set local plan_cache_mode = force_custom_plan`.execute(tx);
     const query = await toQuery(tx, text);
     const rare = await findRareTurns(tx, query);
     const isCandidate = rare

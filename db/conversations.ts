@@ -8,10 +8,29 @@ import { toEvent } from "./events.ts";
 import { afterDays, HAS_CONTENT, IS_HELD_ITSELF } from "./retention/conditions.ts";
 import type { Tables } from "./tables.ts";
 
-type Row = Selectable<Tables["conversations"]> & { expiresAt: Date; held: boolean };
+/** Named, since a statement with `*` is never prepared. */
+const STORED = [
+  "id",
+  "position",
+  "title",
+  "model",
+  "context",
+  "archived",
+  "lastSeq",
+  "erasedSeq",
+  "createdAt",
+  "updatedAt",
+  "erasedAt",
+] as const;
+
+type Row = Pick<Selectable<Tables["conversations"]>, (typeof STORED)[number]> & {
+  expiresAt: Date;
+  held: boolean;
+};
 
 /** These conversations have owners, so the private period is theirs. */
-const RETENTION = [
+const COLUMNS = [
+  ...STORED,
   afterDays(sql`updated_at`, sql`select private_days from retention`).as("expiresAt"),
   IS_HELD_ITSELF.as("held"),
 ] as const;
@@ -68,8 +87,7 @@ export async function createConversation(
     await db
       .insertInto("conversations")
       .values({ ownerId, model })
-      .returningAll()
-      .returning(RETENTION)
+      .returning(COLUMNS)
       .executeTakeFirstOrThrow(),
   );
 }
@@ -82,8 +100,7 @@ export async function requireConversation(
 ): Promise<Conversation> {
   const row = await db
     .selectFrom("conversations")
-    .selectAll()
-    .select(RETENTION)
+    .select(COLUMNS)
     .where("id", "=", id)
     .where("ownerId", "=", ownerId)
     .executeTakeFirstOrThrow(noSuchConversation);
@@ -97,8 +114,7 @@ export async function listConversations(
 ): Promise<Page<Conversation>> {
   let query = db
     .selectFrom("conversations")
-    .selectAll()
-    .select(RETENTION)
+    .select(COLUMNS)
     .where("ownerId", "=", ownerId)
     .where("archived", "=", archived);
   if (workspaceKey) {
@@ -126,8 +142,7 @@ export async function setArchived(db: Db, id: string, archived: boolean): Promis
       .updateTable("conversations")
       .set({ archived })
       .where("id", "=", id)
-      .returningAll()
-      .returning(RETENTION)
+      .returning(COLUMNS)
       .executeTakeFirstOrThrow(noSuchConversation),
   );
 }
@@ -140,8 +155,7 @@ export async function renameConversation(db: Db, id: string, title: string): Pro
       .set({ title })
       .where("id", "=", id)
       .where(HAS_CONTENT)
-      .returningAll()
-      .returning(RETENTION)
+      .returning(COLUMNS)
       .executeTakeFirstOrThrow(
         () => new Refusal(409, "A conversation can be renamed once it has a message."),
       ),
@@ -191,8 +205,7 @@ export async function switchModel(db: Db, id: string, model: string): Promise<Co
         fittingSize: unlessSwitched("fittingSize"),
       })
       .where("id", "=", id)
-      .returningAll()
-      .returning(RETENTION)
+      .returning(COLUMNS)
       .executeTakeFirstOrThrow(noSuchConversation),
   );
 }

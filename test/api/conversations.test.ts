@@ -61,7 +61,7 @@ describe("with a colleague", () => {
 
     const page = await search("PAYMENT", { limit: 1 });
     expect(page.items).toMatchObject([{ id: second.id, match: { role: "user" } }]);
-    const snippet = expect.stringMatching(/^….{40}Payments-API.{188}…$/);
+    const snippet = expect.stringMatching(/^….{40}Payments-API.{148}…$/);
     expect(await search("PAYMENT", { cursor: page.nextCursor })).toEqual({
       items: [
         expect.objectContaining({

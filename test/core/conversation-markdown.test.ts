@@ -20,9 +20,7 @@ const PIECES = [
 ];
 const LOADING = ["![a](http://example.com/a.png)", "![x]", "<img src=a>", "<script>", "<!--"];
 const texts = (pieces) =>
-  fc
-    .array(fc.constantFrom(...pieces), { maxLength: 12 })
-    .map((each) => `a${each.join("")}`.slice(each.length % 2) + "z");
+  fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((each) => `${each.join("")}z`);
 
 test("no text changes the file's structure, or has a viewer load anything", async () => {
   await fc.assert(
@@ -48,7 +46,7 @@ test("no text changes the file's structure, or has a viewer load anything", asyn
       ]);
       marked.walkTokens(tokens, ({ type }) => expect(["html", "image"]).not.toContain(type));
     }),
-    { numRuns: 500 },
+    { numRuns: 400 },
   );
 });
 

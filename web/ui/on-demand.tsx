@@ -9,6 +9,7 @@ export function onDemand<Props extends Closable>(
   load: () => Promise<ComponentType<Props>>,
 ): ComponentType<Props> {
   let known: ComponentType<Props> | undefined;
+  // biome-ignore lint/correctness/noComponentHookFactories: like React's `lazy`, it is called once, at the top of a module
   return function OnDemand(props: Props): ReactNode {
     const [Dialog, setDialog] = useState<ComponentType<Props> | undefined>(() => known);
     useEffect(() => {
