@@ -27,8 +27,8 @@ ask /ready | jq --exit-status .ok
 [ "$(curl --silent --output /dev/null --write-out '%{http_code}' "$ROVE_URL/health")" = 503 ]
 
 # A backup and a restore as docs/deploying.md gives them, which must find the secrets of the first start.
-compose run --rm -T api sh -c \
-  'rove backup --env-file /run/secrets/settings.env /tmp/backup >&2 && cat /tmp/backup' >"$backup"
+compose exec -T api rove backup --env-file /run/secrets/settings.env --force /tmp/backup
+compose cp api:/tmp/backup "$backup"
 compose down
 docker volume rm rove-smoke_postgres
 compose run --rm -T api sh -c \
