@@ -21,6 +21,7 @@ const GROUPS: Record<GroupOf<AuditKind>, string> = {
   person: "People",
   invitation: "Invitations",
   settings: "Settings",
+  guard: "Guarded changes",
   schedule: "Schedules",
   proposal: "Proposals",
   case: "Test cases",
