@@ -4,6 +4,7 @@ import { pdfOf, RUNBOOK } from "../knowledge/documents.ts";
 import { crates } from "../plugins/crates.ts";
 import { withProposals } from "../proposals/support.ts";
 import { seed, sweepNow } from "../retention/support.ts";
+import { FAR_OFF } from "../schedules/support.ts";
 import { approve, deny, startChat } from "../support/chat.ts";
 import type { GitHub } from "../support/github.ts";
 import { mockTool, startMcpServer } from "../support/mcp-server.ts";
@@ -28,6 +29,7 @@ export async function fillRove(rove: Rove, github: GitHub, slack: Slack) {
     document: await addDocuments(rove),
     plugin: await addPlugins(rove, github),
     proposal: await addProposal(rove, github),
+    schedule: await addSchedules(rove),
     conversation: await addConversations(rove, team),
   };
 }
@@ -191,6 +193,20 @@ async function addRetention(rove: Rove, [onCall, engineer]: Colleague[]) {
   for (const { id } of [onCall, engineer]) await seed(rove, { days: 40, author: id });
   await sweepNow(rove);
   await seed(rove, { days: 20, author: engineer.id });
+}
+
+async function addSchedules({ api, model }: Rove) {
+  await api.call("createTrigger", { body: { name: "Pager alerts", prompt: "Find the cause." } });
+  const prompt = "Check which certificates expire in the next 30 days.";
+  const { id } = await api.call("createSchedule", {
+    body: { name: "Certificates", prompt, cron: FAR_OFF, timeZone: "Europe/Berlin" },
+  });
+  model.script("Only the one for the status page, in 19 days.");
+  await api.call("runSchedule", { params: { id } });
+  await eventually(async () =>
+    expect((await api.call("getSchedule", { params: { id } })).lastRun.status).toBe("answered"),
+  );
+  return id;
 }
 
 const FINDINGS = `The disk is fine, so the errors come from the **payments** pods.

@@ -36,7 +36,7 @@ const EMPTY: Stop[] = [
   ["/proposals"],
   [`/proposals/${MISSING}`],
   ["/pages", "No pages yet"],
-  ["/schedules"],
+  ["/schedules", "No schedules yet"],
   [`/schedules/${MISSING}`],
   ["/cases"],
   ["/settings/models", "Connect a model"],
@@ -69,7 +69,8 @@ const full = (made: Awaited<ReturnType<typeof fillRove>>): Stop[] => [
   ["/proposals", "Free a full disk"],
   [`/proposals/${made.proposal}`, "Free a full disk"],
   ["/pages", "perCrate"],
-  ["/schedules"],
+  ["/schedules", "Pager alerts"],
+  [`/schedules/${made.schedule}`, "in 19 days"],
   ["/cases"],
   ["/settings/models", "In-house"],
   ["/settings/instructions", "Save instructions"],
@@ -107,7 +108,7 @@ test("every screen is sound when it is full", SLOW, async () => {
   const tour = await startTour("full", "/sign-in");
   for (const stop of full(made)) await tour.visit(stop);
   // These show nothing that is stored.
-  expect(await tour.unvisited()).toEqual(["/device", "/recover", "/schedules/$id", "/setup"]);
+  expect(await tour.unvisited()).toEqual(["/device", "/recover", "/setup"]);
 });
 
 /** One page load. The app's own router, which it leaves on the window, goes on from there. */

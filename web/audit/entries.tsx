@@ -23,10 +23,10 @@ export function Entries({ entries }: { entries: AuditEntry[] }): ReactNode {
         <thead className="bg-well text-[13px] text-muted **:font-medium max-xl:sr-only">
           <tr>
             <th className={`${CELL} pl-9`}>What happened</th>
-            <th className={`${WIDE} w-52`}>When</th>
-            <th className={`${WIDE} w-30`}>Who</th>
-            <th className={`${WIDE} w-20`}>Channel</th>
-            <th className={`${WIDE} w-38`}>Rule</th>
+            <th className={`${WIDE} w-48`}>When</th>
+            <th className={`${WIDE} w-40`}>Who</th>
+            <th className={`${WIDE} w-22`}>Channel</th>
+            <th className={`${WIDE} w-32`}>Rule</th>
           </tr>
         </thead>
         <tbody>

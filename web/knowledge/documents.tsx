@@ -34,7 +34,7 @@ function Row({
     <ListItem
       title={
         <>
-          <Link to="/knowledge/$id" params={{ id }} className="hover:underline">
+          <Link to="/knowledge/$id" params={{ id }} className="link">
             {title}
           </Link>
           {status === "waiting" && <Badge tone="accent">Waiting</Badge>}

@@ -29,7 +29,7 @@ function Hits({ items, fellBack }: Found): ReactNode {
                 to="/knowledge/$id"
                 params={{ id: hit.documentId }}
                 search={{ passage: hit.key }}
-                className="font-medium text-accent hover:underline"
+                className="link"
               >
                 {printable(labelOf(hit))}
               </Link>

@@ -74,17 +74,18 @@ export function Uploader(): ReactNode {
 
   return (
     <div className="space-y-3">
-      <FilePicker onPick={onPick} accept={[...FORMATS.keys()].join()} busy={upload.isPending}>
-        Drop Markdown, text, HTML or PDF files here, or a folder of them.
-      </FilePicker>
       <Field
         name="into"
-        label="Add into a folder (optional)"
-        hint="Keeps files apart from others of the same name."
+        label="Folder for new files (optional)"
+        className="sm:max-w-xs"
+        hint="Keeps them apart from others of the same name."
         required={false}
         value={into}
         onChange={({ target }) => setInto(target.value)}
       />
+      <FilePicker onPick={onPick} accept={[...FORMATS.keys()].join()} busy={upload.isPending}>
+        Drop Markdown, text, HTML or PDF files here, or a folder of them.
+      </FilePicker>
       {upload.isPending && (
         <Progress
           label={`Uploaded ${exact(done)} of ${plural(total, "file")}`}

@@ -22,7 +22,7 @@ export function Pages(): ReactNode {
     >
       <Loaded query={useQuery(pagesQuery)}>
         {({ items }) => (
-          <div className="grid items-start gap-10 lg:grid-cols-2">
+          <div className={`grid items-start gap-10 ${items.length > 0 ? "lg:grid-cols-2" : ""}`}>
             <div className="min-w-0 space-y-10">
               {items.length === 0 && (
                 <Empty icon={LayoutDashboard} title="No pages yet">

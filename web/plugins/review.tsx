@@ -11,6 +11,7 @@ import { Fold } from "../ui/fold.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { List, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { UnfoldingRow } from "../ui/unfolding-row.tsx";
 import { Configuration } from "./configuration.tsx";
 
 const ROWS_AT_FIRST = 20;
@@ -37,9 +38,9 @@ export function VersionReview(params: Place): ReactNode {
               <Rows>
                 {review.contents.map(({ kind, name }, index) => (
                   // biome-ignore lint/suspicious/noArrayIndexKey: a release never changes
-                  <Unfolding key={index} kind={kind} name={name}>
+                  <Part key={index} kind={kind} name={name}>
                     <Text params={{ ...params, index }} />
-                  </Unfolding>
+                  </Part>
                 ))}
               </Rows>
             </Section>
@@ -104,7 +105,7 @@ function Differences({ review: { differences, installation } }: Props): ReactNod
     <Section title={`Changes from ${active?.version}`} description={description}>
       <Rows>
         {differences.map(({ part, name, change, isPermission, diff }) => (
-          <Unfolding
+          <Part
             key={`${part} ${name}`}
             kind={PART_NAMES[part] ?? part}
             name={name}
@@ -112,7 +113,7 @@ function Differences({ review: { differences, installation } }: Props): ReactNod
             startsOpen={isPermission || (differences.length <= 4 && part !== "about")}
           >
             {diff && <Diff label={`Changes to ${printable(name) || part}`} diff={diff} />}
-          </Unfolding>
+          </Part>
         ))}
       </Rows>
     </Section>
@@ -134,32 +135,22 @@ function Rows({ children }: { children: ReactNode[] }): ReactNode {
   );
 }
 
-type UnfoldingProps = {
+type PartProps = {
   kind: string;
   name: string;
   badge?: ReactNode;
   startsOpen?: boolean;
-  /** Rendered only while it is open. */
   children: ReactNode;
 };
 
-function Unfolding({ kind, name, badge, startsOpen, children }: UnfoldingProps): ReactNode {
-  const [open, setOpen] = useState(startsOpen);
+function Part({ kind, name, badge, ...row }: PartProps): ReactNode {
   const line = (
     <>
       <span className="font-medium">{kind}</span> <span className="mx-1">{revealed(name)}</span>{" "}
       {badge}
     </>
   );
-  if (!children) return <li className="px-4 py-2.5">{line}</li>;
-  return (
-    <li>
-      <details open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-        <summary className="rounded-xl px-4 py-2.5 -outline-offset-2">{line}</summary>
-        {open && <div className="px-4 pb-3">{children}</div>}
-      </details>
-    </li>
-  );
+  return <UnfoldingRow line={line} {...row} />;
 }
 
 function Text({ params }: { params: Place & { index: number } }): ReactNode {

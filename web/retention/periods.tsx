@@ -49,7 +49,10 @@ function PeriodForm({ saved }: { saved: Periods }): ReactNode {
   return (
     <>
       <Form schema={Fields} onSubmit={submit} onChange={save.reset}>
-        <div key={describePeriods(saved)} className="grid gap-4 sm:grid-cols-2">
+        <div
+          key={describePeriods(saved)}
+          className="grid gap-4 rounded-xl border bg-card p-5 sm:grid-cols-2"
+        >
           <Field
             {...days}
             name="privateDays"
@@ -67,7 +70,7 @@ function PeriodForm({ saved }: { saved: Periods }): ReactNode {
         </div>
         {!trial.data && <Failure error={trial.error ?? save.error} />}
         <div className="flex items-center gap-3">
-          <Button type="submit" busy={trial.isPending || save.isPending}>
+          <Button type="submit" look="primary" busy={trial.isPending || save.isPending}>
             Save periods
           </Button>
           <Saved when={save.isSuccess} />

@@ -67,7 +67,8 @@ export function Settings(): ReactNode {
     <div className="relative flex-1 overflow-y-auto [scrollbar-gutter:stable]">
       <div className="column grid max-w-6xl! grid-cols-1 items-start gap-x-10 gap-y-6 py-6 md:py-10 xl:grid-cols-[9rem_minmax(0,1fr)]">
         <Tabs groups={groups} />
-        <div className="space-y-12 xl:pt-1">
+        {/* Beside the column, the first section's heading is the tab's title. */}
+        <div className="space-y-12 xl:[&>section:first-child>:first-child_h2]:text-xl">
           <Outlet />
         </div>
       </div>
@@ -88,7 +89,7 @@ function Tabs({ groups }: { groups: Group[] }): ReactNode {
   return (
     <div className="max-xl:border-b max-xl:pb-4">
       <div className="flex items-center justify-between">
-        <h1 className="font-semibold text-2xl tracking-tight">Settings</h1>
+        <h1 className="font-semibold text-xl tracking-tight">Settings</h1>
         <button
           ref={toggle}
           type="button"
@@ -112,7 +113,7 @@ function Tabs({ groups }: { groups: Group[] }): ReactNode {
                 key={to}
                 to={to}
                 onClick={close}
-                className="flex h-9 items-center gap-1.5 whitespace-nowrap rounded-lg px-2.5 font-medium -outline-offset-2 hover:bg-hover aria-[current=page]:bg-accent-soft aria-[current=page]:text-accent xl:h-7.5"
+                className="flex h-9 items-center gap-1.5 whitespace-nowrap rounded-lg px-2.5 -outline-offset-2 hover:bg-hover aria-[current=page]:bg-accent-soft aria-[current=page]:font-medium aria-[current=page]:text-accent xl:h-7.5"
               >
                 {label}
                 {draft && <UnsavedMark subject={draft} />}

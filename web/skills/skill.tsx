@@ -12,6 +12,7 @@ import { Notice } from "../ui/notice.tsx";
 import { fileSize } from "../ui/numbers.ts";
 import { List, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { UnfoldingRow } from "../ui/unfolding-row.tsx";
 import { Editor } from "./editor.tsx";
 import { changing } from "./queries.ts";
 import { SkillBadges, Switches } from "./switches.tsx";
@@ -115,8 +116,20 @@ function Details({ skill }: { skill: WholeSkill }): ReactNode {
           description={`The model reads one when it needs it, and scripts are never run.${plugin ? "" : " To change them, upload the skill's folder again."}`}
         >
           <List>
-            {files.map((file) => (
-              <ReferenceFile key={file.path} skill={skill} {...file} />
+            {files.map(({ path, bytes }) => (
+              <UnfoldingRow
+                key={path}
+                line={
+                  <>
+                    <code className="text-[13px]">{path}</code>
+                    <span className="ml-2 whitespace-nowrap text-muted text-xs">
+                      {fileSize(bytes)}
+                    </span>
+                  </>
+                }
+              >
+                <FileText skill={skill} path={path} />
+              </UnfoldingRow>
             ))}
           </List>
         </Section>
@@ -125,36 +138,14 @@ function Details({ skill }: { skill: WholeSkill }): ReactNode {
   );
 }
 
-function ReferenceFile({
-  skill,
-  path,
-  bytes,
-}: {
-  skill: WholeSkill;
-  path: string;
-  bytes: number;
-}): ReactNode {
-  const [open, setOpen] = useState(false);
+function FileText({ skill, path }: { skill: WholeSkill; path: string }): ReactNode {
   const file = useQuery({
     queryKey: ["skill file", skill.revision, path],
     queryFn: () => api.call("getSkillFile", { params: { name: skill.name }, query: { path } }),
-    enabled: open,
   });
   return (
-    <li>
-      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-        <summary className="rounded-xl px-4 py-2.5 -outline-offset-2">
-          <code className="text-[13px]">{path}</code>
-          <span className="ml-2 whitespace-nowrap text-muted text-xs">{fileSize(bytes)}</span>
-        </summary>
-        {open && (
-          <div className="px-4 pb-3">
-            <Loaded query={file}>
-              {({ text }) => <pre className={TEXT}>{printable(text) || "This file is empty."}</pre>}
-            </Loaded>
-          </div>
-        )}
-      </details>
-    </li>
+    <Loaded query={file}>
+      {({ text }) => <pre className={TEXT}>{printable(text) || "This file is empty."}</pre>}
+    </Loaded>
   );
 }

@@ -70,9 +70,12 @@ export function SlackLink(): ReactNode {
     }
     if (!start.data) {
       return (
-        <Button busy={start.isPending} onClick={begin}>
-          Link Slack
-        </Button>
+        <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2">
+          <p className="text-muted">Not linked to anyone in {workspace?.name}.</p>
+          <Button busy={start.isPending} onClick={begin}>
+            Link Slack
+          </Button>
+        </div>
       );
     }
     return (

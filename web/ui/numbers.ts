@@ -23,10 +23,6 @@ export function fileSize(bytes: number): string {
     : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${exact(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** What a field for `typedNumber` starts with. */
 export function toTyped(value: number | undefined): string {
   return value === undefined ? "" : exact(value);

@@ -8,6 +8,7 @@ import { type Budget, type Budgets, reachedLimit, type Totals } from "../../core
 import { accountsQuery } from "../settings/people-queries.ts";
 import { Button } from "../ui/button.tsx";
 import { Confirm } from "../ui/dialog.tsx";
+import { Badge } from "../ui/notice.tsx";
 import { List, Section } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { BudgetDialog, type Editing } from "./budget-dialog.tsx";
@@ -110,10 +111,12 @@ function BudgetList({
               <Row
                 key={id}
                 name={name}
-                detail={`Override · ${email}`}
+                isOverride
+                detail={email}
                 budget={budget}
                 used={month.byPerson.find(({ key }) => key === id)}
               >
+                {edit(`the override for ${name}`, id, budget)}
                 <Confirm
                   verb="Remove"
                   subject={`the override for ${name}`}
@@ -121,7 +124,6 @@ function BudgetList({
                 >
                   The per-person budget applies to them again, from their next request.
                 </Confirm>
-                {edit(`the override for ${name}`, id, budget)}
               </Row>
             )
           );
@@ -137,14 +139,18 @@ type RowProps = {
   detail: string;
   budget: Budget;
   used?: Totals;
+  isOverride?: boolean;
   children: ReactNode;
 };
 
-function Row({ name, detail, budget, used = NOTHING, children }: RowProps): ReactNode {
+function Row({ name, detail, budget, used = NOTHING, isOverride, children }: RowProps): ReactNode {
   return (
     <li className="grid grid-cols-[1fr_auto] items-center gap-x-6 gap-y-2 px-4 py-3 lg:grid-cols-[1fr_1.25fr_7rem]">
       <div className="wrap-anywhere">
-        <div className="font-medium">{name}</div>
+        <div className="flex flex-wrap items-center gap-x-2 font-medium">
+          {name}
+          {isOverride && <Badge tone="neutral">Override</Badge>}
+        </div>
         <div className="mt-0.5 text-[13px] text-muted">{detail}</div>
       </div>
       <div className="max-lg:order-last max-lg:col-span-2">
