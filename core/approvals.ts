@@ -61,6 +61,8 @@ export const Approval = z.object({
   asleepUntil: z.iso.datetime().optional(),
   /** What had changed when its call was about to run. It completes "Asked again, because …". */
   askedAgainBecause: z.string().optional(),
+  /** Set once its guarded change has begun. */
+  guardId: z.string().optional(),
   remindedAt: z.iso.datetime().optional(),
   /** The vote that settled it. */
   decision: Vote.optional(),

@@ -80,6 +80,8 @@ export const Guard = z.object({
   callId: z.string(),
   approvalId: z.string().optional(),
   requester: Named,
+  /** As on an approval. */
+  unlisted: z.literal(true).optional(),
   plan: Plan,
   status: GuardStatus,
   /** A sentence or two on how it stands. It never quotes a tool's output. */

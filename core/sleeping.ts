@@ -23,6 +23,8 @@ export const SleepingCall = z.object({
   tool: z.string(),
   input: JsonObject,
   requester: Named,
+  /** As on an approval. */
+  unlisted: z.literal(true).optional(),
   /** Absent if a rule allowed it. */
   approvalId: z.string().optional(),
   approvers: z.array(Named),

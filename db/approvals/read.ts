@@ -35,6 +35,7 @@ export type ApprovalRow = Selectable<Tables["approvals"]> &
     | "happened"
     | "runAt"
     | "part"
+    | "guardId"
   > & {
     subject: Subject;
     callStatus: Tables["calls"]["status"];
@@ -74,7 +75,7 @@ const votes = sql<StoredVote[]>`coalesce((
     from votes join people on people.id = votes.person_id where approval_id = approvals.id
   ) vote), '[]')`;
 
-const unlisted = sql<boolean>`(select owner_id is null from conversations where id = calls.conversation_id)`;
+export const unlisted = sql<boolean>`(select owner_id is null from conversations where id = calls.conversation_id)`;
 
 const aliases = sql<string[]>`array(
   select people.id from guests join people on email = any(known_emails) where guests.id = calls.requester_id)`;
@@ -105,6 +106,7 @@ export async function readRows(
       "happened",
       "runAt",
       "part",
+      "guardId",
     ])
     .select(["calls.status as callStatus", "decider.name as deciderName"])
     .select(["requester.name as requesterName", "requester.role as requesterRole"])
@@ -164,6 +166,7 @@ export function toApproval(row: ApprovalRow): Approval {
       editors,
     },
     ...(row.aliases.length > 0 && { aliases: row.aliases }),
+    ...(row.part === "change" && row.guardId && { guardId: row.guardId }),
     ...(row.unlisted && { unlisted: true }),
     warning: row.warning ?? undefined,
     staleBecause: row.staleBecause ?? undefined,

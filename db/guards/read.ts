@@ -5,7 +5,7 @@ import { Refusal } from "../../core/errors.ts";
 import { type Guard, type Plan, TROUBLED, UNDER_WAY } from "../../core/guards.ts";
 import type { Channel, Person } from "../../core/people.ts";
 import type { Subject } from "../../core/policy/judge.ts";
-import { type ApprovalRow, mayEnd, readRows, visibleTo } from "../approvals/read.ts";
+import { type ApprovalRow, mayEnd, readRows, unlisted, visibleTo } from "../approvals/read.ts";
 import { type Db, now, toPage } from "../database.ts";
 import type { Tables } from "../tables.ts";
 
@@ -23,6 +23,7 @@ export type GuardRow = Selectable<Tables["guards"]> & {
   /** Its errand was stopped. */
   stopping: boolean;
   mayStop: boolean;
+  unlisted: boolean;
   now: Date;
 };
 
@@ -48,6 +49,7 @@ async function readGuardRows(
     .select([
       sql<boolean>`turns.stopping or turns.status <> 'running'`.as("stopping"),
       sql<Plan>`calls.input`.as("plan"),
+      unlisted.as("unlisted"),
       sql<GuardRow["parts"]>`calls.subject -> 'parts'`.as("parts"),
       (viewer ? mayEnd(viewer) : sql<boolean>`false`).as("mayStop"),
     ])
@@ -78,6 +80,7 @@ export function toGuard(row: GuardRow): Guard {
     ...{ id, conversationId, callId, plan, status, standing, checksPassed, dismissed },
     approvalId: row.approvalId ?? undefined,
     requester: { id: row.requesterId, name: row.requesterName },
+    unlisted: row.unlisted || undefined,
     startedAt: row.createdAt.toISOString(),
     endsAt: row.endsAt?.toISOString(),
   };

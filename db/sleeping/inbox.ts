@@ -5,7 +5,7 @@ import type { Caller, Named, Person } from "../../core/people.ts";
 import type { SleepingCall } from "../../core/sleeping.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { announce } from "../approvals/lifecycle.ts";
-import { mayEnd, visibleTo } from "../approvals/read.ts";
+import { mayEnd, unlisted, visibleTo } from "../approvals/read.ts";
 import { finishCall } from "../calls.ts";
 import { underLock } from "../conversations.ts";
 import { type Db, toPage } from "../database.ts";
@@ -32,7 +32,7 @@ export async function listSleepingCalls(
       .innerJoin("people", "people.id", "calls.requesterId")
       .select(["calls.id as callId", "conversationId", "tool", "input", "rule", "runAt", "runBy"])
       .select(["serial as position", "approvals.id as approvalId", "people.id", "people.name"])
-      .select([APPROVERS.as("approvers"), mayEnd(viewer).as("mayRevoke")])
+      .select([APPROVERS.as("approvers"), mayEnd(viewer).as("mayRevoke"), unlisted.as("unlisted")])
       .$narrowType<{ rule: string; runAt: Date; runBy: Date }>()
       .orderBy("serial", "desc")
       .limit(limit + 1)
@@ -42,6 +42,7 @@ export async function listSleepingCalls(
   const page = toPage(rows, limit, ({ id, name, position: _, ...call }) => ({
     ...call,
     requester: { id, name },
+    unlisted: call.unlisted || undefined,
     approvalId: call.approvalId ?? undefined,
     runAt: call.runAt.toISOString(),
     runBy: call.runBy.toISOString(),

@@ -13,7 +13,7 @@ import { approveFor, FAILING, guarded, inHours, shell, windowIn, withChanges } f
 
 const rove = await startRove();
 const { api, sql } = rove;
-const { begin, sleeper, wake, notices, heard, guardOf, elapse, atRest, told, freeze } =
+const { send, begin, sleeper, wake, notices, heard, guardOf, elapse, atRest, told, freeze } =
   withChanges(rove);
 const [member, other, approver] = [
   await addPerson(rove, "member"),
@@ -63,7 +63,7 @@ describe("approve now, run later", () => {
     });
     expect(await rove.marks(chat.id)).toEqual([]);
 
-    await wake(chat, 14);
+    await wake(chat, 10);
     await heard(chat, /has run, and succeeded\.\ndeployed$/);
     expect(await rove.marks(chat.id)).toEqual(["a"]);
     expect(await told(chat)).toContain("succeeded.\\ndeployed");
@@ -117,8 +117,7 @@ describe("approve now, run later", () => {
     await setRules(rove, { decision: "allow", window });
     const { chat, turnId } = await begin([mark("a"), mark("b")]);
     await chat.finished(turnId);
-    rove.model.script({ calls: [mark("a")] });
-    await chat.ask("Again");
+    await chat.finished(await send(chat, [mark("a")]));
     expect((await chat.results()).map(({ status }) => status)).toEqual([
       "deferred",
       "stale",
@@ -344,7 +343,10 @@ describe("guarded changes", () => {
   test("Stop ends the checks, even one that is running, and nothing is undone", async () => {
     const idle = await guard({ check: FAILING, ...SLOW }, member);
     await idle.stop((await guardOf(idle, "checking")).id);
-    const busy = await guard({ check: shell("echo check >> marks.txt; sleep 25; false") }, member);
+    const busy = await guard(
+      { check: shell("echo check >> marks.txt; sleep 500; false", { timeoutSeconds: 600 }) },
+      member,
+    );
     await eventually(async () => expect(await rove.marks(busy.id)).toEqual(["change", "check"]));
     const params = await guardOf(busy, "checking");
     await member.api.call("stopGuard", { params, body: {} });
@@ -438,8 +440,7 @@ describe("guarded changes", () => {
     const marker = randomUUID();
     const chat = await guard({ undo: shell(`echo ${marker}`), ...SLOW });
     const params = await guardOf(chat, "checking");
-    rove.model.script({ calls: [command(`echo ${marker}`)] });
-    const turnId = await chat.send("Later");
+    const turnId = await send(chat, [command(`echo ${marker}`)]);
     await approveFor(api, await chat.nextApproval(), inHours(2));
     await chat.finished(turnId);
     const sweep = async () => {
@@ -447,6 +448,7 @@ describe("guarded changes", () => {
       await sweepNow(rove);
     };
     await sweep();
+    expect(await columnsWith(rove, marker)).toContain("calls.input");
     await api.call("stopGuard", { params, body: {} });
     await api.call("revokeSleepingCall", { params: await sleeper(chat), body: {} });
     await sweep();

@@ -68,6 +68,7 @@ test.concurrent.each([
       expect(await unknownIn(rove, chat)).toHaveLength(Number(isUnknown));
       expect(await notices(chat)).toHaveLength(2);
     }
+    await rove.kill();
   },
   240_000,
 );
@@ -116,6 +117,7 @@ test.concurrent.each([
       expect(await rove.marks(chat.id)).toEqual(marks);
       expect(await unknownIn(rove, chat)).toEqual([]);
     }
+    await rove.kill();
   },
   240_000,
 );

@@ -40,10 +40,21 @@ export function withChanges(rove: Rove) {
   const signal = (kind: string, id: string) =>
     temporal.workflow.getHandle(workflowId(kind, id)).signal("wake");
 
+  /** By message, since a script could be taken by an earlier turn that goes on after its call is put off. */
+  const replies = new Map<string, ScriptedCall[]>();
+  function send(chat: Chat, calls: ScriptedCall[]) {
+    const text = `Go on with job ${replies.size}`;
+    replies.set(text, calls);
+    model.fallback = ({ messages }) => {
+      const due = replies.get(messages.at(-1).content?.split("\n").at(-1));
+      return due ? { calls: due } : "Done.";
+    };
+    return chat.send(text);
+  }
+
   async function begin(calls: ScriptedCall[], by: { api: Rove["api"] } = rove) {
     const chat = await startChat(by);
-    model.script({ calls });
-    return { chat, turnId: await chat.send("Go") };
+    return { chat, turnId: await send(chat, calls) };
   }
 
   const sleeper = (chat: Chat) =>
@@ -105,12 +116,15 @@ export function withChanges(rove: Rove) {
   /** What the model is told with the next message. */
   async function told(chat: Chat) {
     await chat.ask("And now?");
-    return JSON.stringify(model.requests.at(-1)?.messages);
+    const asked = model.requests.findLast(({ messages }) =>
+      messages.at(-1).content?.endsWith("And now?"),
+    );
+    return JSON.stringify(asked.messages);
   }
 
   const freeze = (frozen: boolean) => api.call("setFreeze", { body: { frozen } });
 
-  return { begin, sleeper, wake, notices, heard, guardOf, elapse, atRest, told, freeze };
+  return { send, begin, sleeper, wake, notices, heard, guardOf, elapse, atRest, told, freeze };
 }
 
 export function approveFor(api: Rove["api"], { id, digest }, runAt: string) {
