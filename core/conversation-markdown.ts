@@ -92,6 +92,10 @@ function callChange(event: StoredEvent): [id: string, Partial<Call>] | undefined
       const { approval } = event;
       return [approval.callId, { tool: approval.tool, input: approval.input, approval }];
     }
+    case "tool.sleeping": {
+      const { tool, input, runAt } = event;
+      return [event.callId, { tool, input, status: `due ${moment(runAt)}` }];
+    }
     case "tool.started": {
       const { tool, input, rule } = event;
       return [event.callId, { tool, input, rule, status: "running" }];

@@ -6,7 +6,26 @@ import react from "@vitejs/plugin-react";
 import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { defineConfig, type Plugin } from "vite";
+import { routes } from "../core/api/routes.ts";
 import { Avatar } from "./ui/avatar.tsx";
+
+/** The API's client reads only methods and paths. So a schema loads with the form that uses it. */
+function bareRoutes(): Plugin {
+  const id = "\0bare-routes";
+  const bare = Object.entries(routes).map(([name, { method, path }]) => [name, { method, path }]);
+  return {
+    name: "bare-routes",
+    enforce: "pre",
+    resolveId: {
+      filter: { id: /^\.\/routes\.ts$/ },
+      handler: (_, importer) => (importer?.endsWith("/core/api/client.ts") ? id : null),
+    },
+    load: {
+      filter: { id: /^\0bare-routes$/ },
+      handler: () => `export const routes = ${JSON.stringify(Object.fromEntries(bare))};`,
+    },
+  };
+}
 
 /** The tab's icons are the avatar itself. */
 function favicons(): Plugin {
@@ -40,7 +59,7 @@ function precompress(): Plugin {
 }
 
 export default defineConfig({
-  plugins: [react(), tailwindcss(), favicons(), precompress()],
+  plugins: [react(), tailwindcss(), bareRoutes(), favicons(), precompress()],
   build: {
     outDir: "../dist/web",
     emptyOutDir: true,

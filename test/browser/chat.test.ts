@@ -358,7 +358,7 @@ test("the model is picked or switched with /model, and the meter follows it", as
   await page.keyboard.press("Enter");
   await page.locator("textarea:focus").waitFor();
   const id = await say(page, "First");
-  const unknown = page.getByText("25 tokens of context; share unavailable");
+  const unknown = page.getByTitle("25 tokens of context; share unavailable");
   await unknown.waitFor();
   expect(await unknown.locator("svg").count()).toBe(0);
 
@@ -366,7 +366,7 @@ test("the model is picked or switched with /model, and the meter follows it", as
   await page.getByText("Context use unavailable").waitFor();
   rove.model.script({ text: "Hello.", usage: { inputTokens: 39_000, outputTokens: 1000 } });
   await say(page, "Second");
-  await page.getByText("40% of context used (40,000 of 100,000 tokens)").locator("svg").waitFor();
+  await page.getByTitle("40% of context used (40,000 of 100,000 tokens)").locator("svg").waitFor();
   await shows(main, /OK\..*Written by scripted.*Hello\..*Written by Wide one/s);
   expect(await rove.sql("select from turns where conversation_id = $1", [id])).toHaveLength(2);
 

@@ -25,7 +25,7 @@ export function ShortcutsDialog({ onClose }: { onClose: () => void }): ReactNode
     <Modal title="Keyboard shortcuts" onClose={onClose}>
       <div className="space-y-4">
         <Checkbox
-          label="Use g, [, ] and ? as shortcuts"
+          label="Allow the shortcuts that start with g, a bracket or ?"
           defaultChecked={plainKeys.areOn()}
           onChange={({ target }) => plainKeys.set(target.checked)}
         />

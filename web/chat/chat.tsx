@@ -62,7 +62,7 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
   // The page may have read these before they were erased.
   const turns = [...transcript.turns.values()].filter(({ seq }) => seq > erasedSeq);
   const hasEarlier = transcript.cursor && turns.length === transcript.turns.size;
-  useSoughtTurn(turns, hasEarlier ? earlier : undefined, scroll.show);
+  useSoughtTurn(turns, earlier, Boolean(hasEarlier), scroll.show);
   return (
     <>
       <Header conversation={conversation} />

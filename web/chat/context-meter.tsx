@@ -8,7 +8,10 @@ export function ContextMeter({ context }: { context: ContextUse | null }): React
     ? (100 * context.usedTokens) / context.windowTokens
     : undefined;
   return (
-    <p className="flex min-w-0 items-center gap-1.5 text-muted text-xs max-sm:order-last max-sm:basis-full max-sm:px-2.5 max-sm:pb-0.5 sm:flex-1 sm:basis-40 sm:pl-1">
+    <p
+      title={text}
+      className="flex min-w-0 items-center gap-1.5 text-muted text-xs max-sm:order-last max-sm:basis-full max-sm:px-2.5 max-sm:pb-0.5 sm:flex-1 sm:basis-40 sm:pl-1"
+    >
       {share !== undefined && (
         <svg
           aria-hidden="true"
@@ -26,7 +29,7 @@ export function ContextMeter({ context }: { context: ContextUse | null }): React
           />
         </svg>
       )}
-      {text}
+      <span className="truncate">{text}</span>
     </p>
   );
 }

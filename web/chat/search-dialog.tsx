@@ -164,11 +164,16 @@ function Hit({ hit, terms }: { hit: SearchHit; terms: string[] }): ReactNode {
       {match && (
         <p className="wrap-anywhere mt-0.5 line-clamp-2 text-[13px] text-muted">
           {match.role === "user" ? "You: " : "Rove: "}
-          <Marked text={match.snippet} terms={terms} />
+          <Marked text={tidied(match.snippet)} terms={terms} />
         </p>
       )}
     </>
   );
+}
+
+/** Without the half word at its start, or the marks of bold and code. */
+function tidied(snippet: string): string {
+  return snippet.replace(/^…\S{1,20}\s/, "…").replace(/\*\*|`/g, "");
 }
 
 function Marked({ text, terms }: { text: string; terms: string[] }): ReactNode {

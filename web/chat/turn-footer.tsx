@@ -24,7 +24,7 @@ export function TurnFooter({ conversationId, turn, current, author }: Props): Re
   const answer = finish && parts.findLast((part) => part.kind === "reply")?.text;
   const tokens = finish ? finish.usage.inputTokens + finish.usage.outputTokens : 0;
   return (
-    <div className="-mt-1.5 flex min-h-8 flex-wrap items-center text-muted">
+    <div className={`flex min-h-8 flex-wrap items-center text-muted ${current ? "" : "-mt-2"}`}>
       {current && <Avatar expression={expression} className="mr-2 size-7 -translate-y-0.5" />}
       {words && <span className="mr-2 ml-1">{words}</span>}
       <div className="flex first:-ml-2.5">

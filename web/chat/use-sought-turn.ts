@@ -9,16 +9,18 @@ const MAX_TURNS = 400;
 /** Brings the turn that the address names into view, reading earlier turns until it is there. */
 export function useSoughtTurn(
   turns: Turn[],
-  earlier: Earlier | undefined,
+  earlier: Earlier,
+  hasEarlier: boolean,
   show: (element: Element) => void,
 ): void {
   const { hash, state } = useLocation();
   const visit = `${state.key} ${hash}`;
   const shown = useRef("");
   useEffect(() => {
-    if (!hash || shown.current === visit || earlier?.isPending) return;
+    if (!hash || shown.current === visit || earlier.isPending) return;
     const element = turns.some(({ id }) => id === hash) && document.getElementById(hash);
-    if (!element && earlier && !earlier.error && turns.length < MAX_TURNS) return earlier.mutate();
+    if (!element && hasEarlier && !earlier.error && turns.length < MAX_TURNS)
+      return earlier.mutate();
     shown.current = visit;
     if (element) show(element);
   });
