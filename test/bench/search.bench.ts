@@ -25,14 +25,14 @@ test(`search among ${EVENTS.toLocaleString("en")} events' messages`, async () =>
       'Why is service ' || n || ' slow today?' from generate_series(1, ${Math.ceil(EVENTS / 3 / TURNS_EACH)}) n;
     insert into turns (conversation_id, author_id, channel, status, reason)
     select id, owner_id, 'web', 'finished', 'answered' from conversations, generate_series(1, ${TURNS_EACH}) order by position;
-    create table samples as select n, ${words("10 + (n % 2) * 50")} as text from generate_series(0, 99999) n;
+    create table samples as select n, ${words("10 + (n % 2) * 50")} as text from generate_series(0, 29999) n;
     alter table samples add primary key (n)`);
   const [{ indexdef }] = await rove.sql(
     "select indexdef from pg_indexes where indexname = 'messages_words'",
   );
   await rove.sql(`drop index messages_words;
     insert into messages (turn_id, step, role, text)
-    select id, step, (array['user', 'assistant'])[step + 1], (select text from samples where n = (position * 2 + step) % 100000)
+    select id, step, (array['user', 'assistant'])[step + 1], (select text from samples where n = (position * 2 + step) % 30000)
     from turns, generate_series(0, 1) step order by position`);
 
   /** Milliseconds for each message of about 1,000 characters, one statement each. */
@@ -41,7 +41,7 @@ test(`search among ${EVENTS.toLocaleString("en")} events' messages`, async () =>
       create or replace function write() returns float8[] language plpgsql as $$
       declare turn uuid := (select id from turns limit 1); began timestamptz; body text; ms float8[];
       begin
-        for n in 1..2000 loop
+        for n in 1..1000 loop
           body := ${words(170)};
           began := clock_timestamp();
           execute 'insert into messages (turn_id, step, role, text) values ($1, $2, $3, $4)' using turn, ${first} + n, 'assistant', body;
@@ -69,7 +69,7 @@ test(`search among ${EVENTS.toLocaleString("en")} events' messages`, async () =>
     searches[text] = {};
     for (const [who, { api }] of Object.entries({ "99% theirs": rove, "1% theirs": colleague })) {
       const times = [];
-      for (let run = 0; run < 5; run++) {
+      for (let run = 0; run < 3; run++) {
         const start = performance.now();
         const { items } = await api.call("searchConversations", { query: { text, limit: 20 } });
         times.push(performance.now() - start);

@@ -1,13 +1,8 @@
-import {
-  createRootRoute,
-  createRoute,
-  createRouter,
-  lazyRouteComponent,
-  redirect,
-} from "@tanstack/react-router";
+import { createRootRoute, createRoute, createRouter, redirect } from "@tanstack/react-router";
 import { Loading } from "../ui/states.tsx";
-import { api, isRefusal, queryClient } from "./api.ts";
+import { isRefusal, queryClient } from "./api.ts";
 import { Crashed, NotFound } from "./dead-ends.tsx";
+import { lazy } from "./lazy.ts";
 import { meQuery, setupQuery } from "./queries.ts";
 
 type Search = Record<string, string | undefined>;
@@ -24,22 +19,6 @@ function stringifySearch(search: Search): string {
   }
   return query.size > 0 ? `?${query}` : "";
 }
-
-/**
- * The router reloads the page when a screen's code cannot be fetched. That mends an upgrade, but with
- * Rove out of reach it would trade this page for the browser's own error.
- */
-const lazy: typeof lazyRouteComponent = (load, name) =>
-  lazyRouteComponent(
-    () =>
-      load().catch(async (error: unknown) => {
-        await api.call("getSetup").catch(() => {
-          throw new Error("Rove could not be reached.");
-        });
-        throw error;
-      }),
-    name,
-  );
 
 const anySearch = (search: Record<string, unknown>): Search => search as Search;
 

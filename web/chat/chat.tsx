@@ -1,23 +1,24 @@
 import { useQuery } from "@tanstack/react-query";
 import { useParams } from "@tanstack/react-router";
 import { ArrowDown } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, Suspense } from "react";
 import { type Conversation, titleOf } from "../../core/conversations.ts";
 import { api, isRefusal } from "../app/api.ts";
 import { NotFound } from "../app/dead-ends.tsx";
+import { lazy } from "../app/lazy.ts";
 import { Button } from "../ui/button.tsx";
 import { Badge } from "../ui/notice.tsx";
 import { useTitle } from "../ui/page.tsx";
-import { Loaded } from "../ui/states.tsx";
+import { Loaded, Loading } from "../ui/states.tsx";
 import { Composer } from "./composer.tsx";
 import { ConversationMenu } from "./conversation-menu.tsx";
 import { ErasedNotice, Expiry } from "./expiry.tsx";
-import { preloadMarkdown } from "./reply.tsx";
 import { findRunning, type TurnPage } from "./transcript.ts";
-import { TurnList } from "./turns.tsx";
 import { useFollowEnd } from "./use-follow-end.ts";
-import { useSoughtTurn } from "./use-sought-turn.ts";
 import { readTurns, useTranscript } from "./use-transcript.ts";
+
+/** With its cards it is much of the chat's code, and an empty conversation needs none of it. */
+const TurnList = lazy(() => import("./turns.tsx"), "TurnList");
 
 /** A tab that is left open must not go on showing what has been erased. */
 const RECHECK_MS = 5 * 60_000;
@@ -32,14 +33,14 @@ export function Chat(): ReactNode {
   // Read once for each visit: the stream carries on from it.
   const newest = useQuery({
     queryKey: ["turns", id],
-    queryFn: () => readTurns(id),
+    async queryFn() {
+      const page = await readTurns(id);
+      if (page.items.length > 0) await TurnList.preload?.();
+      return page;
+    },
     staleTime: "static",
     gcTime: 0,
   });
-  const hasMessage = Boolean(conversation.data?.lastSeq);
-  useEffect(() => {
-    if (hasMessage) preloadMarkdown();
-  }, [hasMessage]);
   if ([400, 404].some((status) => isRefusal(conversation.error, status))) return <NotFound />;
   if (conversation.data && newest.data)
     return <Thread conversation={conversation.data} newest={newest.data} />;
@@ -62,7 +63,6 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
   // The page may have read these before they were erased.
   const turns = [...transcript.turns.values()].filter(({ seq }) => seq > erasedSeq);
   const hasEarlier = transcript.cursor && turns.length === transcript.turns.size;
-  useSoughtTurn(turns, earlier, Boolean(hasEarlier), scroll.show);
   return (
     <>
       <Header conversation={conversation} />
@@ -75,12 +75,18 @@ function Thread({ conversation, newest }: ThreadProps): ReactNode {
           {!erasedAt && turns.length === 0 && (
             <p className="py-16 text-center text-muted">No messages yet. Write the first below.</p>
           )}
-          <TurnList
-            conversationId={conversation.id}
-            model={conversation.model}
-            turns={turns}
-            earlier={hasEarlier ? earlier : undefined}
-          />
+          {turns.length > 0 && (
+            <Suspense fallback={<Loading />}>
+              <TurnList
+                conversationId={conversation.id}
+                model={conversation.model}
+                turns={turns}
+                earlier={earlier}
+                hasEarlier={Boolean(hasEarlier)}
+                show={scroll.show}
+              />
+            </Suspense>
+          )}
         </div>
       </div>
       <div className="column relative pb-3 sm:pb-5">

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import { routes } from "../../core/api/routes.ts";
+import { conversationRoutes } from "../../core/api/conversations.ts";
 import { type Conversation, titleOf } from "../../core/conversations.ts";
 import { api, patience, queryClient } from "../app/api.ts";
 import { useDrafts } from "../app/drafts.ts";
@@ -23,7 +23,7 @@ export function RenameDialog({ conversation: { id, title }, onClose }: Props): R
   return (
     <Modal title="Rename this conversation" onClose={onClose}>
       <Form
-        schema={routes.renameConversation.body}
+        schema={conversationRoutes.renameConversation.body}
         onSubmit={(body) => rename.mutate(body)}
         error={rename.error}
       >

@@ -14,7 +14,7 @@ export function NewChat(): ReactNode {
   useTitle("New conversation");
   useEffect(() => {
     // A failure shows again when the conversation opens, and is dealt with there.
-    if (isWriting) import("./chat.tsx").catch(() => {});
+    if (isWriting) Promise.all([import("./chat.tsx"), import("./turns.tsx")]).catch(() => {});
   }, [isWriting]);
   return (
     <div className="relative flex-1 overflow-y-auto [scrollbar-gutter:stable]">

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { Clock, Play, RotateCw } from "lucide-react";
-import { memo, type ReactNode } from "react";
+import { memo, type ReactNode, useEffect } from "react";
 import { printable } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
@@ -11,10 +11,11 @@ import { CallCard } from "./call-card.tsx";
 import { SentFiles } from "./files.tsx";
 import { moodOf } from "./mood.ts";
 import { NoticeLine } from "./notice-line.tsx";
-import { ReplyView } from "./reply.tsx";
+import { preloadMarkdown, ReplyView } from "./reply.tsx";
 import { Sources } from "./sources.tsx";
 import { findRunning, isOpen, type Turn } from "./transcript.ts";
 import { TurnFooter } from "./turn-footer.tsx";
+import { useSoughtTurn } from "./use-sought-turn.ts";
 import type { Earlier } from "./use-transcript.ts";
 
 type ListProps = {
@@ -22,11 +23,16 @@ type ListProps = {
   /** The conversation's profile. */
   model: string | null;
   turns: Turn[];
-  /** Absent once the first turn is shown. */
-  earlier: Earlier | undefined;
+  earlier: Earlier;
+  hasEarlier: boolean;
+  /** Scrolls to an element. */
+  show: (element: Element) => void;
 };
 
-export function TurnList({ conversationId, model, turns, earlier }: ListProps): ReactNode {
+export function TurnList(props: ListProps): ReactNode {
+  const { conversationId, model, turns, earlier, hasEarlier, show } = props;
+  useEffect(preloadMarkdown, []);
+  useSoughtTurn(turns, earlier, hasEarlier, show);
   const running = findRunning(turns);
   const last = turns.findLast((turn) => !turn.notice);
   // A model is named where it changes, and at the top unless the picker says the same.
@@ -37,7 +43,7 @@ export function TurnList({ conversationId, model, turns, earlier }: ListProps): 
   );
   return (
     <div className="flex flex-col gap-6">
-      {earlier && (
+      {hasEarlier && (
         <div className="space-y-3 text-center">
           <Failure error={earlier.error} />
           <Button size="small" busy={earlier.isPending} onClick={() => earlier.mutate()}>
