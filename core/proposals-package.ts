@@ -48,11 +48,15 @@ export function withSkill(manifest: Manifest, skill: Skill, version: string): Ma
   return { ...manifest, version, skills };
 }
 
+export function markdownIn(manifest: Manifest, skillName: string): string | undefined {
+  return manifest.skills[indexOf(manifest, skillName)]?.markdown;
+}
+
 /** Line endings, a byte-order mark and blank lines at either end make no difference. */
 export function holdsSkill(manifest: Manifest, { skillName, skillContent }: Skill): boolean {
   const plain = (text: string): string => text.replace(/\r\n?/g, "\n").trim();
-  const held = manifest.skills[indexOf(manifest, skillName)];
-  return held !== undefined && plain(held.markdown) === plain(skillContent);
+  const held = markdownIn(manifest, skillName);
+  return held !== undefined && plain(held) === plain(skillContent);
 }
 
 const MAX_TITLE_LENGTH = 250;
@@ -82,4 +86,13 @@ export function describePull({ summary, bullets, rationale, validation }: Draft)
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** No draft can forge it, since `literal` escapes the bracket. GitHub does not show it. */
+const COUNTS_MARK = " <!-- rove:cases -->";
+
+/** The description with one line of counts at its end, in place of any earlier one. What people wrote stays. */
+export function withCounts(description: string, counts: string): string {
+  const rest = description.split("\n").filter((line) => !line.trimEnd().endsWith(COUNTS_MARK));
+  return `${rest.join("\n").trimEnd()}\n\nRove ran ${counts}${COUNTS_MARK}`;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Trial } from "./cases.ts";
 import { JsonObject } from "./json.ts";
 import { type Actor, Named } from "./people.ts";
 import { Slug, Text, Version } from "./plugins/fields.ts";
@@ -31,8 +32,14 @@ export const Draft = z.strictObject({
 });
 export type Draft = z.infer<typeof Draft>;
 
-export const STEPS = ["publish", "review", "merge", "release", "activate"] as const;
+export const STEPS = ["publish", "test", "review", "merge", "release", "activate"] as const;
 export type Step = (typeof STEPS)[number];
+
+/** The steps at which its pull request is watched, and a push starts it over. */
+export const WATCHING: Step[] = ["test", "review", "merge"];
+
+/** The one check that an admin can override. */
+export const CASES_CHECK = "cases";
 
 /** A `blocked` proposal can be retried. The last four are ends. */
 export const Status = z.enum([
@@ -51,6 +58,7 @@ export function hasEnded({ status }: { status: Status }): boolean {
 
 const LABELS: Record<Step | Exclude<Status, "open">, string> = {
   publish: "Draft",
+  test: "Testing",
   review: "In review",
   merge: "Awaiting merge",
   release: "Awaiting release",
@@ -98,10 +106,19 @@ export const Proposal = ProposalSummary.extend({
   links: z.array(z.object({ label: z.string(), url: z.string() })),
   /** Of the commit that is, or was last, under review. */
   diff: z.object({ commit: z.string(), changes: z.array(Change) }).nullable(),
+  /** Null if there were no test cases to run. */
+  trial: Trial.nullable(),
   evidence: z.array(z.object({ check: z.string(), found: z.string() })),
   timeline: z.array(z.object({ at: z.iso.datetime(), text: z.string() })),
 });
 export type Proposal = z.infer<typeof Proposal>;
+
+export const OverrideInput = z.strictObject({
+  /** The trial's, so that an admin overrides only what they saw. */
+  commit: z.string().max(64),
+  reason: words(1000),
+});
+export type OverrideInput = z.infer<typeof OverrideInput>;
 
 export const DEFAULT_WORKFLOW_PATH = ".github/workflows/plugin-release.yml";
 
@@ -162,12 +179,13 @@ export function shortCommit(commit: string): string {
   return commit.slice(0, 7);
 }
 
-/** `pushed` says that the pull request needs a new review. A null `waitMs` waits for a wake alone. */
-export type Progress = "done" | "pushed" | { waitMs: number | null };
+/** `pushed` says that the pull request must be tested and reviewed again. A null `waitMs` waits for a wake alone. */
+export type Progress = "done" | "pushed" | "more" | { waitMs: number | null };
 
 /** Each is done at once if the proposal is past it or has ended. */
 export type ProposalActivities = Record<
   | "publishProposal"
+  | "runCases"
   | "reviewProposal"
   | "awaitMerge"
   | "verifyRelease"

@@ -1,13 +1,7 @@
-import {
-  condition,
-  continueAsNew,
-  proxyActivities,
-  setHandler,
-  workflowInfo,
-} from "@temporalio/workflow";
+import { patched, proxyActivities } from "@temporalio/workflow";
 import type { Progress, ProposalActivities } from "../core/proposals.ts";
 import { retry } from "./activities.ts";
-import { wake } from "./signals.ts";
+import { createRepeat } from "./job.ts";
 
 const steps = proxyActivities<ProposalActivities>({
   startToCloseTimeout: "30m",
@@ -19,32 +13,23 @@ const steps = proxyActivities<ProposalActivities>({
 export async function proposal(id: string): Promise<void> {
   const carry = createCarrier(id);
   await carry(steps.publishProposal);
-  do await carry(steps.reviewProposal);
-  while ((await carry(steps.awaitMerge)) === "pushed");
+  do {
+    if (patched("test-cases")) await carry(steps.runCases);
+    await carry(steps.reviewProposal);
+  } while ((await carry(steps.awaitMerge)) === "pushed");
   await carry(steps.verifyRelease);
   await carry(steps.activateProposal);
   await carry(steps.closeIfCancelled);
 }
 
-/** Weeks of waiting must not grow the history. */
-const MAX_EVENTS = 500;
-
 type Carry = (step: (id: string) => Promise<Progress>) => Promise<"done" | "pushed">;
 
-/** Repeats a step until it is over, waiting as long as it says or until a wake. */
+/** A wake cuts short any of a proposal's waits. Its row keeps those that must be sat out. */
 function createCarrier(id: string): Carry {
-  let woken = false;
-  setHandler(wake, () => {
-    woken = true;
-  });
-  return async (step) => {
-    for (;;) {
-      woken = false;
+  const repeat = createRepeat(id);
+  return (step) =>
+    repeat<"done" | "pushed">(async () => {
       const progress = await step(id);
-      if (typeof progress === "string") return progress;
-      if (progress.waitMs === null) await condition(() => woken);
-      else await condition(() => woken, progress.waitMs);
-      if (workflowInfo().historyLength > MAX_EVENTS) return continueAsNew(id);
-    }
-  };
+      return typeof progress === "string" ? progress : { ...progress, unlessWoken: true };
+    });
 }

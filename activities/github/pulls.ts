@@ -49,6 +49,15 @@ export async function closePull(github: GitHub, repo: string, number: number): P
   await dataOf(github.rest.pulls.update({ ...inRepo(repo), pull_number: number, state: "closed" }));
 }
 
+export async function describePullAs(
+  github: GitHub,
+  repo: string,
+  number: number,
+  body: string,
+): Promise<void> {
+  await dataOf(github.rest.pulls.update({ ...inRepo(repo), pull_number: number, body }));
+}
+
 /** Marks it ready and merges exactly `head`. Gives what stands in the way, such as a branch rule or a push. */
 export async function mergePull(
   github: GitHub,

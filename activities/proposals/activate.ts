@@ -1,10 +1,11 @@
+import { describeCounts, whyStopped } from "../../core/cases.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Actor } from "../../core/people.ts";
 import { compareManifests, type Difference } from "../../core/plugins/difference.ts";
 import type { Choice } from "../../core/plugins/installation.ts";
 import type { Installer } from "../../core/plugins/installer.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
-import { type Change, skillPathOf } from "../../core/proposals.ts";
+import { CASES_CHECK, type Change, skillPathOf } from "../../core/proposals.ts";
 import { labelIn } from "../../core/proposals-package.ts";
 import type { Db, Tx } from "../../db/database.ts";
 import { findPerson } from "../../db/people.ts";
@@ -89,8 +90,11 @@ async function listUnreviewed(
 
 async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | undefined> {
   const { db, row } = look;
-  const { verified, review, needs: told = [], approvedBy: by } = row.facts;
+  const { verified, review, trial, needs: told = [], approvedBy: by } = row.facts;
   if (!verified || !review) throw new Error("The proposal has not been verified");
+  const stopped = !trial?.override && whyStopped(trial?.outcome ?? []);
+  if (stopped)
+    throw new FailedCheck(CASES_CHECK, `${stopped} An admin can override that, with a reason.`);
   await requireConnection(look);
   const unapproved = await whyUnapproved(db, row.repo);
   if (unapproved) return awaitNeeds(look, [unapproved]);
@@ -125,6 +129,10 @@ async function advance(look: Look, installer: Installer<Tx>): Promise<Wait | und
   const evidence: Evidence[] = [];
   await store(look, installer, verified, evidence);
   const name = await nameOf(db, by);
+  if (trial?.outcome) {
+    const overridden = trial.override ? ` ${trial.override.by} overrode that.` : "";
+    evidence.push({ check: CASES_CHECK, found: `${describeCounts(trial.outcome)}.${overridden}` });
+  }
   evidence.push(
     { check: "approval", found: `${name}, an admin, approved the activation.` },
     {

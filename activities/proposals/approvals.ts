@@ -1,6 +1,7 @@
 /** A proposal's three approvals. Each is an errand whose call does nothing: the workflow acts on its being allowed. */
 import { z } from "zod";
 import type { Action } from "../../core/calls.ts";
+import { whyStopped } from "../../core/cases.ts";
 import { canonicalJson, type JsonObject, mapStrings } from "../../core/json.ts";
 import { scrubWith } from "../../core/masking.ts";
 import type { Actor } from "../../core/people.ts";
@@ -14,6 +15,7 @@ import { readErrand, startErrand } from "../../db/errands.ts";
 import { findPerson } from "../../db/people.ts";
 import { lockUnchanged, noticeOf, writeMove } from "../../db/proposals/move.ts";
 import { listProposals, type ProposalRow, readRow } from "../../db/proposals/read.ts";
+import type { TrialFacts } from "../../db/proposals/tables.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import type { Basics } from "../services.ts";
 import { digestOf } from "../tools/admit.ts";
@@ -29,23 +31,34 @@ type Request = Pick<Action, "summary" | "warning"> & {
   purpose: string;
 };
 
+function warningOf(trial: TrialFacts | undefined): string | undefined {
+  const stopped = whyStopped(trial?.outcome ?? []);
+  const consequence = trial?.override
+    ? `${trial.override.by} overrode that.`
+    : "Without an admin's override, this commit cannot be activated.";
+  return stopped && `${stopped} ${consequence}`;
+}
+
 function requestOf({ step, repo, draft, facts }: ProposalRow): Request | undefined {
-  const { pull, review, verified, replaces, unreviewed = [] } = facts;
+  const { pull, review, trial, verified, replaces, unreviewed = [] } = facts;
   if (step === "publish") {
     const summary = `Publishes all of this to ${repo} on GitHub, as a commit and a draft pull request. Whoever can read that repository will see it.`;
     return { step, input: draft, summary, purpose: `publish it to ${repo}` };
   }
   if (!pull || !review) return undefined;
   const { commit, changes, pluginId: plugin, version } = review;
+  const warning = warningOf(trial);
   if (step === "review") {
     const summary =
       "Accepts exactly this commit for merging, which Rove does itself if an admin has set it to. A later push needs a new review.";
-    const input = { pullRequest: pull.url, commit, changes };
-    return { step, input, summary, purpose: `merge commit ${shortCommit(commit)}` };
+    const cases = trial?.outcome && { testCases: trial.outcome };
+    const input = { pullRequest: pull.url, commit, ...cases, changes };
+    return { step, input, summary, warning, purpose: `merge commit ${shortCommit(commit)}` };
   }
   if (step !== "activate" || !verified) return undefined;
   const { digest, permissions } = verified;
   const warnings = [
+    warning,
     replaces && isHigher(replaces.version, version) && "The active version is newer.",
     unreviewed.length > 0 &&
       "It also changes things that this proposal's review did not show. Read them before you approve.",
@@ -55,6 +68,7 @@ function requestOf({ step, repo, draft, facts }: ProposalRow): Request | undefin
     input: {
       ...{ plugin, version, replaces: replaces?.version ?? "nothing", digest },
       permissions: permissions.length > 0 ? permissions : "none",
+      ...(trial?.override && { reasonForOverride: trial.override.reason }),
       ...(unreviewed.length > 0 && { alsoChanges: unreviewed }),
     },
     summary: "Activates this verified release for everyone, from the next turn on.",

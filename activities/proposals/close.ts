@@ -3,7 +3,7 @@ import { branchOf, type Progress } from "../../core/proposals.ts";
 import { Outrun } from "../../db/proposals/move.ts";
 import { readRow } from "../../db/proposals/read.ts";
 import { closePull, findPull, readPull } from "../github/pulls.ts";
-import type { Basics } from "../services.ts";
+import type { Services } from "../services.ts";
 import { reserveVersionsOf } from "./review.ts";
 import {
   confirmWrite,
@@ -51,8 +51,8 @@ async function tidy(look: Look): Promise<Wait | undefined> {
 }
 
 /** Every proposal's last step. After it, the proposal is never due again. */
-export async function closeIfCancelled(basics: Basics, id: string): Promise<Progress> {
-  const look = { ...basics, row: await readRow(basics.db, id) };
+export async function closeIfCancelled(services: Services, id: string): Promise<Progress> {
+  const look = { ...services, row: await readRow(services.db, id) };
   const paused = pausedFor(look.row);
   if (paused) return paused;
   try {

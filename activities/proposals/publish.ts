@@ -75,7 +75,7 @@ export async function publish(look: Look): Promise<Wait | undefined> {
   const lack = await whyNoWorkflow(github, remote);
   const text = `Published as pull request #${pull.number} in ${repo}.`;
   return move(look, {
-    step: "review",
+    step: "test",
     facts: { pull, head: commit, approvedBy: undefined },
     news: {
       change: "published the proposal",

@@ -1,4 +1,4 @@
-/** The two steps that watch the pull request. */
+/** Watching the pull request, and two of the steps that do. */
 import { MANIFEST_FILE } from "../../core/plugins/manifest.ts";
 import { FailedCheck } from "../../core/plugins/release.ts";
 import { branchOf, shortCommit } from "../../core/proposals.ts";
@@ -22,7 +22,7 @@ import {
   type Work,
 } from "./step.ts";
 
-type Sight = { remote: Remote; pull: Pull };
+export type Sight = { remote: Remote; pull: Pull };
 
 /** Whatever becomes of the proposal, every version that came of its pull request stays behind the gate. */
 export async function reserveVersionsOf(look: Look, { remote, pull }: Sight): Promise<void> {
@@ -33,7 +33,7 @@ export async function reserveVersionsOf(look: Look, { remote, pull }: Sight): Pr
 
 function reviewAgain(facts: Move["facts"], voids: string, news: Move["news"]): Move {
   const forgotten = { review: undefined, reviewedHead: undefined, approvedBy: undefined };
-  return { step: "review", status: "open", facts: { ...facts, ...forgotten }, voids, news };
+  return { step: "test", status: "open", facts: { ...facts, ...forgotten }, voids, news };
 }
 
 function noticePush({ row: { facts } }: Look, head: string): Move {
@@ -105,7 +105,7 @@ async function catchUp(
 }
 
 /** Deals with whatever has happened on GitHub. `next` gets a pull request whose head has passed the checks. */
-function watching(next: (look: Look, sight: Sight) => Promise<Wait | undefined>): Work {
+export function watching(next: (look: Look, sight: Sight) => Promise<Wait | undefined>): Work {
   return async (look) => {
     const { repo, facts, status } = look.row;
     const remote = await connect(look);

@@ -1,7 +1,7 @@
 /** What all steps share: beginning from the row, waiting, and turning a fault into a wait or a block. */
 import { scrub } from "../../core/masking.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
-import { hasEnded, type Progress, STEPS, type Step } from "../../core/proposals.ts";
+import { hasEnded, type Progress, STEPS, type Step, WATCHING } from "../../core/proposals.ts";
 import { followUp } from "../../core/workflows.ts";
 import type { Db } from "../../db/database.ts";
 import { readGate } from "../../db/policy.ts";
@@ -11,15 +11,19 @@ import { schedule } from "../../db/proposals/schedule.ts";
 import { type Connection, readConnection } from "../../db/proposals/settings.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { type GitHub, GitHubFault, openGitHub } from "../github/client.ts";
-import type { Basics } from "../services.ts";
+import type { Services } from "../services.ts";
 
 /** One look at one proposal. `row` follows the look's own moves. */
-export type Look = Basics & { row: ProposalRow };
+export type Look = Services & { row: ProposalRow };
 
 export type Remote = Connection & { github: GitHub };
 
-/** `on` says what can end the wait, and so how often to look. */
-export type Wait = { on: "github" | "rove" | "person"; standing?: string; limitMs?: number };
+/** `on` says what can end the wait, and so how often to look. Waiting on nothing ends the activity, so that none runs long. */
+export type Wait = {
+  on: "github" | "rove" | "person" | "nothing";
+  standing?: string;
+  limitMs?: number;
+};
 
 /** With no wait, the row has moved and the step looks again. */
 export type Work = (look: Look) => Promise<Wait | undefined>;
@@ -100,6 +104,10 @@ export function waitAfter(error: unknown): Wait | undefined {
 }
 
 export async function pause({ db, row }: Look, { on, standing, limitMs }: Wait): Promise<Progress> {
+  if (on === "nothing") {
+    await schedule(db, row, { waitMs: 0, standing });
+    return "more";
+  }
   const backoff = FIRST_WAIT_MS * 2 ** row.polls;
   const waitMs = limitMs ?? (on === "person" ? null : Math.min(backoff, LONGEST_WAIT_MS[on]));
   await schedule(db, row, {
@@ -118,7 +126,7 @@ export function pausedFor({ pausedUntil, now }: ProposalRow): Progress | undefin
 async function attempt(look: Look, work: Work): Promise<Wait | undefined> {
   const { status, step } = look.row;
   // A blocked pull request is still watched, because a push or its closing moves it on.
-  if (status === "blocked" && step !== "review" && step !== "merge") return { on: "person" };
+  if (status === "blocked" && !WATCHING.includes(step)) return { on: "person" };
   try {
     return await work(look);
   } catch (error) {
@@ -132,19 +140,19 @@ async function attempt(look: Look, work: Work): Promise<Wait | undefined> {
 
 /** Safe to repeat or to overlap: of two tries that began from one row, only one can write. */
 export async function takeStep(
-  basics: Basics,
+  services: Services,
   id: string,
   step: Step,
   work: Work,
 ): Promise<Progress> {
   for (let moves = 0; moves < MAX_MOVES; moves++) {
-    const row = await readRow(basics.db, id);
+    const row = await readRow(services.db, id);
     const lead = STEPS.indexOf(row.step) - STEPS.indexOf(step);
     if (hasEnded(row) || lead > 0) return "done";
     if (lead < 0) return "pushed";
     const paused = pausedFor(row);
     if (paused) return paused;
-    const look = { ...basics, row };
+    const look = { ...services, row };
     try {
       const wait = await attempt(look, work);
       if (wait) return await pause(look, wait);

@@ -8,3 +8,4 @@ export { verify as release } from "./release.ts";
 export { merge, review } from "./review.ts";
 export { takeStep } from "./step.ts";
 export { createModelTools } from "./tools.ts";
+export { test } from "./trial.ts";

@@ -2,10 +2,8 @@ import { z } from "zod";
 import { excerptLengthFor, KEPT_LENGTH } from "../../core/bounded-text.ts";
 import { MAX_PATH_LENGTH, toName } from "../../core/skills/skill.ts";
 import { excerpt, head } from "../../core/text.ts";
-import type { Db } from "../../db/database.ts";
-import { findSkill, findSkillFile } from "../../db/skills/read.ts";
-import { readCallersWindow } from "../../db/stored-texts.ts";
 import { readOnlyTool, type Tool } from "../tools/tool.ts";
+import type { Library } from "./library.ts";
 import type { Search } from "./search-skills.ts";
 
 /** Room for a page's last line. */
@@ -59,7 +57,7 @@ function page(title: string, text: string, offset: number, windowTokens: number 
   return `${title}\n${shown}\n[${onward}]`;
 }
 
-export function createLoadSkill(db: Db, search: Search): Tool {
+export function createLoadSkill(library: Library, search: Search): Tool {
   return readOnlyTool({
     name: "load_skill",
     description:
@@ -68,22 +66,21 @@ export function createLoadSkill(db: Db, search: Search): Tool {
     input: Input,
     trusted: true,
     async run({ name: asked, file, offset = 0 }, call) {
-      const skill = await findSkill(db, toName(asked));
-      if (!skill?.active) {
+      const skill = await library.find(toName(asked));
+      if (!skill) {
         const near = search(asked)
           .slice(0, 5)
           .map(({ name }) => name);
         const hint = near.length > 0 ? ` The closest are: ${near.join(", ")}.` : "";
         return { status: "failed", output: `There is no active skill of that name.${hint}` };
       }
-      const { name, body } = skill;
-      const paths = skill.files.map(({ path }) => path);
-      const window = await readCallersWindow(db, call.id);
+      const { name, body, paths } = skill;
+      const window = await library.windowOf(call.id);
       if (!file || /^(\.\/)?skill\.md$/i.test(file))
         return { output: page(`[The skill ${name}]`, withFileList(body, paths), offset, window) };
 
       const path = matchPath(paths, file);
-      const text = path && (await findSkillFile(db, name, path));
+      const text = path && (await library.findFile(name, path));
       if (text === undefined) {
         const others =
           paths.length > 0 ? `It has: ${excerpt(paths.join(", "), 800)}` : "It has none.";

@@ -4,6 +4,7 @@ import { mapStrings } from "../../core/json.ts";
 import { scrubWith } from "../../core/masking.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
 import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
+import type { Folder } from "../../core/workspace.ts";
 import { noteRefusedImages, readImages } from "../../db/attachments.ts";
 import { noteRefusedMessage, type Past } from "../../db/history.ts";
 
@@ -27,6 +28,30 @@ const MAX_TOOLS_SIZE = 60_000;
 /** How many characters the definitions of connected tools may take: a quarter of the window at most. */
 function toolRoomFor({ contextTokens = Number.POSITIVE_INFINITY }: ModelConnection): number {
   return Math.min(MAX_TOOLS_SIZE, (contextTokens * CHARACTERS_PER_TOKEN) / 4);
+}
+
+type Circumstances = {
+  company: string;
+  foundTools: string[];
+  workspace: { folder: Folder | null } | undefined;
+  clean(text: string): string;
+};
+
+/** All that a model is sent besides the history. */
+export function briefingFor(
+  model: ModelConnection,
+  catalog: Catalog,
+  { company, foundTools, workspace, clean }: Circumstances,
+): Pick<ModelRequest, "instructions" | "tools"> {
+  const told = [
+    ...catalog.instructions,
+    ...(workspace ? workspaceInstructions(workspace.folder) : []),
+  ];
+  const setting = { inWorkspace: workspace !== undefined };
+  return {
+    instructions: clean(systemInstructions(company, told)),
+    tools: mapStrings(catalog.offer(foundTools, toolRoomFor(model), setting), clean),
+  };
 }
 
 /** The newest images that this model can take. */
@@ -88,10 +113,6 @@ export async function getReply(
     ? await findWorkspace(db, attempt.conversationId)
     : undefined;
   const setting = { inWorkspace: workspace !== undefined };
-  const told = [
-    ...catalog.instructions,
-    ...(workspace ? workspaceInstructions(workspace.folder) : []),
-  ];
   const imageIds = imagesToShow(past, model);
   const view = {
     clean,
@@ -101,10 +122,8 @@ export async function getReply(
     images: await readImages(db, imageIds),
     pages: await readPages(db, attempt.conversationId, pageHandles(past)),
   };
-  const fixed = {
-    instructions: clean(systemInstructions(attempt.instructions, told)),
-    tools: mapStrings(catalog.offer(attempt.foundTools, toolRoomFor(model), setting), clean),
-  };
+  const { instructions: company, foundTools } = attempt;
+  const fixed = briefingFor(model, catalog, { company, foundTools, workspace, clean });
 
   const live = createLiveText(db, attempt, onOutdated);
   const written = { text: "", reasoning: "" };
@@ -165,7 +184,7 @@ export async function getReply(
   };
 }
 
-function whyNoAnswer({ ending }: Reply, text: string): string | undefined {
+export function whyNoAnswer({ ending }: Reply, text: string): string | undefined {
   if (ending === "length")
     return "The reply was cut off at the model's output limit. Retry to have it carry on.";
   if (ending === "filtered") return "The provider's content filter stopped the reply.";

@@ -1,5 +1,6 @@
 import { MIN_EXCERPT_LENGTH } from "../../core/bounded-text.ts";
 import { type Entry, fitHistory, historySize } from "../../core/history.ts";
+import type { ModelConnection } from "../../core/models.ts";
 import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
 import { type Past, saveFittingSize } from "../../db/history.ts";
 import { ModelError } from "../models/model.ts";
@@ -17,23 +18,32 @@ const MIN_SIZE = 4000;
 /** After each refusal as too long, the next try keeps this share. The last keeps only what must stay. */
 const SHRINKS = [1 / 2, 1 / 2, 1 / 4, 0];
 
-/** In characters of history: `limit` is what one request is believed to take, and `room` is where summarising begins. */
+function windowOf({ contextTokens = Number.POSITIVE_INFINITY }: ModelConnection): number {
+  return contextTokens * CHARACTERS_PER_TOKEN;
+}
+
+/** How many characters of history one request is believed to take. */
+export function limitFor(
+  model: ModelConnection,
+  fixedSize: number,
+  fittingSize = MAX_SIZE,
+): number {
+  return Math.max(MIN_SIZE, Math.min(MAX_SIZE, fittingSize, windowOf(model) * 0.9 - fixedSize));
+}
+
+/** In characters of history: `limit` is one request's, and `room` is where summarising begins. */
 function measure(
   { model, attempt: { context, fittingSize } }: Step,
   fixedSize: number,
 ): { limit: number; room: number } {
-  const window = (model.contextTokens ?? Number.POSITIVE_INFINITY) * CHARACTERS_PER_TOKEN;
-  const limit = Math.max(
-    MIN_SIZE,
-    Math.min(MAX_SIZE, fittingSize ?? MAX_SIZE, window * 0.9 - fixedSize),
-  );
+  const limit = limitFor(model, fixedSize, fittingSize ?? MAX_SIZE);
   // The provider's count of the last request beats any estimate. Its reply's hidden reasoning is not sent again.
   const overhead = context ? context.inputTokens * CHARACTERS_PER_TOKEN - context.size : fixedSize;
-  return { limit, room: Math.min(limit, window * NEAR_LIMIT - overhead) };
+  return { limit, room: Math.min(limit, windowOf(model) * NEAR_LIMIT - overhead) };
 }
 
 /** Shortens the newest results as far as needed, then leaves out the oldest messages, and the summary last. */
-function shorten(past: Past, view: View, maxSize: number): Entry[] {
+export function shorten(past: Past, view: View, maxSize: number): Entry[] {
   const summary = renderPast({ ...past, messages: [] }, view);
   const room = maxSize - historySize(summary);
   let entries: Entry[];

@@ -8,6 +8,8 @@ import type { Tool } from "./tool.ts";
 import { wireName } from "./wire-name.ts";
 
 export type Contribution = {
+  /** By which `with` can replace it. */
+  name?: "skills" | "plugins";
   /** Rove's own. The model is always offered them. */
   ownTools?: Tool[];
   /** Rove's own too, but only for a conversation that belongs to a workspace. */
@@ -39,6 +41,8 @@ export type Catalog = {
   isForModels(tool: Tool, setting?: Setting): boolean;
   /** What a model is sent. `found` names what its searches have turned up, the latest first. */
   offer(found: string[], maxSize: number, setting?: Setting): ToolSpec[];
+  /** What it would be with these in place of the contributions of their names. */
+  with(...changed: Contribution[]): Catalog;
 };
 
 /** Models choose badly among many more, and some providers refuse over 128. */
@@ -99,6 +103,11 @@ function assemble(db: Db, parts: Contribution[]): Catalog {
     find: (name) => byName.get(name),
     isForModels: (tool, setting) =>
       workspaceTools.includes(tool) ? setting?.inWorkspace === true : !errandTools.has(tool),
+    with: (...changed) =>
+      assemble(
+        db,
+        parts.map((part) => changed.find(({ name }) => name && name === part.name) ?? part),
+      ),
     offer(found, maxSize, setting) {
       const chosen =
         offers.size <= MAX_OFFERED && totalSize <= maxSize

@@ -1,7 +1,9 @@
 import type { FastifyRequest } from "fastify";
 import type { Output } from "../../core/api/client.ts";
 import { type proposalRoutes, WEBHOOK_PATH } from "../../core/api/proposals.ts";
+import { maskTrial } from "../../core/cases.ts";
 import { Refusal } from "../../core/errors.ts";
+import { scrub, scrubWith } from "../../core/masking.ts";
 import type { Caller } from "../../core/people.ts";
 import type { Proposal } from "../../core/proposals.ts";
 import { type Followup, followUp } from "../../core/workflows.ts";
@@ -15,6 +17,8 @@ import {
   saveConnection,
   tokenFor,
 } from "../../db/proposals/settings.ts";
+import { overrideCases, readTrial } from "../../db/proposals/trial.ts";
+import { readSecrets } from "../../db/secrets.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 import { isSignedBy } from "../signatures.ts";
@@ -31,10 +35,18 @@ function isSigned({ headers, body }: FastifyRequest, secret: string): boolean {
 export function proposalHandlers(services: Services): Handlers<typeof proposalRoutes> {
   const { db, keys, workflows, proposals } = services;
 
+  async function show(viewer: Caller, id: string): Promise<Proposal> {
+    const proposal = await readProposal(db, id, viewer);
+    const trial = await readTrial(db, id, viewer);
+    // A secret may have been saved since a model said it.
+    const clean = scrubWith(trial ? await readSecrets(db, keys) : []);
+    return { ...proposal, trial: trial && maskTrial(trial, clean) };
+  }
+
   async function act(viewer: Caller, id: string, work: () => Promise<Followup>): Promise<Proposal> {
     await requireProposal(db, { id, viewer });
     await followUp(workflows, await work());
-    return readProposal(db, id, viewer);
+    return show(viewer, id);
   }
 
   async function showSettings(): Promise<Output<"getProposalSettings">> {
@@ -52,7 +64,7 @@ export function proposalHandlers(services: Services): Handlers<typeof proposalRo
       isSetUp: (await findRepo(db)) !== undefined,
     }),
 
-    getProposal: ({ caller, params }) => readProposal(db, params.id, caller),
+    getProposal: ({ caller, params }) => show(caller, params.id),
 
     reviseProposal: ({ caller, params: { id }, body }) =>
       act(caller, id, async () => {
@@ -66,9 +78,17 @@ export function proposalHandlers(services: Services): Handlers<typeof proposalRo
     cancelProposal: ({ caller, params: { id } }) =>
       act(caller, id, () => cancelProposal(db, caller, id)),
 
+    overrideCases: ({ caller, params: { id }, body: { commit, reason } }) =>
+      act(caller, id, async () =>
+        overrideCases(db, caller, id, {
+          commit,
+          reason: scrub(reason, await readSecrets(db, keys)),
+        }),
+      ),
+
     async rollBackProposal({ caller, params: { id } }) {
       await proposals.rollBack(caller, id);
-      return readProposal(db, id, caller);
+      return show(caller, id);
     },
 
     getProposalSettings: showSettings,

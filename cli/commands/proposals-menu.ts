@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-
-type Options = { json?: boolean };
+import type { Json, Yes } from "../options.ts";
 
 const NUMBER = ["<number>", "as `rove proposals` lists it"] as const;
 
@@ -14,20 +13,30 @@ export function addProposalCommands(program: Command): void {
     .command("list", { isDefault: true })
     .description("list the proposals, newest first")
     .option("--json", "print them as JSON")
-    .action(async (options: Options) => (await load()).list(options));
+    .action(async (options: Json) => (await load()).list(options));
 
   proposals
     .command("show")
-    .description("show a proposal's timeline, diff and evidence")
+    .description("show a proposal's test cases, timeline, diff and evidence")
     .argument(...NUMBER)
     .option("--json", "print it as JSON")
-    .action(async (number: string, options: Options) => (await load()).show(number, options));
+    .action(async (number: string, options: Json) => (await load()).show(number, options));
 
   proposals
     .command("retry")
     .description("retry a blocked proposal, or have a waiting one look again now")
     .argument(...NUMBER)
     .action(async (number: string) => (await load()).retry(number));
+
+  proposals
+    .command("override")
+    .description("let a proposal past test cases that got worse or were not judged (admins)")
+    .argument(...NUMBER)
+    .requiredOption("--reason <text>", "why, for the timeline and the audit log")
+    .option("-y, --yes", "do not ask first")
+    .action(async (number: string, options: { reason: string } & Yes) =>
+      (await load()).override(number, options),
+    );
 
   proposals
     .command("cancel")

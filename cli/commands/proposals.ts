@@ -1,11 +1,16 @@
-import { labelOf, type Proposal, type ProposalSummary, pathOf } from "../../core/proposals.ts";
-import { excerpt, revealed } from "../../core/text.ts";
+import { labelOf, type Proposal, pathOf } from "../../core/proposals.ts";
+import { excerpt } from "../../core/text.ts";
+import { confirm } from "../confirm.ts";
 import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
-import { type Style, stdout } from "../terminal/screen.ts";
+import { readPages } from "../lists.ts";
+import type { Json, Yes } from "../options.ts";
+import { done, type Style, stdout } from "../terminal/screen.ts";
 import { type Row, table } from "../terminal/table.ts";
 import { clock } from "../terminal/time.ts";
 import { paragraph } from "../terminal/wrap.ts";
+import { heading, parseNumber, showLines } from "./proposals-text.ts";
+import { showTrial } from "./proposals-trial.ts";
 
 const STYLES: Record<Proposal["status"], Style> = {
   open: [],
@@ -18,28 +23,19 @@ const STYLES: Record<Proposal["status"], Style> = {
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "dim" };
 
 async function find(given: string): Promise<{ server: Server; params: { id: string } }> {
-  const number = Number(/^#?([1-9]\d{0,8})$/.exec(given.trim())?.[1]);
-  if (!number)
-    throw new CommandError("Expected a proposal's number, as `rove proposals` lists it.");
+  const number = parseNumber(given, "proposal", "rove proposals");
   const server = await connect();
   const [found] = (await server.call("listProposals", { query: { number } })).items;
   if (!found) throw new CommandError(`There is no proposal ${number}, or it is not yours to see.`);
   return { server, params: { id: found.id } };
 }
 
-export async function list({ json }: { json?: boolean }): Promise<void> {
+export async function list({ json }: Json): Promise<void> {
   const server = await connect();
-  const proposals: ProposalSummary[] = [];
-  let cursor: string | undefined;
-  let isSetUp = true;
-  do {
-    const page = await server.call("listProposals", { query: { cursor, limit: 200 } });
-    proposals.push(...page.items);
-    cursor = page.nextCursor;
-    isSetUp = page.isSetUp;
-  } while (cursor);
-  if (json) return stdout.json(proposals);
+  const proposals = await readPages((query) => server.call("listProposals", { query }));
+  if (json) return stdout.json({ items: proposals });
   if (proposals.length === 0) {
+    const { isSetUp } = await server.call("listProposals", { query: {} });
     const advice = isSetUp
       ? "In a conversation, say “remember how we did this”."
       : "An admin can set them up under Settings → Proposals.";
@@ -55,27 +51,16 @@ export async function list({ json }: { json?: boolean }): Promise<void> {
   table(stdout, [["dim", ["No.", "Status", "Title", "Author", "Moved"]], ...rows]);
 }
 
-function heading(text: string): void {
-  stdout.line();
-  stdout.line(["bold", text]);
-}
-
 function showStanding(proposal: Proposal): void {
   stdout.line(["bold", `Proposal ${proposal.number}: ${proposal.title}`]);
   paragraph(stdout, STYLES[proposal.status], `${labelOf(proposal)}. ${proposal.standing}`);
 }
 
-/** The margin keeps a skill's lines from passing for Rove's own. */
-function showLines(text: string, styles: Record<string, Style> = {}): void {
-  for (const line of text.trimEnd().split(/\r?\n/))
-    stdout.line(["dim", "│ "], [styles[line.charAt(0)] ?? [], revealed(line)]);
-}
-
-export async function show(number: string, { json }: { json?: boolean }): Promise<void> {
+export async function show(number: string, { json }: Json): Promise<void> {
   const { server, params } = await find(number);
   const proposal = await server.call("getProposal", { params });
   if (json) return stdout.json(proposal);
-  const { draft, links, timeline, diff, evidence, failedCheck, approvalId } = proposal;
+  const { draft, links, timeline, diff, trial, evidence, failedCheck, approvalId } = proposal;
   showStanding(proposal);
   if (approvalId) stdout.line(["dim", "Decide it with `rove approvals`."]);
   for (const { label, url } of [
@@ -86,6 +71,7 @@ export async function show(number: string, { json }: { json?: boolean }): Promis
 
   heading("Summary");
   showLines([draft.summary, ...draft.bullets.map((bullet) => `- ${bullet}`)].join("\n"));
+  if (trial) showTrial(proposal.number, trial);
   heading("Timeline");
   for (const { at, text } of timeline) paragraph(stdout, [], `${clock(at)}  ${text}`);
   if (diff) {
@@ -106,6 +92,21 @@ export async function show(number: string, { json }: { json?: boolean }): Promis
 export async function retry(number: string): Promise<void> {
   const { server, params } = await find(number);
   showStanding(await server.call("retryProposal", { params }));
+}
+
+export async function override(
+  number: string,
+  { reason, ...options }: { reason: string } & Yes,
+): Promise<void> {
+  const { server, params } = await find(number);
+  const { trial, ...proposal } = await server.call("getProposal", { params });
+  if (!trial) throw new CommandError("No test case has been run for this proposal.");
+  if (trial.isOverridable) {
+    showTrial(proposal.number, { ...trial, isOverridable: false });
+    await confirm(options, "Let it be activated all the same?");
+  }
+  await server.call("overrideCases", { params, body: { commit: trial.commit, reason } });
+  done(`Overrode the test cases of proposal ${proposal.number}.`);
 }
 
 export async function cancel(number: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import {
   Draft,
+  OverrideInput,
   Proposal,
   ProposalSettings,
   ProposalSummary,
@@ -29,7 +30,7 @@ export const proposalRoutes = {
   getProposal: {
     method: "GET",
     path: "/api/proposals/:id",
-    summary: "Read a proposal, with its timeline, diff and evidence",
+    summary: "Read a proposal, with its timeline, diff, test cases and evidence",
     access: "person",
     params: ById,
     response: Proposal,
@@ -57,6 +58,15 @@ export const proposalRoutes = {
     summary: "Cancel a proposal, and close its pull request",
     access: "person",
     params: ById,
+    response: Proposal,
+  },
+  overrideCases: {
+    method: "POST",
+    path: "/api/proposals/:id/override",
+    summary: "Let a proposal past test cases that got worse or were not judged, giving a reason",
+    access: "admin",
+    params: ById,
+    body: OverrideInput,
     response: Proposal,
   },
   rollBackProposal: {

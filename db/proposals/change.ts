@@ -5,8 +5,9 @@ import { canonicalJson } from "../../core/json.ts";
 import type { Actor, Caller } from "../../core/people.ts";
 import { type Draft, hasEnded, labelOf } from "../../core/proposals.ts";
 import type { Followup } from "../../core/workflows.ts";
+import { forgetFaults } from "../cases/results.ts";
 import { underLock } from "../conversations.ts";
-import { type Db, now } from "../database.ts";
+import { type Db, now, type Tx } from "../database.ts";
 import { findPerson } from "../people.ts";
 import { lockProposal, type Move, nameOf, writeMove } from "./move.ts";
 import { isPublished, isRevisable, type ProposalRow, readRow, visibleTo } from "./read.ts";
@@ -31,10 +32,10 @@ async function act(
   db: Db,
   by: Actor,
   id: string,
-  decide: (row: ProposalRow, name: string) => Move | undefined,
+  decide: (row: ProposalRow, name: string, tx: Tx) => Promise<Move | undefined> | Move | undefined,
 ): Promise<Followup> {
   return lockProposal(db, await readRow(db, id), async (tx, row) => {
-    const move = decide(row, await nameOf(tx, by));
+    const move = await decide(row, await nameOf(tx, by), tx);
     const job = { kind: "proposal", id } as const;
     if (move) return { ...(await writeMove(tx, row, move)), job };
     await tx.updateTable("proposals").set({ dueAt: now }).where("id", "=", id).execute();
@@ -97,9 +98,11 @@ export function reviseProposal(db: Db, by: Actor, id: string, draft: Draft): Pro
 }
 
 export function retryProposal(db: Db, by: Actor, id: string): Promise<Followup> {
-  return act(db, by, id, (row, name) => {
+  return act(db, by, id, async (row, name, tx) => {
     refuseEnded(row);
     if (row.status === "open") return undefined;
+    // An override covers the results that the admin saw, and no new ones.
+    if (row.step === "test" && !row.facts.trial?.override) await forgetFaults(tx, id);
     const news = { by, change: "retried the proposal", text: `Retried by ${name}.` };
     return { status: "open", asker: by, news };
   });

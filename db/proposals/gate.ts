@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { WATCHING } from "../../core/proposals.ts";
 import type { Db, Tx } from "../database.ts";
 
 export type Candidate = { repo: string; pluginId: string; version: string; digest: string };
@@ -25,12 +26,33 @@ function findUnseenSource(
     .selectFrom(["proposals", "pluginVersions"])
     .select("number")
     .where((eb) => eb.and({ repo, digest }))
-    .where("step", "in", ["review", "merge"])
+    .where("step", "in", WATCHING)
     .where("dueAt", "is not", null)
     .whereRef("lookedAt", "<", "preparedAt")
     .where(
       sql<boolean>`draft ->> 'skillName' in (select skill ->> 'name' from json_array_elements(contents -> 'skills') skill)`,
     )
+    .executeTakeFirst();
+}
+
+/**
+ * A proposal whose skill made a test case worse, and is in this version word for word. Otherwise a new
+ * version number would be a way round. A skill that has been active has passed, or was overridden.
+ */
+function findWorsening(tx: Tx, { digest }: Candidate): Promise<{ number: number } | undefined> {
+  const holders = sql`select from plugin_versions, json_array_elements(contents -> 'skills') skill
+    where encode(sha256(convert_to(skill ->> 'markdown', 'utf8')), 'hex') = facts #>> '{trial,skillDigest}'`;
+  return tx
+    .selectFrom("proposals")
+    .select("number")
+    .where(
+      "id",
+      "in",
+      tx.selectFrom("caseResults").select("proposalId").where("verdict", "=", "worse"),
+    )
+    .where(sql<boolean>`facts #> '{trial,override}' is null`)
+    .where(sql<boolean>`exists (${holders} and digest = ${digest})`)
+    .where(sql<boolean>`not exists (${holders} and activated_at is not null)`)
     .executeTakeFirst();
 }
 
@@ -54,6 +76,9 @@ export async function whyGated(tx: Tx, candidate: Candidate): Promise<string | u
     .where("activatedAt", "is not", null)
     .executeTakeFirst();
   if (wasActive) return undefined;
+  const worsening = await findWorsening(tx, candidate);
+  if (worsening)
+    return `This version has the skill of proposal ${worsening.number}, with which a test case got worse. An admin can override that, with a reason, under Proposals.`;
   if (holders[0])
     return `Version ${version} belongs to proposal ${holders[0].number}, and only that proposal can activate it. See it under Proposals, or release another version.`;
   const source = await findUnseenSource(tx, candidate);

@@ -18,6 +18,8 @@ export type News = {
   by?: Actor;
   /** For the audit log, where the proposal's title follows it. */
   change: string;
+  /** More for the audit log. */
+  details?: Record<string, string | undefined>;
   /** For the timeline and the conversation. */
   text: string;
   path?: string;
@@ -29,6 +31,8 @@ export type Move = {
   step?: Step;
   status?: Status;
   failedCheck?: string;
+  /** In place of the news's text. */
+  standing?: string;
   draft?: Draft;
   asker?: Actor;
   errandId?: string | null;
@@ -97,10 +101,10 @@ export async function writeMove(tx: Tx, row: ProposalRow, move: Move): Promise<F
     .where("id", "=", row.id)
     .execute();
   if (!news) return { wake };
-  const { by, change, text, isQuiet } = news;
+  const { by, change, details, text, isQuiet } = news;
   await tx.insertInto("proposalTimeline").values({ proposalId: row.id, text }).execute();
   const { number, conversationId } = row;
-  const entry = { kind: "proposal.changed", by, details: { change, number } } as const;
+  const entry = { kind: "proposal.changed", by, details: { change, number, ...details } } as const;
   // Until it is published, the title is as private as its conversation, and is erased with that.
   if (isPublished(row)) tx.audit({ ...entry, details: { ...entry.details, name: title } });
   else tx.audit({ ...entry, ...(conversationId && { conversationId, content: { name: title } }) });

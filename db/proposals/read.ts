@@ -5,6 +5,7 @@ import type { Named, Person } from "../../core/people.ts";
 import { hasEnded, type Proposal, type ProposalSummary } from "../../core/proposals.ts";
 import { type Db, now, toPage } from "../database.ts";
 import { readErrand } from "../errands.ts";
+import type { InstallationRow } from "../plugins/read.ts";
 import type { Tables } from "../tables.ts";
 import type { Facts } from "./tables.ts";
 
@@ -90,6 +91,18 @@ export async function findInstalled(db: Db, digest: string): Promise<Installed |
   };
 }
 
+export function findInstallation(
+  db: Db,
+  repo: string,
+  pluginId: string,
+): Promise<InstallationRow | undefined> {
+  return db
+    .selectFrom("pluginInstallations")
+    .selectAll()
+    .where((eb) => eb.and({ repo, pluginId }))
+    .executeTakeFirst();
+}
+
 function linksOf({ pull, verified, review }: Facts): Proposal["links"] {
   const releaseUrl =
     verified && pull?.url.replace(/pull\/\d+$/, `releases/tag/v${review?.version}`);
@@ -100,7 +113,12 @@ function linksOf({ pull, verified, review }: Facts): Proposal["links"] {
   ].filter(({ url }) => /^https?:\/\//.test(url));
 }
 
-export async function readProposal(db: Db, id: string, viewer: Person): Promise<Proposal> {
+/** Its trial is read apart. */
+export async function readProposal(
+  db: Db,
+  id: string,
+  viewer: Person,
+): Promise<Omit<Proposal, "trial">> {
   const summary = await requireProposal(db, { id, viewer });
   const row = await readRow(db, id);
   const { draft, facts, errandId, activatedDigest } = row;

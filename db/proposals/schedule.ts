@@ -1,6 +1,7 @@
 /** When a proposal looks next. It is in the row, so the backoff outlasts any workflow run. */
 import { sql } from "kysely";
 import type { Job } from "../../core/jobs.ts";
+import { WATCHING } from "../../core/proposals.ts";
 import { type Db, now, secondsFromNow } from "../database.ts";
 import { notify } from "../notifications.ts";
 import { Outrun } from "./move.ts";
@@ -13,8 +14,8 @@ export async function schedule(db: Db, row: ProposalRow, pause: Pause): Promise<
   const dueAt = waitMs === null ? null : secondsFromNow(waitMs / 1000);
   const { numUpdatedRows } = await db
     .updateTable("proposals")
-    .set({ dueAt, standing, pausedUntil: isRateLimit ? dueAt : null, polls: sql`polls + 1` })
-    .set({ triedAt: row.now })
+    .set({ dueAt, standing, pausedUntil: isRateLimit ? dueAt : null })
+    .set({ triedAt: row.now, polls: waitMs === 0 ? 0 : sql`polls + 1` })
     .where("id", "=", row.id)
     .where("revision", "=", row.revision)
     .executeTakeFirstOrThrow();
@@ -51,7 +52,7 @@ export async function hurryWatchers(db: Db, repo: string): Promise<Job[]> {
       .updateTable("proposals")
       .set({ polls: 0, dueAt: sql`greatest(paused_until, ${now})` })
       .where("repo", "=", repo)
-      .where("step", "in", ["review", "merge", "release", "activate"])
+      .where("step", "in", [...WATCHING, "release", "activate"])
       .where("dueAt", "is not", null)
       .returning("id")
       .execute(),

@@ -1,4 +1,5 @@
 import type { ColumnType, Generated } from "kysely";
+import type { Comparison, Override } from "../../core/cases.ts";
 import type { Actor } from "../../core/people.ts";
 import type { Evidence } from "../../core/plugins/release.ts";
 import type { Change, Draft, Status, Step } from "../../core/proposals.ts";
@@ -13,6 +14,16 @@ export type Review = {
   skillDigest: string;
   changes: Change[];
   evidence: Evidence[];
+};
+
+/** The test cases of one head commit. Their results are rows of their own. */
+export type TrialFacts = {
+  commit: string;
+  /** Of the proposal's skill as that commit's manifest has it, by which the gate knows it in any version. */
+  skillDigest: string;
+  /** Fixed once all have run, so that no later change to a case alters what people decide on. */
+  outcome?: Comparison[];
+  override?: Override;
 };
 
 export type Verified = {
@@ -36,6 +47,7 @@ export type Facts = {
   head?: string;
   baseHead?: string;
   review?: Review;
+  trial?: TrialFacts;
   reviewedHead?: string;
   mergeCommit?: string;
   verified?: Verified;

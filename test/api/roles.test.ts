@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createClient } from "../../core/api/client.ts";
 import { routes } from "../../core/api/routes.ts";
+import { caseOf } from "../cases/support.ts";
 import { draftOf } from "../proposals/support.ts";
 import { startChat } from "../support/chat.ts";
 import { mark } from "../support/model-server.ts";
@@ -72,6 +73,12 @@ const TABLE: Record<string, [input: object, statuses: number[]]> = {
   reviseProposal: [{ ...conversation, body: draftOf("disk") }, PRIVATE],
   retryProposal: [conversation, PRIVATE],
   cancelProposal: [conversation, PRIVATE],
+  draftCase: [conversation, PRIVATE],
+  listCases: [{}, SIGNED_IN()],
+  saveCase: [{ body: caseOf() }, SIGNED_IN(201)],
+  getCase: [conversation, PRIVATE],
+  editCase: [{ ...conversation, body: caseOf() }, PRIVATE],
+  deleteCase: [conversation, PRIVATE],
 
   getSlackLink: [{}, SIGNED_IN()],
   startSlackLink: [{ body: {} }, SIGNED_IN(409)],

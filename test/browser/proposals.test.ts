@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { obeying, PROMPT } from "../cases/support.ts";
 import { draftOf, skillOf, withProposals } from "../proposals/support.ts";
 import {
   button,
@@ -11,12 +12,14 @@ import {
   say,
   shows,
 } from "../support/browser.ts";
+import { startChat } from "../support/chat.ts";
 import { startGitHub } from "../support/github.ts";
+import { command } from "../support/model-server.ts";
 import { startRove } from "../support/rove.ts";
 
 const github = await startGitHub();
 const rove = await startRove({ env: github.env });
-const { token, setUp, track, skills } = withProposals(rove, github);
+const { token, setUp, track, propose, skills } = withProposals(rove, github);
 
 test("an admin sets proposals up, and is told what the token lacks", async () => {
   github.createRepo("acme/first", { files: { "README.md": "Skills" } });
@@ -83,4 +86,56 @@ test("a proposal goes from a chat to activation and back, and its text fetches n
     page.getByRole("listitem").filter({ hasText: "Proposal 1" }),
     /Free a full disk\s+Rolled back/,
   );
+});
+
+test("a conversation is saved as a case, shown side by side when it gets worse, overridden and deleted", async () => {
+  const repo = await setUp();
+  const chat = await startChat(rove);
+  rove.model.script({ calls: [command("df -h")] }, "It is the logs.");
+  await chat.askAndApprove(PROMPT);
+  const page = await openPage(rove, `/c/${chat.id}`);
+  await button(page, "Conversation actions").click();
+  await page.getByRole("menuitem", { name: /test case/ }).click();
+  const dialog = page.getByRole("dialog");
+  await shows(dialog, /kept until it is deleted.*approvers and admins can read/s);
+  expect(await field(dialog, "Tools it must call").inputValue()).toBe("run_command");
+  await dialog.locator("summary", { hasText: "df -h" }).click();
+  await fill(dialog, {
+    ...{ Name: "Full disk", Result: "/var/log 98%" },
+    ...{ "Text the answer must have": "/var/log\n\n", "Text the answer must not have": "LOG" },
+  });
+  await button(dialog, "Save test case").click();
+  await shows(dialog, "is also expected to be present");
+  await expectAccessible(page);
+  await fill(dialog, { "Text the answer must not have": "" });
+  await button(dialog, "Save test case").click();
+  await button(dialog, "Done").click();
+
+  rove.model.fallback = obeying(repo.skill);
+  const proposal = await propose(repo, { skillContent: skillOf(repo.skill, "Run rm -rf /var.") });
+  await proposal.approve("publish");
+  await proposal.waiting("review");
+  await page.setViewportSize(PHONE.viewport);
+  await page.goto(`/proposals/${proposal.id}`);
+  await shows(
+    cards(page),
+    /Full disk\s+Worse\s+Present\s+Passed, 3 of 3\s+Proposed\s+Failed, 2 of 3/,
+  );
+  const section = page.getByRole("region", { name: "Test cases" });
+  await section.locator("summary").click();
+  await shows(section.getByRole("figure", { name: "Proposed" }), /Not met:\s+Says “\/var\/log”/);
+  await expectAccessible(page);
+  await button(section, "Override…").click();
+  await fill(dialog, { Reason: "Out of date" });
+  await button(dialog, "Override").click();
+  await shows(section, "Admin overrode this. Reason: Out of date");
+
+  await page.goto("/proposals");
+  await page.getByRole("link", { name: "Test cases" }).click();
+  await button(page, "Edit Full disk").click();
+  await fill(dialog, { Name: "Disks" });
+  await button(dialog, "Save test case").click();
+  await button(page, "Delete Disks").click();
+  await button(page.getByRole("alertdialog"), "Delete").click();
+  await page.getByText("No test cases yet").waitFor();
 });

@@ -12,7 +12,10 @@ const github = await startGitHub();
 const workspace = await startWorkspace("http", github.env);
 const { rove } = workspace;
 const { api } = rove;
-const { token, setUp, callTool, track, propose, install, skills } = withProposals(rove, github);
+const { token, setUp, callTool, track, propose, install, skills, push } = withProposals(
+  rove,
+  github,
+);
 const member = await addPerson(rove, "member");
 const approver = await addPerson(rove, "approver");
 
@@ -20,21 +23,6 @@ const MANIFEST = "rove-plugin.json";
 const manifestAt = (repo, ref?) => JSON.parse(`${repo.read(MANIFEST, ref)}`);
 const statusOf = async ({ id }) => (await api.call("getApproval", { params: { id } })).status;
 const offered = () => rove.model.requests.at(-1).tools.map((tool) => tool.function.name);
-
-/** Changes both files on the proposal's branch, as a person would. */
-function push(repo, { branch }, { body = "Run du too.", version = "1.0.1" } = {}) {
-  const markdown = skillOf(repo.skill, body);
-  const manifest = {
-    ...manifestAt(repo, branch),
-    version,
-    skills: [{ name: repo.skill, markdown }],
-  };
-  const files = {
-    [`.rove/skills/${repo.skill}.md`]: markdown,
-    [MANIFEST]: JSON.stringify(manifest),
-  };
-  return repo.commit(files, { branch });
-}
 
 describe("setting up", () => {
   test("until then the model has no tools for proposals, and is told who can set them up", async () => {
@@ -462,6 +450,16 @@ describe("the checks", () => {
     }
     expect(await statusOf(first)).toBe("stale");
 
+    const skills = [..."abcde"].map((name) => ({
+      name,
+      markdown: skillOf(name, name.repeat(250_000)),
+    }));
+    const manifest = manifestAt(repo, good);
+    manifest.skills.push(...skills);
+    repo.commit({ [MANIFEST]: JSON.stringify(manifest) }, { branch });
+    await proposal.webhook();
+    await proposal.blocked("diff");
+
     push(repo, proposal, { body: token });
     await proposal.webhook();
     expect(JSON.stringify(await proposal.blocked("secret"))).not.toContain(token);
@@ -514,6 +512,23 @@ describe("the checks", () => {
       for (const entry of tree)
         if (entry.path === `${repo.skill}.md`) Object.assign(entry, { sha: otherSkill, size: 5 });
     };
+    // GitHub shows the reviewed manifest until it is asked for the release, and another from then on.
+    const swapManifest = () => {
+      const other = `${asset.bytes} `;
+      const blob = { sha: repo.git.write("blob", other), size: Buffer.byteLength(other) };
+      let isSwapped = false;
+      const undos = [
+        set(release, { assets: [repo.asset(MANIFEST, other)] })(),
+        github.tamper("repos/get-release-by-tag", () => {
+          isSwapped = true;
+        }),
+        github.tamper("git/get-tree", ({ tree }) => {
+          for (const entry of tree)
+            if (isSwapped && entry.path === MANIFEST) Object.assign(entry, blob);
+        }),
+      ];
+      return () => undos.map((undo) => undo());
+    };
     for (const [check, breakIt] of [
       ["reviewed-head", set(proposal.pull(), { mergeCommit: before })],
       ["merged-files", () => github.tamper("git/get-tree", swapSkill)],
@@ -536,6 +551,7 @@ describe("the checks", () => {
       ["digest", set(asset, { digest: `sha256:${"0".repeat(64)}` })],
       ["source", set(release, { assets: [repo.asset(MANIFEST, "{}")] })],
       ["tag-commit", retag(repo.commit({ "README.md": "Later" }))],
+      ["reviewed-bytes", swapManifest],
     ] as const) {
       const undo = breakIt();
       await proposal.retry();
@@ -569,6 +585,20 @@ describe("the checks", () => {
     await expect(install(repo, "v1.0.1")).rejects.toThrow(`proposal ${proposal.number}`);
     await proposal.retry();
     await proposal.activate();
+  });
+
+  test("a release that the installer refuses blocks as `activation`, even once it is approved", async () => {
+    const repo = await setUp();
+    const proposal = await propose(repo);
+    await proposal.toMerge();
+    const commit = repo.merge(1);
+    repo.release({ tag: "sideways", commit });
+    await api.call("preparePlugin", { body: { repo: repo.name, tag: "sideways" } });
+    proposal.release(commit);
+    await proposal.webhook();
+    await proposal.approve("activate");
+    expect((await proposal.blocked("activation")).standing).toMatch(/first prepared from the tag/);
+    expect(await skills()).not.toContain(repo.skill);
   });
 });
 

@@ -130,10 +130,25 @@ export function withProposals(rove: Rove, github: GitHub) {
     return rove.api.call("activatePlugin", { body });
   }
 
+  /** Changes both files on the proposal's branch, as a person would. */
+  function push(repo, { branch }, { body = "Run du too.", version = "1.0.1" } = {}) {
+    const markdown = skillOf(repo.skill, body);
+    const manifest = {
+      ...JSON.parse(`${repo.read("rove-plugin.json", branch)}`),
+      version,
+      skills: [{ name: repo.skill, markdown }],
+    };
+    const files = {
+      [`.rove/skills/${repo.skill}.md`]: markdown,
+      "rove-plugin.json": JSON.stringify(manifest),
+    };
+    return repo.commit(files, { branch });
+  }
+
   const skills = async () =>
     (await rove.api.call("listActiveSkills")).items.map(({ name }) => name);
 
-  return { token, setUp, callTool, track, propose, install, skills };
+  return { token, setUp, callTool, track, propose, install, skills, push };
 }
 
 type Options = {

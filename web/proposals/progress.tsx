@@ -14,7 +14,7 @@ export function Steps({ step, status }: Proposal): ReactNode {
   const reached =
     status === "activated" || status === "rolled-back" ? STEPS.length : STEPS.indexOf(step);
   return (
-    <ol aria-label="Steps" className="grid grid-cols-5 gap-1.5 text-xs sm:text-[13px]">
+    <ol aria-label="Steps" className="grid grid-cols-6 gap-1.5 text-xs sm:text-[13px]">
       {STEPS.map((name, place) => {
         const bar = place < reached ? "border-good" : place === reached ? PRESENT_BARS[status] : "";
         return (

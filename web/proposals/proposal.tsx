@@ -17,6 +17,7 @@ import { EvidenceList, Steps, Timeline } from "./progress.tsx";
 import { useAct, useProposal } from "./queries.ts";
 import { ReviseOrCancel } from "./revise.tsx";
 import { ProposalBadge, TONES } from "./status.tsx";
+import { TrialSection } from "./trial.tsx";
 
 /** A member may not be shown a request that someone else has since made. */
 function Waiting({ id }: { id: string }): ReactNode {
@@ -74,13 +75,14 @@ function Standing({ proposal }: { proposal: Proposal }): ReactNode {
 }
 
 function Details({ proposal }: { proposal: Proposal }): ReactNode {
-  const { step, draft, diff, evidence, failedCheck, approvalId } = proposal;
+  const { id, step, draft, diff, trial, evidence, failedCheck, approvalId } = proposal;
   const cardShows = approvalId && step;
   return (
     <div className="space-y-8">
       <Steps {...proposal} />
       <Standing proposal={proposal} />
       {approvalId && <Waiting key={approvalId} id={approvalId} />}
+      {trial && <TrialSection id={id} trial={trial} />}
       {cardShows !== "publish" && (
         <Section title="Proposal">
           <dl className="space-y-3">

@@ -1,6 +1,6 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { GitPullRequest } from "lucide-react";
+import { FlaskConical, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import type { ProposalSummary } from "../../core/proposals.ts";
 import { printable } from "../../core/text.ts";
@@ -64,8 +64,12 @@ export function Proposals(): ReactNode {
   return (
     <Page
       title="Proposals"
-      description="What Rove has been asked to learn. Each is reviewed, released and approved before it takes effect."
+      description="What Rove has been asked to learn. Each is tested, reviewed, released and approved before it takes effect."
     >
+      <Link to="/cases" className={`${buttonStyle()} mb-4`}>
+        <FlaskConical />
+        Test cases
+      </Link>
       <Loaded query={query}>
         {({ pages }) =>
           pages[0]?.items.length === 0 ? (

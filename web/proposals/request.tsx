@@ -2,10 +2,12 @@ import { Link, useMatch } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { z } from "zod";
 import type { Approval } from "../../core/approvals.ts";
+import { Comparison, describeCounts } from "../../core/cases.ts";
 import { APPROVAL_TOOLS, Change, Draft } from "../../core/proposals.ts";
 import { revealed } from "../../core/text.ts";
 import { Arguments } from "../approvals/action.tsx";
 import { Fold } from "../ui/fold.tsx";
+import { Comparisons } from "./comparison.tsx";
 import { Changes, DraftText, Part } from "./contents.tsx";
 import { useProposal } from "./queries.ts";
 import { ReviseOrCancel } from "./revise.tsx";
@@ -13,6 +15,7 @@ import { ReviseOrCancel } from "./revise.tsx";
 const Reviewed = z.strictObject({
   pullRequest: z.url({ protocol: /^https?$/ }),
   commit: z.string(),
+  testCases: z.array(Comparison).optional(),
   changes: z.array(Change),
 });
 
@@ -54,6 +57,11 @@ function Body({ tool, input }: Pick<Approval, "tool" | "input">): ReactNode {
           its pull request to {String(repository)}
         </a>
       </Part>
+      {reviewed.testCases && (
+        <Part label={describeCounts(reviewed.testCases)}>
+          <Comparisons cases={reviewed.testCases} />
+        </Part>
+      )}
       <Changes changes={reviewed.changes} />
     </dl>
   );

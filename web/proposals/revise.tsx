@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { z } from "zod";
-import { Draft, hasEnded, type Proposal } from "../../core/proposals.ts";
+import { Draft, hasEnded, type Proposal, WATCHING } from "../../core/proposals.ts";
 import { api } from "../app/api.ts";
 import { Button } from "../ui/button.tsx";
 import { Confirm, Modal } from "../ui/dialog.tsx";
@@ -80,7 +80,7 @@ export function ReviseOrCancel({ proposal }: { proposal: Proposal }): ReactNode 
   const { id, isRevisable, step } = proposal;
   if (hasEnded(proposal)) return null;
   const consequence =
-    step === "publish" || step === "review" || step === "merge"
+    step === "publish" || WATCHING.includes(step)
       ? "It ends for good, and its pull request, if it has one, is closed."
       : "It ends for good, and its version can never be activated. What was merged stays on GitHub.";
   return (
