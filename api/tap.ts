@@ -1,5 +1,4 @@
-import { showInput } from "../core/approvals.ts";
-import type { JsonObject } from "../core/json.ts";
+import { callInOneLine } from "../core/arguments.ts";
 import type { Person } from "../core/people.ts";
 import { excerpt, plural, printable } from "../core/text.ts";
 import type { Db } from "../db/database.ts";
@@ -7,12 +6,6 @@ import { type FeedEvent, feedStart, readFeed } from "../db/feed.ts";
 import type { Feed } from "./streams.ts";
 
 const MAX_TEXT_LENGTH = 500;
-
-function action(tool: string, input: JsonObject): string {
-  const { command, fields } = showInput(input);
-  const text = command ?? fields.map(([name, value]) => `${name}=${value}`).join(" ");
-  return `${tool} ${excerpt(text.replaceAll("\n", " ⏎ "), MAX_TEXT_LENGTH)}`;
-}
 
 /** `quote` gives a turn's text to its author alone. */
 function describe(event: FeedEvent, quote: (text?: string) => string): string {
@@ -26,16 +19,16 @@ function describe(event: FeedEvent, quote: (text?: string) => string): string {
     case "turn.resumed":
       return "turn resumed";
     case "approval.changed": {
-      const { status, decision, votes, tool, input } = event.approval;
+      const { status, decision, votes } = event.approval;
       const progress = votes.length > 0 ? ` with ${plural(votes.length, "vote")}` : "";
-      return `approval ${status}${decision ? ` by ${decision.by.name}` : progress}: ${action(tool, input)}`;
+      return `approval ${status}${decision ? ` by ${decision.by.name}` : progress}: ${callInOneLine(event.approval, MAX_TEXT_LENGTH)}`;
     }
     case "tool.sleeping":
-      return `asleep until ${event.runAt.slice(0, 19)}Z: ${action(event.tool, event.input)}`;
+      return `sleeping until ${event.runAt.slice(0, 19)}Z: ${callInOneLine(event, MAX_TEXT_LENGTH)}`;
     case "guard.changed":
-      return `guard ${event.guard.status}${quote(event.guard.standing)}`;
+      return `guard ${event.guard.status}: ${callInOneLine(event.guard.plan.change, MAX_TEXT_LENGTH)}`;
     case "tool.started":
-      return `running: ${action(event.tool, event.input)}`;
+      return `running: ${callInOneLine(event, MAX_TEXT_LENGTH)}`;
     case "tool.finished":
     case "tool.resolved":
       return `result ${event.status}${quote(event.output)}`;

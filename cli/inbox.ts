@@ -1,10 +1,12 @@
-import { ById, type Page } from "../core/api/route.ts";
+import type { SeenGuard } from "../core/api/approvals.ts";
+import { ById } from "../core/api/route.ts";
 import type { Approval } from "../core/approvals.ts";
 import type { UnknownOutcome } from "../core/calls.ts";
+import type { SleepingCall } from "../core/sleeping.ts";
 import type { Server } from "./connect.ts";
 import { CommandError } from "./errors.ts";
+import { PAGE_SIZE, readPages } from "./lists.ts";
 
-export const PAGE_SIZE = 200;
 const MIN_PREFIX_LENGTH = 4;
 
 export function readApprovals(
@@ -17,6 +19,14 @@ export function readApprovals(
 
 export function readUnknownOutcomes(server: Server): Promise<UnknownOutcome[]> {
   return readPages((query) => server.call("listUnknownOutcomes", { query }));
+}
+
+export function readSleepingCalls(server: Server): Promise<SleepingCall[]> {
+  return readPages((query) => server.call("listSleepingCalls", { query }));
+}
+
+export function readGuards(server: Server): Promise<SeenGuard[]> {
+  return readPages((query) => server.call("listGuards", { query }));
 }
 
 export async function findApproval(server: Server, idOrPrefix: string): Promise<Approval> {
@@ -42,18 +52,4 @@ export function pick<T>(byId: Map<string, T>, prefix: string, noun: string): T {
     throw new CommandError(`Several ${noun}s' ids start with ${prefix}; give more of it.`);
   }
   return match[1];
-}
-
-async function readPages<T>(
-  read: (query: { limit: number; cursor?: string }) => Promise<Page<T>>,
-  most = Number.POSITIVE_INFINITY,
-): Promise<T[]> {
-  const items: T[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await read({ limit: Math.min(PAGE_SIZE, most - items.length), cursor });
-    items.push(...page.items);
-    cursor = page.nextCursor;
-  } while (cursor && items.length < most);
-  return items;
 }

@@ -104,13 +104,18 @@ export const SLACK_SCOPES = [
 
 export const BUTTONS = {
   approve: "rove_approve",
+  approveFor: "rove_approve_for",
   deny: "rove_deny",
+  revoke: "rove_revoke",
+  stopGuard: "rove_stop_guard",
   stop: "rove_stop",
   resume: "rove_resume",
 } as const;
 
 /** The card's field for a reason, by block and by action. */
 export const REASON_FIELD = "rove_reason";
+/** Its picker for a time, likewise. */
+export const TIME_FIELD = "rove_time";
 
 /** What Socket Mode hands over. Slack is acknowledged once the promise resolves, and otherwise sends it again. */
 export type Receive = (type: "event" | "click", payload: unknown) => Promise<void>;

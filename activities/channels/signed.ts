@@ -1,11 +1,16 @@
 /** A channel plugin's messenger: plain text, posted as JSON to the manifest's address. */
 import { z } from "zod";
 import type { StoredEvent } from "../../core/events.ts";
-import { describeRequest, MAX_ANSWER_LENGTH } from "../../core/plugins/signed-channel.ts";
+import {
+  describeRequest,
+  describeSleep,
+  MAX_ANSWER_LENGTH,
+} from "../../core/plugins/signed-channel.ts";
 import { head } from "../../core/text.ts";
 import type { News } from "../../db/channels/news.ts";
 import { findActivePlugin, readPluginSecrets } from "../../db/plugins/active.ts";
 import { AddressRefused, createGuardedFetch, surelyNotSent } from "../guarded-fetch.ts";
+import { endingAfter } from "./last-reply.ts";
 import { ChannelFault, type OpenMessenger } from "./messenger.ts";
 
 /** What to say of an event, if anything. Nothing can be rewritten here, so only what matters is sent. */
@@ -13,17 +18,20 @@ function textOf(event: StoredEvent, news: News, roveUrl: string): string | undef
   const turn = news.turns.find(({ id }) => id === event.turnId);
   switch (event.type) {
     case "message.added": {
-      const isLast = turn?.events.find(({ seq }) => seq > event.seq)?.type === "turn.finished";
+      const isLast = turn && endingAfter(event, turn);
       const { role, text } = event.message;
       return role === "assistant" && isLast ? head(text, MAX_ANSWER_LENGTH) : undefined;
     }
     case "approval.changed": {
-      const { id, digest, status } = event.approval;
-      const first = turn?.events.find(
-        (each) =>
-          each.type === event.type && each.approval.id === id && each.approval.digest === digest,
-      );
-      const isNew = status === "pending" && first?.seq === event.seq;
+      const { id, digest, status, asleepUntil } = event.approval;
+      const before = turn?.events
+        .flatMap((each) => (each.type === event.type && each.seq < event.seq ? each.approval : []))
+        .findLast((each) => each.id === id);
+      if (asleepUntil)
+        return before?.asleepUntil === asleepUntil
+          ? undefined
+          : describeSleep(event.approval, asleepUntil);
+      const isNew = status === "pending" && (before?.status !== status || before.digest !== digest);
       return isNew ? describeRequest(event.approval, roveUrl) : undefined;
     }
     case "notice.added":

@@ -13,7 +13,7 @@ import { underLock } from "../../db/conversations.ts";
 import { findActivePlugin } from "../../db/plugins/active.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { resumeTurn } from "../../db/turns.ts";
-import { decide } from "../decide.ts";
+import { decide, revoke } from "../decide.ts";
 import type { Services } from "../services.ts";
 import type { ChannelDecision, ChannelEvent } from "./read.ts";
 
@@ -71,6 +71,10 @@ async function act(
     if ((await findResumable(db, conversationId)) !== id)
       throw new Refusal(409, "No model step after that approval is waiting to be retried.");
     return { start: await resumeTurn(db, conversationId, caller.channel) };
+  }
+  if (decision === "deny" && approval.asleepUntil) {
+    await revoke(services, caller, approval.callId);
+    return {};
   }
   const objection = decision === "approve" && status === "pending" && whyOnlyDeniable(approval);
   if (objection)

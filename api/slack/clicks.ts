@@ -3,7 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
 import type { Caller } from "../../core/people.ts";
-import { BUTTONS, isAllowedChannel, REASON_FIELD, type SlackSetup } from "../../core/slack.ts";
+import {
+  BUTTONS,
+  isAllowedChannel,
+  REASON_FIELD,
+  type SlackSetup,
+  TIME_FIELD,
+} from "../../core/slack.ts";
 import { head, plural } from "../../core/text.ts";
 import { followUp } from "../../core/workflows.ts";
 import { findApproval } from "../../db/approvals/read.ts";
@@ -12,11 +18,14 @@ import { findActingPerson, meetGuest } from "../../db/channels/guests.ts";
 import { holdSlack, noteEvent, rosterOf } from "../../db/channels/slack.ts";
 import { findThread } from "../../db/channels/threads.ts";
 import { resumeTurn, stopTurn } from "../../db/turns.ts";
-import { decide } from "../decide.ts";
+import { decide, revoke, stopGuard } from "../decide.ts";
 import type { Services } from "../services.ts";
 
 const id = z.string().regex(/^[\w.-]{1,40}$/);
-const Field = z.object({ value: z.string().nullish() });
+const Field = z.object({
+  value: z.string().nullish(),
+  selected_date_time: z.int().min(0).max(1e10).nullish(),
+});
 
 const Click = z.object({
   type: z.literal("block_actions"),
@@ -29,11 +38,11 @@ const Click = z.object({
   actions: z.tuple([
     z.object({
       action_id: z.enum(BUTTONS),
-      // An approval and its digest, or a conversation and its turn.
+      // An approval and its digest, or a conversation and its turn, call or guard.
       value: z
         .string()
         .transform((value) => value.split(" "))
-        .pipe(z.tuple([z.uuid(), z.string().regex(/^[0-9a-f-]{1,64}$/)])),
+        .pipe(z.tuple([z.uuid(), z.string().regex(/^[0-9a-f.-]{1,64}$/)])),
     }),
   ]),
 });
@@ -94,6 +103,18 @@ async function identify({ db, slack }: Services, setup: SlackSetup, click: Click
   throw new Refusal(403, cause);
 }
 
+/** Everyone in a thread sees its buttons, also those from whom the inbox hides the call. */
+function explainAbsence(error: unknown): never {
+  if (!(error instanceof Refusal && error.status === 404)) throw error;
+  throw new Refusal(404, "That is gone, or only its requester and approvers can end it.");
+}
+
+function pickedTime({ state }: Click): string {
+  const seconds = state?.values[TIME_FIELD]?.[TIME_FIELD]?.selected_date_time;
+  if (!seconds) throw new Refusal(400, "Pick a date and a time first.");
+  return new Date(seconds * 1000).toISOString();
+}
+
 /** Gives a note for the person, where the card alone would leave them wondering. */
 async function act(
   services: Services,
@@ -108,12 +129,22 @@ async function act(
       value: [subject, detail],
     },
   ] = click.actions;
-  if (action === BUTTONS.approve || action === BUTTONS.deny) {
+  if (action === BUTTONS.revoke) {
+    await revoke(services, caller, detail).catch(explainAbsence);
+    return undefined;
+  }
+  if (action === BUTTONS.stopGuard) {
+    if (!z.uuid().safeParse(detail).success) throw new Refusal(404, "That guarded change is gone.");
+    await stopGuard(services, caller, detail).catch(explainAbsence);
+    return undefined;
+  }
+  if (action === BUTTONS.approve || action === BUTTONS.approveFor || action === BUTTONS.deny) {
     const reason = click.state?.values[REASON_FIELD]?.[REASON_FIELD]?.value ?? "";
     const { status, votes } = await decide(services, caller, subject, {
-      decision: action === BUTTONS.approve ? "approve" : "deny",
+      decision: action === BUTTONS.deny ? "deny" : "approve",
       digest: detail,
       reason: head(reason.trim(), 2000),
+      runAt: action === BUTTONS.approveFor ? pickedTime(click) : undefined,
     });
     if (status !== "pending") return undefined;
     return `Your approval is stored. The request has ${plural(votes.length, "approval")} and needs more.`;

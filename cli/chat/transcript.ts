@@ -4,8 +4,16 @@ import { describeReading } from "../../core/readings.ts";
 import { excerpt } from "../../core/text.ts";
 import { answered, Card, type Request } from "../terminal/card.ts";
 import type { Screen, Span, Style } from "../terminal/screen.ts";
-import { BEHIND_ANOTHER, comesBefore, howToResolve, news, standing } from "../terminal/standing.ts";
-import { clock, timeLeft } from "../terminal/time.ts";
+import {
+  BEHIND_ANOTHER,
+  comesBefore,
+  howToResolve,
+  howToRevoke,
+  howToStopGuard,
+  news,
+  standing,
+} from "../terminal/standing.ts";
+import { clock, exactly, timeLeft } from "../terminal/time.ts";
 import { Gutter, wrapped } from "../terminal/wrap.ts";
 import { Reply } from "./reply.ts";
 import { type Fresh, Streamed, unprinted } from "./streamed.ts";
@@ -17,6 +25,8 @@ type Call = {
   output: Streamed;
   isShown: boolean;
   isFinished?: boolean;
+  /** Its request was shown before it was put off, and is shown again when it runs. */
+  isAsleep?: boolean;
   /** How it stands, if it needed an approval. */
   approval?: Approval;
   /** What was last said on why it waits. */
@@ -70,6 +80,12 @@ export class Transcript {
         break;
       case "approval.changed":
         this.#showApproval(event.approval);
+        break;
+      case "tool.sleeping":
+        this.#showSleep(event);
+        break;
+      case "guard.changed":
+        this.#showGuard(event);
         break;
       case "tool.started":
         if (!this.#isQuiet(event)) this.#showStart(event);
@@ -175,6 +191,19 @@ export class Transcript {
     this.#screen.line();
   }
 
+  #showSleep(event: Event<"tool.sleeping">): void {
+    this.#call(event.callId, event).isAsleep = true;
+    this.#enter(undefined);
+    this.notice("cyan", `It sleeps until ${exactly(event.runAt)}.\n${howToRevoke(event.callId)}`);
+  }
+
+  /** The change's own card tells of its making, and a notice of each ending. */
+  #showGuard({ guard }: Event<"guard.changed">): void {
+    if (guard.status !== "checking") return;
+    this.#enter(undefined);
+    this.notice("cyan", `${guard.standing}\n${howToStopGuard(guard)}`);
+  }
+
   #keepReasoning(text: string): void {
     if (!text.trim()) return;
     this.#reasoning = text;
@@ -241,6 +270,8 @@ export class Transcript {
     // Kept in case the approval is settled before its question appears.
     call.request = approval;
     call.approval = approval;
+    call.isAsleep = status === "approved" && (call.isAsleep || approval.asleepUntil !== undefined);
+    if (call.isAsleep) return;
     // The call's result tells every ending but a yes, and a card that opens later tells the rest.
     if (status !== "approved" && !(status === "pending" && call.isShown)) return;
     const notes = call.isShown && before ? news(before, approval) : standing(approval);
@@ -268,7 +299,8 @@ export class Transcript {
     const answer = event.type === "tool.resolved" ? event.answer : undefined;
     call.isFinished = true;
     if (event.type === "tool.resolved") card.note("yellow", "The outcome is now known.");
-    card.output(unprinted(output.printed, event.output));
+    // What a call that was put off says is for the model. A notice follows for people.
+    if (event.status !== "deferred") card.output(unprinted(output.printed, event.output));
     if (event.status === "unknown" && !answer) card.note(...howToResolve(event.callId));
     if (answer) card.close(answered(answer.happened));
     else card.closeWith(event.status);

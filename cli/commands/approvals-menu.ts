@@ -1,12 +1,13 @@
 import { Argument, type Command, Option } from "commander";
+import type { Yes } from "../options.ts";
 import { wholeNumber } from "../whole-number.ts";
 import type { ApprovalsOptions } from "./approvals.ts";
-import type { EditOptions } from "./decide.ts";
+import type { ApproveOptions, EditOptions } from "./decide.ts";
 
 export function addApprovalCommands(program: Command): void {
   program
     .command("approvals")
-    .description("list the requests and unknown outcomes that wait")
+    .description("list what waits for people, sleeps or is being guarded")
     .option("--history", "list settled requests instead, with their outcomes")
     .addOption(
       new Option("--limit <count>", "how far back the history goes (default: 20)")
@@ -23,7 +24,8 @@ export function addApprovalCommands(program: Command): void {
     .description("vote to let a request run")
     .argument("<id>", "the request's id, or the start of it")
     .option("--digest <digest>", "approve only the action whose digest starts with this")
-    .action(async (id: string, options: { digest?: string }) =>
+    .option("--at <time>", 'have it run then, and not now: 22:00, "sat 2am", "in 2h"')
+    .action(async (id: string, options: ApproveOptions) =>
       (await import("./decide.ts")).approve(id, options),
     );
 
@@ -44,6 +46,33 @@ export function addApprovalCommands(program: Command): void {
     .addOption(new Option("--input <json>", "replace all the arguments").conflicts("command"))
     .action(async (id: string, options: EditOptions) =>
       (await import("./decide.ts")).edit(id, options),
+    );
+
+  program
+    .command("revoke")
+    .description("call off a sleeping call, so that it never runs")
+    .argument("<id>", "its id, or the start of it")
+    .option("--reason <text>", "tell the conversation why")
+    .option("--yes", "do not ask first")
+    .action(async (id: string, options: Yes & { reason?: string }) =>
+      (await import("./approvals-later.ts")).revoke(id, options),
+    );
+
+  const guard = program.command("guard").description("act on a guarded change");
+  guard
+    .command("stop")
+    .description("keep the change as it is, with no further check and no undo")
+    .argument("<id>", "its id, or the start of it")
+    .option("--yes", "do not ask first")
+    .action(async (id: string, options: Yes) =>
+      (await import("./approvals-later.ts")).endGuard("stop", id, options),
+    );
+  guard
+    .command("dismiss")
+    .description("take one that needed a person out of the inbox")
+    .argument("<id>", "its id, or the start of it")
+    .action(async (id: string) =>
+      (await import("./approvals-later.ts")).endGuard("dismiss", id, {}),
     );
 
   program

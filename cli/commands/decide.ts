@@ -3,10 +3,12 @@ import type { Approval } from "../../core/approvals.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { connect, type Server } from "../connect.ts";
 import { CommandError } from "../errors.ts";
-import { findApproval, PAGE_SIZE, readApprovals } from "../inbox.ts";
+import { findApproval, readApprovals } from "../inbox.ts";
+import { PAGE_SIZE } from "../lists.ts";
 import { parseInput } from "../options.ts";
 import { Card } from "../terminal/card.ts";
 import { Keyboard } from "../terminal/keyboard.ts";
+import { parseMoment } from "../terminal/moment.ts";
 import { ANSWER_HELP, PROMPT, parseAnswer, tooTall } from "../terminal/question.ts";
 import { stderr, stdout } from "../terminal/screen.ts";
 import {
@@ -17,17 +19,20 @@ import {
   shortDigest,
   standing,
   stillNeeded,
+  timing,
   whyNotAsked,
 } from "../terminal/standing.ts";
 import { clock } from "../terminal/time.ts";
 
 type Answer = Omit<Decision, "digest">;
 
+export type ApproveOptions = { digest?: string; at?: string };
 export type EditOptions = { command?: string; input?: string };
 
 const DIGEST_PREFIX = /^[0-9a-f]{8,}$/;
 
-export async function approve(id: string, { digest }: { digest?: string }): Promise<void> {
+export async function approve(id: string, { digest, at }: ApproveOptions): Promise<void> {
+  const runAt = at === undefined ? undefined : parseMoment(at).toISOString();
   const prefix = digest?.trim().toLowerCase();
   if (prefix !== undefined && !DIGEST_PREFIX.test(prefix)) {
     throw new CommandError("--digest: Expected at least the first 8 characters of a digest.");
@@ -41,8 +46,8 @@ export async function approve(id: string, { digest }: { digest?: string }): Prom
     );
   }
   // The person may have read it before the edit.
-  if (isPending && !prefix && approval.editors.length > 0) return confirm(server, approval);
-  showDecided(await vote(server, approval, { decision: "approve" }));
+  if (isPending && !prefix && approval.editors.length > 0) return confirm(server, approval, runAt);
+  showDecided(await vote(server, approval, { decision: "approve", runAt }));
 }
 
 export async function deny(id: string, { reason }: { reason?: string }): Promise<void> {
@@ -82,7 +87,11 @@ function readChange({ command, input }: EditOptions): (old: JsonObject) => JsonO
 }
 
 /** Shows an edited request, and votes only on a yes to what was shown. */
-async function confirm(server: Server, approval: Approval): Promise<void> {
+async function confirm(
+  server: Server,
+  approval: Approval,
+  runAt: string | undefined,
+): Promise<void> {
   const obstacle = whyNotAsked(await server.call("getMe"), approval);
   if (obstacle) throw new CommandError(obstacle);
   const screen = [stdout, stderr].find(({ stream }) => stream.isTTY);
@@ -102,9 +111,17 @@ async function confirm(server: Server, approval: Approval): Promise<void> {
     answer = parseAnswer(line);
     if (!answer) card.note(...ANSWER_HELP);
   }
-  const decided = await vote(server, approval, answer);
+  const decided = await vote(
+    server,
+    approval,
+    answer.decision === "approve" ? { runAt, ...answer } : answer,
+  );
   const isPending = decided.approval.status === "pending";
-  conclude(card, decided.approval, isPending ? news(approval, decided.approval) : decided.notes);
+  conclude(
+    card,
+    decided.approval,
+    isPending ? news(approval, decided.approval) : [...timing(decided.approval), ...decided.notes],
+  );
   // `rove approve ID && …` must not go on after a no.
   if (answer.decision === "deny") process.exitCode = 1;
 }
@@ -127,7 +144,7 @@ function showDecided({ approval, notes }: Decided): void {
   // Where one person's word was all that it took, there is nothing to tell them.
   const isTeam =
     approval.requirements.length > 1 || approval.requirements.some((each) => each.approvals > 1);
-  card.open(approval, approval.id, isTeam ? standing(approval) : []);
+  card.open(approval, approval.id, isTeam ? standing(approval) : timing(approval));
   conclude(card, approval, notes);
 }
 

@@ -5,13 +5,14 @@ import { Refusal } from "../../core/errors.ts";
 import { Channel, Role } from "../../core/people.ts";
 import type { Verdict } from "../../core/policy/judge.ts";
 import { describeRequirement } from "../../core/policy/requirements.ts";
+import { nextOpening } from "../../core/policy/windows.ts";
 import { plural } from "../../core/text.ts";
 import { connect } from "../connect.ts";
 import { CommandError } from "../errors.ts";
 import { fileName, readText } from "../files.ts";
 import { checked, parseInput } from "../options.ts";
 import { stdout } from "../terminal/screen.ts";
-import { duration } from "../terminal/time.ts";
+import { duration, exactly } from "../terminal/time.ts";
 import { paragraph } from "../terminal/wrap.ts";
 
 export type CheckOptions = {
@@ -114,7 +115,8 @@ function showPolicy(
   for (const warning of warnings) paragraph(stdout, "yellow", `Warning: ${warning}`);
 }
 
-function showVerdict({ decision, explanation, requirements, expiresInSeconds }: Verdict): void {
+function showVerdict(verdict: Verdict): void {
+  const { decision, explanation, requirements, expiresInSeconds, windows = [] } = verdict;
   stdout.line([["bold", COLOURS[decision]], decision]);
   // It names the rule, if there is one.
   paragraph(stdout, [], explanation);
@@ -124,4 +126,9 @@ function showVerdict({ decision, explanation, requirements, expiresInSeconds }: 
     paragraph(stdout, [], `Needs ${describeRequirement(each)}${rule}.${why}`);
   }
   if (expiresInSeconds) stdout.line(`Expires after ${duration(expiresInSeconds)}.`);
+  const now = new Date();
+  const next = windows.length > 0 && nextOpening(windows, now);
+  if (!next) return;
+  const [state, until] = next.opensAt > now ? ["closed", next.opensAt] : ["open", next.closesAt];
+  stdout.line(`Its window is ${state} until ${exactly(until.toISOString())}.`);
 }

@@ -1,6 +1,7 @@
 import { showInput } from "../../core/approvals.ts";
-import { showArguments } from "../../core/arguments.ts";
+import { type Section, sectionsOf, showArguments, titleOf } from "../../core/arguments.ts";
 import type { OutcomeStatus } from "../../core/calls.ts";
+import { planOf } from "../../core/guards.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { excerpt, revealed } from "../../core/text.ts";
 import { type Screen, type Span, type Style, textOf } from "./screen.ts";
@@ -18,7 +19,7 @@ export const OUTCOMES: Record<OutcomeStatus, [Style, string]> = {
   stale: ["yellow", "✗ stale"],
   cancelled: ["yellow", "✗ cancelled"],
   unknown: [["bold", "inverse", "yellow"], " ? OUTCOME UNKNOWN: check before running it again "],
-  deferred: ["dim", "… will run later"],
+  deferred: ["cyan", "→ put off until later"],
 };
 
 const OUTPUT: Marks = { first: ["dim", "│ "], next: ["dim", "│ "], wrapped: ["dim", "┆ "] };
@@ -36,9 +37,9 @@ export class Card {
   }
 
   /** Shows the request whole, and says how many rows that took. */
-  open({ tool, input, summary, warning }: Request, label = "", notes: Note[] = []): number {
+  open(request: Request, label = "", notes: Note[] = []): number {
     const { columns } = this.#screen;
-    const { command, fields } = showArguments(input);
+    const { tool, summary, warning } = request;
     const argument = (first: string, text: string): Span[] => {
       const marks: Marks = {
         first: ["cyan", `┃ ${first}`],
@@ -47,9 +48,17 @@ export class Card {
       };
       return new Gutter(marks, columns, "bold").add(`${text}\n`);
     };
+    const section = (each: Section, index: number): Span[] => {
+      const { command, fields } = showArguments(each.input);
+      const title = titleOf(each, index);
+      return [
+        ...(title ? this.#sentence("cyan", title, "┣ ") : []),
+        ...(command === undefined ? [] : argument("$ ", command)),
+        ...fields.flatMap(([name, value]) => argument("· ", `${name}: ${value}`)),
+      ];
+    };
     const spans = [
-      ...(command === undefined ? [] : argument("$ ", command)),
-      ...fields.flatMap(([name, value]) => argument("· ", `${name}: ${value}`)),
+      ...sectionsOf(request).flatMap(section),
       ...(summary ? this.#sentence("dim", summary) : []),
       ...(warning ? this.#sentence(["bold", "yellow"], `Warning: ${warning}`) : []),
       ...notes.flatMap(([style, text]) => this.#sentence(style, text, "├ ")),
@@ -60,7 +69,9 @@ export class Card {
   }
 
   /** Takes the card up again after something else was shown. */
-  resume({ tool, input }: Request): void {
+  resume(request: Request): void {
+    const { tool } = request;
+    const { input } = planOf(request)?.change ?? request;
     const room = Math.min(this.#screen.columns, 100) - tool.length - 20;
     const command = excerpt(showInput(input).command ?? "", Math.max(10, room));
     this.#heading(tool, command ? `continued: ${command}` : "continued");

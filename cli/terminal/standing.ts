@@ -1,10 +1,11 @@
 import { type Approval, hasVoted, whyNotApprover } from "../../core/approvals.ts";
-import type { Person } from "../../core/people.ts";
-import { THROUGH } from "../../core/people.ts";
+import { type Guard, TROUBLED } from "../../core/guards.ts";
+import { type Person, THROUGH } from "../../core/people.ts";
 import { describeRequirement } from "../../core/policy/requirements.ts";
+import { sentenceText, timingOf } from "../../core/run-time.ts";
 import { excerpt } from "../../core/text.ts";
 import type { Style } from "./screen.ts";
-import { clock } from "./time.ts";
+import { clock, exactly } from "./time.ts";
 
 /** One of Rove's sentences on a card. */
 export type Note = [style: Style, text: string];
@@ -30,7 +31,23 @@ export function standing(approval: Approval): Note[] {
   if (status === "denied" && decision) notes.push(voted("Denied", decision));
   if (staleBecause) notes.push(["yellow", `Void, because ${staleBecause}`]);
   if (status === "pending" && remindedAt) notes.push(reminded(remindedAt));
-  return notes;
+  return [...notes, ...timing(approval)];
+}
+
+export function timing(approval: Approval): Note[] {
+  return timingOf(approval).map((sentence) => ["cyan", sentenceText(sentence, exactly)]);
+}
+
+export function howToRevoke(id: string): string {
+  return `To call it off: rove revoke ${id.slice(0, 8)}`;
+}
+
+export function howToStopGuard({ id }: Guard): string {
+  return `To keep the change as it is: rove guard stop ${id.slice(0, 8)}`;
+}
+
+export function guardNote({ status, standing }: Guard): Note {
+  return [TROUBLED.includes(status) ? ["bold", "yellow"] : [], standing];
 }
 
 /** What has happened to the same action since `before` was shown. */
@@ -38,6 +55,8 @@ export function news(before: Approval, after: Approval): Note[] {
   const notes = after.votes
     .filter(({ by }) => !hasVoted(by, before))
     .map((vote) => voted("Approved", vote));
+  const told = timing(before).map(([, text]) => text);
+  notes.push(...timing(after).filter(([, text]) => !told.includes(text)));
   if (after.status !== "pending") return notes;
   for (const { by } of before.votes) {
     if (!hasVoted(by, after)) notes.push(["yellow", `The vote of ${by.name} no longer counts`]);

@@ -27,3 +27,15 @@ export function duration(seconds: number): string {
 export function timeLeft(until: string): string {
   return `${duration((Date.parse(until) - Date.now()) / 1000)} left`;
 }
+
+/** A moment that leaves no doubt: with its weekday, date and zone. */
+export function exactly(moment: string): string {
+  return new Date(moment).toLocaleString("en-GB", {
+    ...{ weekday: "short", day: "numeric", month: "short", year: "numeric" },
+    ...{ hour: "2-digit", minute: "2-digit", timeZoneName: "short" },
+  });
+}
+
+export function timeUntil(moment: string): string {
+  return `in ${duration((Date.parse(moment) - Date.now()) / 1000)}`;
+}

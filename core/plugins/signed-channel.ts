@@ -1,6 +1,7 @@
 /** What a signed channel is told of a request. Its decisions are checked against the same text. */
 import type { Approval } from "../approvals.ts";
-import { showArguments } from "../arguments.ts";
+import { argumentTexts, sectionsOf, titleOf } from "../arguments.ts";
+import { sentenceText, timingOf } from "../run-time.ts";
 import { revealed } from "../text.ts";
 
 export const MAX_EVENT_BYTES = 65_536;
@@ -8,9 +9,15 @@ export const MAX_TEXT_LENGTH = 4000;
 export const MAX_ANSWER_LENGTH = 16_000;
 const MAX_DETAIL_LENGTH = 24_000;
 
-function detailOf({ input }: Approval): string {
-  const { command, fields } = showArguments(input);
-  return [command ?? [], fields.map(([name, value]) => `${name}: ${value}`)].flat().join("\n");
+/** Every line of a guarded change's arguments is behind a bar, so that none can pass for the next part's title. */
+function detailOf(approval: Approval): string {
+  return sectionsOf(approval)
+    .map((section, index) => {
+      const title = titleOf(section, index);
+      const text = argumentTexts(section.input).filter(Boolean).join("\n");
+      return title ? [title, ...(text || "(no arguments)").split("\n")].join("\n| ") : text;
+    })
+    .join("\n");
 }
 
 /** Why the channel may only deny it. A decision there names no digest, so it cannot tell an edit from the original. */
@@ -28,7 +35,13 @@ export function describeRequest(approval: Approval, roveUrl: string): string {
     `Approval ${id}`,
     `Tool: ${revealed(tool)}`,
     warning ? `${summary} ${warning}` : summary,
+    ...timingOf(approval).map((sentence) => sentenceText(sentence)),
     detailOf(approval) || "(no arguments)",
     "An admin of this channel can answer approve or deny.",
   ].join("\n");
+}
+
+export function describeSleep({ id }: Approval, until: string): string {
+  const when = sentenceText([new Date(until)]);
+  return `The call of approval ${id} sleeps until ${when}. An admin of this channel can answer deny to revoke it.`;
 }

@@ -4,6 +4,7 @@ import type { StoredEvent } from "../../core/events.ts";
 import type { Db, Tx } from "../database.ts";
 import { toEvent } from "../events.ts";
 import { readExpiry } from "../retention/expiry.ts";
+import { readOvertaken } from "./overtaken.ts";
 import type { ChannelTables } from "./tables.ts";
 
 export type Slot = Selectable<ChannelTables["slots"]>;
@@ -25,6 +26,8 @@ export type News = {
   expiresAt: Date | null;
   /** See `findResumable`. */
   resumable: string | undefined;
+  /** See `readOvertaken`. */
+  overtaken: StoredEvent[];
 };
 
 async function readTurn(db: Db, id: string): Promise<TurnState> {
@@ -89,7 +92,9 @@ export async function takeNews(tx: Tx, conversationId: string): Promise<News> {
     (event) => event.type === "turn.finished" && event.reason !== "answered",
   );
   const resumable = hasEnded ? await findResumable(tx, conversationId) : undefined;
-  return { events, turns, slots, resumable, expiresAt: await readExpiry(tx, conversationId) };
+  const overtaken = await readOvertaken(tx, conversationId, events);
+  const expiresAt = await readExpiry(tx, conversationId);
+  return { events, turns, slots, resumable, overtaken, expiresAt };
 }
 
 /** The turn whose model is at work. One that waits for a call has nothing new to show until its next event. */

@@ -29,6 +29,12 @@ const EVERY_FIELD = {
   selfApproval: false,
   expiresIn: "4h",
   remind: [{ after: "1h", approvers: ["admin"] }],
+  window: {
+    days: ["mon", "tue", "wed", "thu", "fri"],
+    from: "22:00",
+    to: "02:00",
+    timeZone: "Europe/Berlin",
+  },
 } satisfies Rule;
 
 let rove: Rove;
@@ -75,7 +81,7 @@ test("rules are written in the form, tried before they are saved, and outlast le
   await shows(verdict, /^Deny.*deny rm/s);
 
   await button(page, "Add rule").click();
-  for (const title of ["More conditions", "Who must approve", "Name and reason"])
+  for (const title of ["More conditions", "Who must approve", "Change window", "Name and reason"])
     await form.getByText(title).click();
   for (const name of ["Add argument", "Add reminder"]) await button(form, name).click();
   for (const label of [
@@ -83,11 +89,16 @@ test("rules are written in the form, tried before they are saved, and outlast le
     "member",
     "web",
     "The requester's own approval counts",
+    "It may start only at certain times",
+    "Sat",
+    "Sun",
   ])
     await field(form, label).click();
   await fill(form, {
     "Command starts with": 'kubectl delete "two words"',
     "Name, argument 1": "access",
+    To: "02:00",
+    "Time zone": "Europe/Berlin",
     "Values, argument 1": "network\nhost\n",
     Approvals: "2",
     Deadline: "30m",

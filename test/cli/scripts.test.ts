@@ -73,7 +73,7 @@ describe("the inbox", () => {
       `${approval.id}\n${shown}│ ${approval.summary}\n`,
     );
     const json = (await cli.run("approvals", "--json")).stdout;
-    expect(JSON.parse(json)).toEqual({ items: [approval], unknown: [] });
+    expect(JSON.parse(json)).toEqual({ items: [approval], unknown: [], sleeping: [], guards: [] });
     expect(json).toMatch(/^[ -~\n]+$/);
 
     const prefix = approval.id.slice(0, 8);

@@ -5,7 +5,9 @@ import { json } from "node:stream/consumers";
 import { afterEach, expect, test } from "vitest";
 import { isSignedBy } from "../../api/signatures.ts";
 import { startGitHub } from "../support/github.ts";
+import { closedWindow, guarded } from "../support/later.ts";
 import { command, mark } from "../support/model-server.ts";
+import { setRules } from "../support/people.ts";
 import { installPlugin, manifestOf } from "../support/plugins.ts";
 import { cleanups, eventually, startRove } from "../support/rove.ts";
 
@@ -162,6 +164,24 @@ test("a request that is too long, or was edited, can only be denied there", asyn
   await vote("long", id, "deny");
   await told("long", /^OK/);
   expect(await marks(id)).toEqual([]);
+});
+
+test("a guarded change comes in its three parts with its window, and deny revokes it while it sleeps", async () => {
+  await setRules(rove, { decision: "ask", window: closedWindow().window });
+  model.script({ calls: [guarded({ check: "true\nUndo · never" })] });
+  await post({ topic: "later", say: "Go" });
+  const [text, id] = await told("later", /^Approval (\S+).*/s);
+  expect(text).toMatch(/It may start only .*\nOnce approved, it waits until .*02:00 \(UTC\)/);
+  expect(text).toContain(
+    "Check · every 30 seconds for 10 minutes · run_command\n| true\n| Undo · never\nUndo · once",
+  );
+  await vote("later", id, "approve");
+  await told("later", /sleeps until .* deny to revoke/);
+  await told("later", /^OK/);
+  await vote("later", id, "deny");
+  await told("later", /revoked by boss/);
+  expect(await marks(id)).toEqual([]);
+  await setRules(rove);
 });
 
 test("a reply is sent again only if it surely did not arrive", async () => {

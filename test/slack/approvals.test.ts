@@ -130,7 +130,7 @@ describe("a card", () => {
     await rove.sql("alter table votes add constraint broken check (false) not valid");
     expect(await slack.click(posted, "rove_approve", { user: "U_ADMIN", patienceMs: 500 })).toBe(0);
     await whispered("U_ADMIN", /could not store that. Try again/);
-    expect(labels(posted)).toEqual(["Approve", "Deny"]);
+    expect(labels(posted)).toEqual(["Approve", "Deny", "Approve for this time"]);
     await rove.sql("alter table votes drop constraint broken");
 
     wire.isCut = true;
@@ -191,13 +191,16 @@ describe("in a thread of several people", () => {
   test("Retry works once, in an allowed channel, and leaves the turn its author's", async () => {
     model.script({ error: { status: 400 } }, { calls: [mark("a")] }, { error: { status: 400 } });
     const message = await mention("Go");
-    const notice = await shown(message, "Scripted failure");
+    const posted = await shown(message, "Scripted failure");
+    const notice = structuredClone(posted);
     await configure({ allowedChannels: [] });
     await slack.click(notice, "rove_resume", { user: "U_ADMIN" });
     await whispered("U_ADMIN", /no longer works in this channel/);
     await configure();
     await slack.click(notice, "rove_resume", { user: "U_ADMIN" });
     await reads(await card(message), "asked by Asker");
+    await eventually(() => expect(labels(posted)).toEqual([]));
+    expect(textOf(posted)).toMatch("Scripted failure");
     await deny(api, (await pending())[0]);
     await settled();
     await slack.click(notice, "rove_resume", { user: "U_ADMIN" });

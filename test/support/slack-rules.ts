@@ -81,6 +81,8 @@ const button = z.strictObject({
     .optional(),
 });
 
+const dateTimePicker = z.strictObject({ type: z.literal("datetimepicker"), action_id: id });
+
 const block = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =>
   z.strictObject({ type: z.literal(type), block_id: id, ...shape });
 
@@ -96,7 +98,12 @@ const Blocks = z
       }).refine((each) => each.text || each.fields, "Needs text or fields"),
       block("header", { text: plain(150) }),
       block("context", { elements: z.array(textObject(3000)).min(1).max(10) }),
-      block("actions", { elements: z.array(button).min(1).max(25) }).refine(
+      block("actions", {
+        elements: z
+          .array(z.union([button, dateTimePicker]))
+          .min(1)
+          .max(25),
+      }).refine(
         ({ elements }) => areUnique(elements.map((each) => each.action_id)),
         "An action_id is repeated",
       ),

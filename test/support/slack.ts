@@ -302,8 +302,9 @@ export async function startSlack() {
         user,
         team,
         reason,
+        time,
         ...sending
-      }: Sending & { user: string; team?: string; reason?: string },
+      }: Sending & { user: string; team?: string; reason?: string; time?: Date },
     ) {
       if (!app?.settings.interactivity?.is_enabled) throw new Error("Interactivity is off");
       const isPressed = (node: object) => "action_id" in node && node.action_id === actionId;
@@ -318,6 +319,15 @@ export async function startSlack() {
       if (reason !== undefined && !hasField)
         throw new Error("The message has no field for a reason");
       const field = { [REASON_FIELD]: { type: "plain_text_input", value: reason || null } };
+      const values: Record<string, object> = hasField ? { [REASON_FIELD]: field } : {};
+      const picker = nodesOf(block).find(({ type }) => type === "datetimepicker");
+      if (time && !picker) throw new Error("There is no picker beside that button");
+      if (picker) {
+        const selected_date_time = time ? Math.floor(time.getTime() / 1000) : null;
+        values[String(block.block_id)] = {
+          [String(picker.action_id)]: { type: picker.type, selected_date_time },
+        };
+      }
       const name = users.get(user)?.name.toLowerCase().replaceAll(" ", ".") ?? user;
       const payload = {
         type: "block_actions",
@@ -339,7 +349,7 @@ export async function startSlack() {
         },
         trigger_id: random(),
         message,
-        state: { values: hasField ? { [REASON_FIELD]: field } : {} },
+        state: { values },
         actions: [
           {
             ...nodesOf(block).find(isPressed),

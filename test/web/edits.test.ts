@@ -46,3 +46,18 @@ test("a command's options can be set and cleared, and its stated reason is kept"
     reason: "To look",
   });
 });
+
+test("a guarded change is edited part by part, and no field holds JSON", () => {
+  const part = { tool: "run_command", input: { command: "true" } };
+  const times = { periodSeconds: 600, intervalSeconds: 30 };
+  const input = { change: part, check: part, undo: part, ...times, reason: "To be safe" };
+  const fields = fieldsOf("guarded_change", input);
+  expect(fields.filter(({ text }) => text.includes("{"))).toEqual([]);
+  const typed = { "Check: Access": "network", "Seconds between checks": "5" };
+  const texts = fields.map(({ label, text }) => typed[label] ?? text);
+  expect(applyEdits(input, fields, texts)).toEqual({
+    ...input,
+    check: { tool: "run_command", input: { command: "true", access: "network" } },
+    intervalSeconds: 5,
+  });
+});

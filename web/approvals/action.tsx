@@ -1,6 +1,7 @@
-import { SquareTerminal, Wrench } from "lucide-react";
+import { type LucideIcon, SquareTerminal, Undo2, Wrench } from "lucide-react";
 import type { ReactNode, Ref } from "react";
-import { showArguments } from "../../core/arguments.ts";
+import { type Section, sectionsOf, showArguments } from "../../core/arguments.ts";
+import { GUARD_TOOL } from "../../core/guards.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { excerpt, printable } from "../../core/text.ts";
 import { isStatedReason } from "./edits.ts";
@@ -10,6 +11,12 @@ const BORDERS = {
   accent: "border-brand/60 shadow-card ring-3 ring-brand/10",
   warn: "border-warn/70 shadow-card ring-3 ring-warn/10",
 };
+
+function lookOf(tool: string): { Icon: LucideIcon; name: string } {
+  if (tool === "run_command") return { Icon: SquareTerminal, name: "Command" };
+  if (tool === GUARD_TOOL) return { Icon: Undo2, name: "Guarded change" };
+  return { Icon: Wrench, name: printable(excerpt(tool, 200)) };
+}
 
 type CardProps = {
   label: string;
@@ -32,8 +39,7 @@ export function ActionCard({
   ref,
   children,
 }: CardProps): ReactNode {
-  const isCommand = tool === "run_command";
-  const Icon = isCommand ? SquareTerminal : Wrench;
+  const { Icon, name } = lookOf(tool);
   return (
     <article
       ref={ref}
@@ -43,9 +49,7 @@ export function ActionCard({
     >
       <div className="flex items-center gap-2">
         <Icon className="text-muted" />
-        <span className="wrap-anywhere mr-auto font-semibold">
-          {heading ?? (isCommand ? "Command" : printable(excerpt(tool, 200)))}
-        </span>
+        <span className="wrap-anywhere mr-auto font-semibold">{heading ?? name}</span>
         <span role="status" className="flex shrink-0">
           {badge}
         </span>
@@ -59,6 +63,51 @@ type ArgumentsProps = { tool: string; input: JsonObject; edited?: boolean };
 
 /** Every argument in full. Nothing here scrolls, folds or is cut. */
 export function Arguments({ tool, input, edited }: ArgumentsProps): ReactNode {
+  const sections = sectionsOf({ tool, input });
+  const parts = sections.filter(({ part }) => part);
+  const rest = sections.find(({ part }) => !part);
+  return (
+    <>
+      {parts.length > 0 && (
+        <ol className="space-y-3">
+          {parts.map((each, index) => (
+            <Part key={each.part?.name} {...each} number={index + 1} edited={edited} />
+          ))}
+        </ol>
+      )}
+      {rest && <Values {...rest} edited={edited} />}
+    </>
+  );
+}
+
+/** One of a guarded change's three calls. */
+function Part({ part, number, ...call }: Section & ArgumentsProps & { number: number }): ReactNode {
+  const { name, when } = part ?? {};
+  return (
+    <li aria-label={name} className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-2.5 gap-y-1.5">
+      <span
+        aria-hidden
+        className="grid size-5 place-items-center rounded-full bg-hover font-semibold text-muted text-xs"
+      >
+        {number}
+      </span>
+      <p className="wrap-anywhere text-muted">
+        <span className="font-semibold text-ink">{name}</span> · {when}
+        {call.tool !== "run_command" && (
+          <>
+            {" · "}
+            <span className="font-medium text-ink">{lookOf(call.tool).name}</span>
+          </>
+        )}
+      </p>
+      <div className="col-span-2 space-y-2 empty:hidden sm:col-span-1 sm:col-start-2">
+        <Values {...call} />
+      </div>
+    </li>
+  );
+}
+
+function Values({ tool, input, edited }: ArgumentsProps): ReactNode {
   const { command, fields: all } = showArguments(input);
   const fields = all.filter(([name]) => !isStatedReason(tool, name));
   const reason = all.find(([name]) => isStatedReason(tool, name))?.[1];

@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { Hourglass, type LucideIcon, Pencil, Snowflake } from "lucide-react";
+import { CalendarClock, Hourglass, type LucideIcon, Pencil, Snowflake } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { type Approval, hasVoted, whyNotApprover, whyNotDecider } from "../../core/approvals.ts";
 import { Refusal } from "../../core/errors.ts";
+import { timingOf } from "../../core/run-time.ts";
 import { printable } from "../../core/text.ts";
 import { api, explain, isRefusal, patience } from "../app/api.ts";
 import { useMe } from "../app/queries.ts";
@@ -13,10 +14,13 @@ import { TimeLeft } from "../ui/time.tsx";
 import { ActionCard, Arguments } from "./action.tsx";
 import { type Choice, Choices } from "./choices.tsx";
 import { EditDialog } from "./edit-dialog.tsx";
+import { GuardBadge, GuardStanding, needsPerson, useGuard } from "./guard.tsx";
 import { keepFocus } from "./keys.tsx";
 import { useFrozen } from "./live.ts";
 import { isOrdinary, Requirements } from "./requirements.tsx";
+import { Sleep } from "./sleeping.tsx";
 import { ApprovalBadge, listNames, Settlement } from "./status.tsx";
+import { Words } from "./when.tsx";
 
 /** Gives the approval as the server holds it afterwards. `late` means that it was settled already. */
 async function decide(
@@ -38,7 +42,9 @@ async function decide(
 /** The server's answer to this person's own act, until the stream brings something newer. */
 function useLatest(given: Approval): [Approval, (stored: Approval, over: Approval) => void] {
   const [own, setOwn] = useState<{ stored: Approval; over: Approval }>();
-  const newer = given.status === "pending" && (own?.over === given || own?.stored.decision);
+  // A request that is asked again has a new deadline, and no decision.
+  const isSettled = own?.stored.decision && own.stored.expiresAt === given.expiresAt;
+  const newer = given.status === "pending" && (own?.over === given || isSettled);
   return [own && newer ? own.stored : given, (stored, over) => setOwn({ stored, over })];
 }
 
@@ -76,7 +82,12 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
   const whyNot = hasVoted(me, approval)
     ? "You have approved. It is waiting for someone else."
     : whyNotApprover(me, approval);
-  const alarming = changed || (pending && warning) || run?.alarming;
+  // In a chat, the guard has a place of its own.
+  const guard = useGuard(run ? undefined : approval.guardId).data;
+  const alarming =
+    changed || (pending && warning) || run?.alarming || (guard && needsPerson(guard));
+  const timing = approval.asleepUntil ? [] : timingOf(approval);
+  const mayRevoke = requester.id === me.id || me.role === "admin" || !whyNotDecider(me, approval);
 
   function markRead(read: Approval): void {
     setReadDigest(read.digest);
@@ -90,7 +101,10 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
       label="Approval"
       tool={tool}
       heading={heading}
-      badge={(!heading && run?.badge) || <ApprovalBadge {...approval} />}
+      badge={
+        (!heading && run?.badge) ||
+        (guard ? <GuardBadge {...guard} /> : <ApprovalBadge {...approval} />)
+      }
       border={alarming ? "warn" : pending && !whyNot ? "accent" : "plain"}
     >
       {changed && <Changed approval={approval} onRead={() => markRead(approval)} />}
@@ -111,6 +125,24 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
       )}
       {!run && !ordinary && <Requirements {...approval} />}
       {!heading && run?.result}
+      {guard && <GuardStanding guard={guard} />}
+      {approval.asleepUntil && (
+        <Sleep call={approval} until={approval.asleepUntil} mayRevoke={mayRevoke} />
+      )}
+      {timing.length > 0 && (
+        <div
+          className={`wrap-anywhere flex gap-2.5 ${pending ? "rounded-lg bg-accent-soft px-3 py-2.5" : "text-[13px] text-muted"}`}
+        >
+          <CalendarClock className={pending ? "mt-0.5 text-accent" : "mt-0.5 size-3.5"} />
+          <div className="space-y-1">
+            {timing.map((sentence) => (
+              <p key={String(sentence[0])}>
+                <Words sentence={sentence} />
+              </p>
+            ))}
+          </div>
+        </div>
+      )}
       {editors.length > 0 && <Aside icon={Pencil}>Edited by {listNames(editors)}</Aside>}
       {behind && !run && (pending || (status === "approved" && !approval.outcome)) && (
         <Aside icon={Hourglass}>
@@ -131,7 +163,7 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
         <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-3">
           {!whyNotDecider(me, approval) && (
             <Choices
-              digest={digest}
+              approval={approval}
               card={card}
               approve={whyNot ? "absent" : frozen || changed ? "held" : "offered"}
               sending={decision.isPending ? decision.variables.choice.decision : undefined}

@@ -1,9 +1,12 @@
-import { Check, Pencil } from "lucide-react";
+import { CalendarClock, Check, Pencil } from "lucide-react";
 import { type ReactNode, type RefObject, useRef, useState } from "react";
 import { Decision } from "../../core/api/approvals.ts";
+import type { Approval } from "../../core/approvals.ts";
+import { offersTime } from "../../core/run-time.ts";
 import { Button } from "../ui/button.tsx";
 import { Field, Form } from "../ui/form.tsx";
 import { Key, keepFocus, useCardKeys } from "./keys.tsx";
+import { LaterForm } from "./later-form.tsx";
 
 const Reason = Decision.pick({ reason: true });
 
@@ -11,8 +14,7 @@ export type Choice = Omit<Decision, "digest">;
 
 type Props = {
   card: RefObject<HTMLElement | null>;
-  /** A press that began on one action must not end on another. */
-  digest: string;
+  approval: Approval;
   /** `held` is for now: during a freeze, or until a changed action has been read. */
   approve: "offered" | "held" | "absent";
   sending: Choice["decision"] | undefined;
@@ -29,7 +31,7 @@ function reveal(element: HTMLElement | null): void {
 
 export function Choices({
   card,
-  digest,
+  approval,
   approve,
   sending,
   onChoose,
@@ -37,11 +39,16 @@ export function Choices({
   isFixed,
 }: Props): ReactNode {
   const [denying, setDenying] = useState(false);
+  // A press that began on one action must not end on another.
+  const { digest } = approval;
+  const [timedDigest, setTimedDigest] = useState<string>();
   const [armedDigest, setArmedDigest] = useState<string>();
   const row = useRef<HTMLDivElement>(null);
   const editButton = useRef<HTMLButtonElement>(null);
   const offered = approve === "offered";
   const armed = offered && armedDigest === digest;
+  const mayPutOff = offered && offersTime(approval);
+  const timing = mayPutOff && timedDigest === digest;
 
   function edit(): void {
     // The dialog gives the focus back. Given to the card, it would land on Approve.
@@ -50,11 +57,12 @@ export function Choices({
   }
 
   useCardKeys(card, (key) => {
-    const free = !denying && !sending;
+    const free = !denying && !timing && !sending;
     setArmedDigest(free && offered && key === "a" ? digest : undefined);
     if (!free) return false;
     if (key === "a" && offered) reveal(row.current);
     else if (key === "Enter" && armed) onChoose({ decision: "approve" });
+    else if (key === "l" && mayPutOff) setTimedDigest(digest);
     else if (key === "d") setDenying(true);
     else if (key === "e") edit();
     else return false;
@@ -64,8 +72,21 @@ export function Choices({
   function back(): void {
     keepFocus(card.current);
     setDenying(false);
+    setTimedDigest(undefined);
   }
 
+  if (timing) {
+    return (
+      <div ref={reveal} className="w-full scroll-mb-16">
+        <LaterForm
+          approval={approval}
+          busy={sending === "approve"}
+          onApprove={(runAt) => onChoose({ decision: "approve", runAt })}
+          onBack={back}
+        />
+      </div>
+    );
+  }
   if (denying) {
     return (
       <div ref={reveal} className="w-full scroll-mb-16">
@@ -117,6 +138,17 @@ export function Choices({
       <Button disabled={Boolean(sending)} onClick={() => setDenying(true)}>
         Deny
       </Button>
+      {approve !== "absent" && offersTime(approval) && (
+        <Button
+          look="quiet"
+          aria-label="Approve for later"
+          disabled={Boolean(sending) || !offered}
+          onClick={() => setTimedDigest(digest)}
+        >
+          <CalendarClock className="size-3.5" />
+          Later
+        </Button>
+      )}
       {!isFixed && (
         <Button look="quiet" disabled={Boolean(sending) || !onEdit} ref={editButton} onClick={edit}>
           <Pencil className="size-3.5" />

@@ -40,7 +40,7 @@ export function EditDialog({ approval, onSaved, onClose }: Props): ReactNode {
           an approval.
         </p>
         {fields.map((field, index) => (
-          <Control key={field.name} name={String(index)} field={field} />
+          <Control key={`${field.part} ${field.name}`} name={String(index)} field={field} />
         ))}
         {overtaken && save.isIdle && (
           <Notice tone="warn">

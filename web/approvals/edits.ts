@@ -1,9 +1,10 @@
+import { GUARD_TOOL, PART_LABELS, PARTS, type PartName, planOf } from "../../core/guards.ts";
 import { type Json, type JsonObject, parseJson } from "../../core/json.ts";
 import { revealed } from "../../core/text.ts";
 
 /** A command's `reason` explains it to the approver. Another tool's may be part of what it does. */
 export function isStatedReason(tool: string, name: string): boolean {
-  return tool === "run_command" && name === "reason";
+  return (tool === "run_command" || tool === GUARD_TOOL) && name === "reason";
 }
 
 /**
@@ -29,6 +30,8 @@ export type EditField = {
   /** Left empty, it is left out. */
   optional?: true;
   options?: string[];
+  /** Set for an argument of one of a guarded change's calls. */
+  part?: PartName;
 };
 
 const COMMAND_FIELDS: Omit<EditField, "text">[] = [
@@ -43,9 +46,29 @@ const COMMAND_FIELDS: Omit<EditField, "text">[] = [
   { name: "timeoutSeconds", label: "Time limit in seconds", kind: "value", optional: true },
 ];
 
+const GUARD_FIELDS: Omit<EditField, "text">[] = [
+  { name: "periodSeconds", label: "Seconds to go on checking", kind: "value" },
+  { name: "intervalSeconds", label: "Seconds between checks", kind: "value" },
+];
+
 /** The stated reason gets no field: an editor's words do not belong in the model's mouth. */
 export function fieldsOf(tool: string, input: JsonObject): EditField[] {
-  const known = tool === "run_command" ? COMMAND_FIELDS : [];
+  const plan = planOf({ tool, input });
+  if (plan) {
+    const { periodSeconds, intervalSeconds } = plan;
+    const parts = PARTS.flatMap((part) =>
+      fieldsOf(plan[part].tool, plan[part].input).map((field) => ({
+        ...field,
+        part,
+        label: `${PART_LABELS[part]}: ${field.label}`,
+      })),
+    );
+    return [...parts, ...ownFields(GUARD_FIELDS, tool, { periodSeconds, intervalSeconds })];
+  }
+  return ownFields(tool === "run_command" ? COMMAND_FIELDS : [], tool, input);
+}
+
+function ownFields(known: Omit<EditField, "text">[], tool: string, input: JsonObject): EditField[] {
   const others = Object.entries(input)
     .filter(([name]) => !isStatedReason(tool, name) && !known.some((each) => each.name === name))
     .map(([name, value]) => ({
@@ -67,13 +90,22 @@ export function readField({ kind }: EditField, typed: string): Json | undefined 
 
 /** `typed` has one text for each field. Arguments whose fields were not touched stay as they are. */
 export function applyEdits(input: JsonObject, fields: EditField[], typed: string[]): JsonObject {
-  const edited = new Map(Object.entries(input));
-  for (const [index, field] of fields.entries()) {
-    const text = typed[index] ?? field.text;
-    if (text === field.text) continue;
-    const value = field.optional && !text.trim() ? undefined : readField(field, text);
-    if (value === undefined) edited.delete(field.name);
-    else edited.set(field.name, value);
+  function editsTo(given: JsonObject, part?: PartName): JsonObject {
+    const edited = new Map(Object.entries(given));
+    for (const [index, field] of fields.entries()) {
+      const text = typed[index] ?? field.text;
+      if (field.part !== part || text === field.text) continue;
+      const value = field.optional && !text.trim() ? undefined : readField(field, text);
+      if (value === undefined) edited.delete(field.name);
+      else edited.set(field.name, value);
+    }
+    return Object.fromEntries(edited);
   }
-  return Object.fromEntries(edited);
+
+  const edited = editsTo(input);
+  const plan = fields.some(({ part }) => part) && planOf({ tool: GUARD_TOOL, input });
+  if (!plan) return edited;
+  for (const part of PARTS)
+    edited[part] = { ...plan[part], input: editsTo(plan[part].input, part) };
+  return edited;
 }

@@ -3,12 +3,14 @@ import { Snowflake } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useMe } from "../app/queries.ts";
 import { Button } from "../ui/button.tsx";
+import { Notice } from "../ui/notice.tsx";
 import { Page } from "../ui/page.tsx";
 import { FreezeDialog } from "./freeze-dialogs.tsx";
 import { History } from "./history.tsx";
 import { useListKeys } from "./keys.tsx";
 import { Linked } from "./linked.tsx";
 import { useFrozen } from "./live.ts";
+import { NotifyButton } from "./notify-button.tsx";
 import { Waiting } from "./waiting.tsx";
 
 const TABS = [
@@ -21,11 +23,12 @@ export function Inbox(): ReactNode {
   const { role } = useMe();
   const frozen = useFrozen();
   const [freezing, setFreezing] = useState(false);
+  const [problem, setProblem] = useState<string>();
   useListKeys();
   return (
     <Page title="Approvals" description="Nothing here runs until someone allows it.">
-      <div className="mb-6 flex items-center justify-between border-b">
-        <nav aria-label="Approvals" className="flex gap-6">
+      <div className="mb-6 flex items-center gap-1 border-b">
+        <nav aria-label="Approvals" className="mr-auto flex gap-4 sm:gap-6">
           {TABS.map(({ label, search }) => (
             <Link
               key={label}
@@ -38,6 +41,7 @@ export function Inbox(): ReactNode {
             </Link>
           ))}
         </nav>
+        <NotifyButton onProblem={setProblem} />
         {role !== "member" && !frozen && (
           <Button look="quiet" size="small" onClick={() => setFreezing(true)}>
             <Snowflake className="size-3.5" />
@@ -45,6 +49,11 @@ export function Inbox(): ReactNode {
           </Button>
         )}
       </div>
+      {problem && (
+        <div className="mb-6">
+          <Notice tone="warn">{problem}</Notice>
+        </div>
+      )}
       <div data-keys>
         {id ? <Linked key={id} id={id} /> : view === "history" ? <History /> : <Waiting />}
       </div>

@@ -6,7 +6,7 @@ import { Time } from "../ui/time.tsx";
 
 type Props = {
   call: Pick<Approval, "callId" | "conversationId" | "requester" | "unlisted">;
-  at: string;
+  at?: string;
   children: ReactNode;
 };
 
@@ -18,7 +18,13 @@ export function Item({ call, at, children }: Props): ReactNode {
     <div>
       <div className="mb-2 flex gap-4 px-1 text-[13px] text-muted">
         <span className="mr-auto truncate">
-          <span className="font-medium text-ink">{requester.name}</span> · <Time at={at} />
+          <span className="font-medium text-ink">{requester.name}</span>
+          {at && (
+            <>
+              {" · "}
+              <Time at={at} />
+            </>
+          )}
         </span>
         {requester.id === me.id && !unlisted && (
           <Link to="/c/$id" params={{ id: conversationId }} className="link shrink-0">

@@ -84,6 +84,9 @@ export function KeyHints(): ReactNode {
         <Key>a</Key> then <Key>Enter</Key> approve
       </span>
       <span>
+        <Key>l</Key> later
+      </span>
+      <span>
         <Key>d</Key> deny
       </span>
       <span>

@@ -2,9 +2,21 @@ import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { api, queryClient } from "../app/api.ts";
 import { follow } from "../app/stream.ts";
+import { useNotifications } from "./notifications.ts";
+
+const HIDDEN_POLL_MS = 15_000;
 
 /** Keeps every query under the key "approvals" up to date. */
 export function useLiveApprovals(): void {
+  useNotifications();
+  // A hidden tab has no stream, and is where the title's count and notifications matter most.
+  useEffect(() => {
+    const timer = setInterval(() => {
+      if (document.hidden)
+        void queryClient.invalidateQueries({ queryKey: ["approvals", "watched"] });
+    }, HIDDEN_POLL_MS);
+    return () => clearInterval(timer);
+  }, []);
   useEffect(() => {
     const approvals = { queryKey: ["approvals"] };
     let changed = false;
@@ -28,14 +40,18 @@ export function useLiveApprovals(): void {
 
 export function usePendingCount(): number {
   const approvals = useQuery({
-    queryKey: ["approvals", "count"],
+    queryKey: ["approvals", "watched", "count"],
     queryFn: () => api.call("listApprovals", { query: { status: "pending", limit: 1 } }),
   });
   const unknown = useQuery({
-    queryKey: ["approvals", "unknown-count"],
+    queryKey: ["approvals", "watched", "unknown-count"],
     queryFn: () => api.call("listUnknownOutcomes", { query: { limit: 1 } }),
   });
-  return (approvals.data?.pending ?? 0) + (unknown.data?.total ?? 0);
+  const guards = useQuery({
+    queryKey: ["approvals", "watched", "guard-count"],
+    queryFn: () => api.call("listGuards", { query: { limit: 1 } }),
+  });
+  return (approvals.data?.pending ?? 0) + (unknown.data?.total ?? 0) + (guards.data?.troubled ?? 0);
 }
 
 export const freezeQuery = queryOptions({

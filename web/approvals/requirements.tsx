@@ -9,6 +9,7 @@ import { Time } from "../ui/time.tsx";
 const OWN_RULES = new Map([
   ["default", "Default"],
   ["edited", "Edited"],
+  ["renewed", "Asked again"],
   ["repeat", "Possible repeat"],
   ["unsandboxed", "Outside the sandbox"],
 ]);

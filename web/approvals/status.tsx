@@ -1,3 +1,4 @@
+import { Moon } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Approval, ApprovalStatus } from "../../core/approvals.ts";
 import type { CallStatus } from "../../core/calls.ts";
@@ -29,7 +30,7 @@ const CALLS: Record<CallStatus, { label: string; tone: Tone }> = {
   stale: { label: "Void", tone: "neutral" },
   cancelled: { label: "Stopped", tone: "neutral" },
   unknown: { label: "Outcome unknown", tone: "warn" },
-  deferred: { label: "Runs later", tone: "accent" },
+  deferred: { label: "Put off", tone: "neutral" },
 };
 
 type CallProps = { status: CallStatus; happened?: boolean | undefined };
@@ -45,7 +46,17 @@ export function CallBadge({ status, happened }: CallProps): ReactNode {
   );
 }
 
-export function ApprovalBadge({ status, outcome, happened }: Approval): ReactNode {
+export function SleepBadge(): ReactNode {
+  return (
+    <Badge tone="accent">
+      <Moon className="size-3!" />
+      Sleeping
+    </Badge>
+  );
+}
+
+export function ApprovalBadge({ status, outcome, happened, asleepUntil }: Approval): ReactNode {
+  if (asleepUntil) return <SleepBadge />;
   if (status === "approved" && outcome) return <CallBadge status={outcome} happened={happened} />;
   return <Badge tone={APPROVALS[status].tone}>{APPROVALS[status].label}</Badge>;
 }

@@ -1,9 +1,11 @@
 import { memo, type ReactNode } from "react";
+import { nameCall } from "../../core/calls.ts";
 import { describeReading } from "../../core/readings.ts";
 import { printable } from "../../core/text.ts";
 import { ActionCard, Arguments } from "../approvals/action.tsx";
 import { ApprovalCard } from "../approvals/approval-card.tsx";
-import { CallBadge } from "../approvals/status.tsx";
+import { Sleep } from "../approvals/sleeping.tsx";
+import { CallBadge, SleepBadge } from "../approvals/status.tsx";
 import { Answered, AnswerForm } from "../approvals/unknown-outcome.tsx";
 import { Fold } from "../ui/fold.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -13,18 +15,30 @@ import { useFollowEnd } from "./use-follow-end.ts";
 type Props = { call: Call; behind: boolean };
 
 export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNode {
-  const { tool, input, status, approval, rule, answer } = call;
+  const { tool, input, status, approval, rule, answer, asleepUntil } = call;
   const alarming = status === "unknown" && !answer;
-  const badge = <CallBadge status={status} happened={answer?.happened} />;
+  const badge = asleepUntil ? (
+    <SleepBadge />
+  ) : (
+    <CallBadge status={status} happened={answer?.happened} />
+  );
   const result = <Result call={call} />;
 
+  // It goes on in a card of its own, further down.
+  if (status === "deferred") {
+    return (
+      <Fold label={`Put off until later: ${nameCall(call)}`}>
+        <Arguments tool={tool} input={input} />
+      </Fold>
+    );
+  }
   if (approval) {
     // A refusal is told by the approval itself, which also knows who refused.
     const ran = approval.status === "approved" && status !== "waiting";
     const run = ran ? { badge, result, alarming } : undefined;
     return <ApprovalCard approval={approval} behind={behind} run={run} />;
   }
-  const reading = status !== "unknown" && describeReading(tool, input, status);
+  const reading = status !== "unknown" && !asleepUntil && describeReading(tool, input, status);
   if (reading) {
     return (
       <Fold label={printable(reading)}>
@@ -37,6 +51,9 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
     <ActionCard label="Call" tool={tool} badge={badge} border={alarming ? "warn" : "plain"}>
       <Arguments tool={tool} input={input} />
       {result}
+      {asleepUntil && (
+        <Sleep call={{ tool, input, callId: call.id }} until={asleepUntil} mayRevoke />
+      )}
       {rule && (
         <p className="wrap-anywhere text-[13px] text-muted">
           Allowed by the rule <q>{printable(rule)}</q>

@@ -9,6 +9,7 @@ import type {
   StoredEvent,
   Usage,
 } from "../../core/events.ts";
+import type { Guard } from "../../core/guards.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Named } from "../../core/people.ts";
 import type { ContextUse } from "../../core/usage.ts";
@@ -27,6 +28,8 @@ export type Call = {
   output: string;
   citations?: Citation[] | undefined;
   approval?: Approval;
+  /** Set while it sleeps. */
+  asleepUntil?: string | undefined;
   /** The rule under which it ran. */
   rule?: string;
   /** What a person found, after the outcome was unknown. */
@@ -41,7 +44,7 @@ export type Turn = {
   message?: string;
   attachments?: Attachment[] | undefined;
   /** Rove began this turn itself, and it runs beside the chat. */
-  notice?: { text: string; path?: string | undefined };
+  notice?: { text: string; path?: string | undefined; guard?: Guard };
   /** The profile that wrote its replies. */
   model?: string | undefined;
   /** Only ever grows, so a reply keeps its position. */
@@ -129,6 +132,8 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
     }
     case "notice.added":
       return { ...turn, notice: { text: event.text, path: event.path } };
+    case "guard.changed":
+      return { ...turn, notice: { text: "", ...turn.notice, guard: event.guard } };
     case "summary.added":
       return { ...turn, parts: [...turn.parts, { kind: "summary", text: event.text }] };
     case "text.delta":
@@ -138,8 +143,13 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
     case "text.reset":
       return { ...turn, partial: NO_REPLY };
     case "approval.changed": {
-      const { callId, tool, input } = event.approval;
-      return updateCall(turn, callId, () => ({ tool, input, approval: event.approval }));
+      const { approval } = event;
+      const { callId, tool, input, asleepUntil } = approval;
+      return updateCall(turn, callId, () => ({ tool, input, approval, asleepUntil }));
+    }
+    case "tool.sleeping": {
+      const { tool, input, runAt } = event;
+      return updateCall(turn, event.callId, () => ({ tool, input, asleepUntil: runAt }));
     }
     case "tool.started": {
       const { tool, input, rule } = event;
@@ -180,7 +190,8 @@ function findCall(turn: Turn, id: string): Call | undefined {
 function updateCall(turn: Turn, id: string, change: (call: Call) => Partial<Call>): Turn {
   const known = findCall(turn, id);
   const call = known ?? { kind: "call", id, tool: "", input: {}, status: "waiting", output: "" };
-  const next = { ...call, ...change(call) };
+  const changed = { ...call, ...change(call) };
+  const next = changed.status === "waiting" ? changed : { ...changed, asleepUntil: undefined };
   if (known) return { ...turn, parts: turn.parts.with(turn.parts.indexOf(known), next) };
   // A call that a rule allows is first heard of when it starts, after its neighbours' approvals.
   const later = turn.parts.findIndex((part) => part.kind === "call" && runsBefore(id, part.id));

@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { Rule } from "../../core/policy/rules.ts";
+import { DAYS, type Day } from "../../core/policy/windows.ts";
 
 export const SHELL_TOOL = "run_command";
 
 /** Two texts side by side: an argument and its values, or a reminder and whom it calls in. */
 export type Pair = [string, string];
+
+export type WindowFields = { days: Day[]; from: string; to: string; timeZone: string };
 
 /** A rule as its form holds it. */
 export type RuleFields = {
@@ -20,6 +23,7 @@ export type RuleFields = {
   selfApproval: boolean;
   expiresIn: string;
   remind: Pair[];
+  window: WindowFields | undefined;
   name: string;
   reason: string;
 };
@@ -53,6 +57,7 @@ export function toFields(rule: Rule = { decision: "ask", tool: SHELL_TOOL }): Ru
     selfApproval: rule.selfApproval ?? true,
     expiresIn: rule.expiresIn ?? "",
     remind: (rule.remind ?? []).map(({ after, approvers = [] }) => [after, approvers.join(", ")]),
+    window: rule.window && { ...rule.window, days: rule.window.days ?? [...DAYS] },
     name: rule.name ?? "",
     reason: rule.reason ?? "",
   };
@@ -77,6 +82,8 @@ export function ruleFrom(fields: RuleFields): z.ZodType<Rule> {
       refuse("input", "Give each argument a name and a value");
     if (new Set(input.map(([name]) => name)).size < input.length)
       refuse("input", "Name each argument once, with its values on separate lines");
+    const window = fields.decision === "deny" ? undefined : fields.window;
+    if (window?.days.length === 0) refuse("window", "Tick at least one day");
 
     const rule = {
       name: fields.name.trim() || undefined,
@@ -88,6 +95,10 @@ export function ruleFrom(fields: RuleFields): z.ZodType<Rule> {
       channels: some(fields.channels),
       decision: fields.decision,
       reason: fields.reason.trim() || undefined,
+      window: window && {
+        ...window,
+        days: window.days.length < DAYS.length ? window.days : undefined,
+      },
       ...(fields.decision === "ask" && {
         approvals: fields.approvals ? Number(fields.approvals) : undefined,
         approvers: names(fields.approvers),

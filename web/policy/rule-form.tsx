@@ -7,6 +7,7 @@ import { Checkbox, CONTROL, Field, Fieldset, Form } from "../ui/form.tsx";
 import { Segments } from "../ui/segments.tsx";
 import { DECISIONS } from "./decision.tsx";
 import { type Pair, type RuleFields, ruleFrom, toFields } from "./rule-fields.ts";
+import { WindowFields } from "./window-fields.tsx";
 
 const EFFECTS = {
   allow: "Runs without asking, in the sandbox only, unless a condition names another access.",
@@ -90,7 +91,7 @@ export function RuleForm({
           </Fieldset>
           <Fieldset name="channels" label="Asked through" hint="None ticked means any channel.">
             <Choices
-              options={[...new Set([...Channel.options, "slack"])]}
+              options={Channel.options}
               chosen={fields.channels}
               onChange={(channels) => set({ channels })}
             />
@@ -134,6 +135,11 @@ export function RuleForm({
                 onChange={(remind) => set({ remind })}
               />
             </Fieldset>
+          </More>
+        )}
+        {fields.decision !== "deny" && (
+          <More title="Change window" open={uses("window")}>
+            <WindowFields window={fields.window} onChange={(window) => set({ window })} />
           </More>
         )}
         <More title="Name and reason" open={uses("name", "reason")}>

@@ -3,6 +3,7 @@ import { type ReactNode, useId, useState } from "react";
 import { PRESETS } from "../../core/policy/presets.ts";
 import { describeRequirement, requirementOf } from "../../core/policy/requirements.ts";
 import { type Policy, type Rule, ruleName } from "../../core/policy/rules.ts";
+import { describeWindow } from "../../core/policy/windows.ts";
 import { revealed } from "../../core/text.ts";
 import { Button } from "../ui/button.tsx";
 import { Modal } from "../ui/dialog.tsx";
@@ -139,6 +140,7 @@ function RuleRow({ rule, unsaved, onEdit, onRemove }: RowProps): ReactNode {
       <div className="wrap-anywhere col-span-3 space-y-0.5 pr-2 pb-1 text-[13px] empty:hidden sm:col-span-2 sm:col-start-2">
         {conditions.length > 0 && <p>When {revealed(conditions.join(" and "))}</p>}
         {rule.decision === "ask" && <p>{approvalOf(rule)}</p>}
+        {rule.window && <p>Only {describeWindow(rule.window)}</p>}
         {about && <p className="text-muted">{about}</p>}
       </div>
     </li>

@@ -4,7 +4,9 @@ import { isJsonObject, parseJson } from "../../core/json.ts";
 import { Channel, Role } from "../../core/people.ts";
 import type { Verdict } from "../../core/policy/judge.ts";
 import { describeRequirement } from "../../core/policy/requirements.ts";
+import { nextOpening, type Window } from "../../core/policy/windows.ts";
 import { api, explain } from "../app/api.ts";
+import { When } from "../approvals/when.tsx";
 import { serversQuery } from "../mcp/queries.ts";
 import { Choice } from "../ui/choice.tsx";
 import { Field, TextArea } from "../ui/form.tsx";
@@ -152,7 +154,7 @@ function OneOf<T extends string>({ label, options, value, onChange }: OneOfProps
 }
 
 function Result({ verdict }: { verdict: Verdict }): ReactNode {
-  const { decision, rule, explanation, requirements, expiresInSeconds } = verdict;
+  const { decision, rule, explanation, requirements, expiresInSeconds, windows = [] } = verdict;
   return (
     <div className="wrap-anywhere space-y-2.5 rounded-lg border bg-card p-3">
       <Decision decision={decision} />
@@ -177,7 +179,31 @@ function Result({ verdict }: { verdict: Verdict }): ReactNode {
             <dd>{duration(expiresInSeconds)}</dd>
           </>
         )}
+        {windows.length > 0 && (
+          <>
+            <dt>Change window</dt>
+            <dd>
+              <Opening windows={windows} />
+            </dd>
+          </>
+        )}
       </dl>
     </div>
+  );
+}
+
+/** The explanation has the windows in words. This says where they stand now, on the reader's clock. */
+function Opening({ windows }: { windows: Window[] }): ReactNode {
+  const now = new Date();
+  const next = nextOpening(windows, now);
+  if (!next) return "Never open, so the call cannot run";
+  return next.opensAt > now ? (
+    <>
+      Closed until <When at={next.opensAt} />
+    </>
+  ) : (
+    <>
+      Open until <When at={next.closesAt} />
+    </>
   );
 }

@@ -69,3 +69,22 @@ export function button(
 export function buttons(...elements: types.Button[]): types.ActionsBlock {
   return { type: "actions", elements };
 }
+
+/** Slack asks first, and sends the press only after a yes. */
+export function confirmedButton(
+  actionId: string,
+  text: string,
+  value: string,
+  question: { title: string; text: string },
+): types.Button {
+  return {
+    ...button(actionId, text, value),
+    confirm: {
+      title: label(question.title),
+      text: label(question.text),
+      confirm: label(text),
+      deny: label("Back"),
+      style: "danger",
+    },
+  };
+}

@@ -1,19 +1,20 @@
-import { chooseSources, describeUnavailable } from "../../../core/sources.ts";
 /** What Slack is told of a conversation's events. */
-
 import type { Approval } from "../../../core/approvals.ts";
 import type { Thread } from "../../../core/channels.ts";
 import type { StoredEvent } from "../../../core/events.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { BUTTONS } from "../../../core/slack.ts";
+import { chooseSources, describeUnavailable } from "../../../core/sources.ts";
 import { excerpt, printable } from "../../../core/text.ts";
 import type { Post } from "../../../db/channels/deliveries.ts";
 import type { News, TurnState } from "../../../db/channels/news.ts";
+import { endingAfter } from "../last-reply.ts";
 import { bold, button, buttons, code, lines, link, type Payload, smallPrint } from "./blocks.ts";
 import { renderCard } from "./card.ts";
 import type { Slack } from "./client.ts";
+import { isLasting, renderErrand } from "./errand.ts";
 import { renderMarkdown } from "./markdown.ts";
-import { describeCall, progressSlot, renderProgress } from "./progress.ts";
+import { callLabel, progressSlot, renderProgress } from "./progress.ts";
 import { escapeText } from "./rich-text.ts";
 
 type Surroundings = Pick<Slack, "settings" | "roveUrl">;
@@ -32,20 +33,31 @@ export function plan(slack: Surroundings, news: News, thread: Thread | undefined
 
     const to = { destination: thread.destination, thread: thread.thread };
     const progress = { kind: "progress", slot: progressSlot(turn.id) } as const;
-    const note = turn.errand ? [] : [{ ...to, ...progress, payload: renderProgress(turn) }];
+    const note = turn.errand
+      ? planErrand(slack, turn, events, thread)
+      : [{ ...to, ...progress, payload: renderProgress(turn) }];
+    const isOvertaken = news.overtaken.some(({ turnId }) => turnId === turn.id);
     const posts = events.flatMap((event) => [
       ...requests(event),
       ...replies(slack, event, turn, { thread, expiresAt: news.expiresAt }).map(
         (payload) => ({ ...to, kind: "reply", payload }) as const,
       ),
-      ...notices(slack, event, turn).map(
-        (payload) => ({ ...to, kind: "notice", payload }) as const,
-      ),
+      ...notices(slack, event).map((payload) => ({ ...to, kind: "notice", payload }) as const),
+      ...(turn.errand
+        ? []
+        : planResume(event, thread, isOvertaken ? undefined : turn.conversationId)),
     ]);
     // A thread whose first message was deleted lasts only while it has a reply, so the note is removed last.
     return note[0]?.payload.remove ? [...posts, ...note] : [...note, ...posts];
   });
-  return drafts.map((draft) => ({ ...draft, payload: draft.payload as unknown as JsonObject }));
+  // Retry and Continue go once another turn follows.
+  const spent = news.overtaken
+    .filter(({ turnId }) => news.slots.some(({ slot }) => slot === resumeSlot(turnId)))
+    .flatMap((event) => (thread ? planResume(event, thread, undefined) : []));
+  return [...spent, ...drafts].map((draft) => ({
+    ...draft,
+    payload: draft.payload as unknown as JsonObject,
+  }));
 }
 
 /** Rewrites every card that the request has, and adds to `cards` any that it now needs. */
@@ -74,19 +86,33 @@ function planCards(
     }));
 }
 
+function planErrand(
+  { roveUrl }: Surroundings,
+  turn: TurnState,
+  fresh: StoredEvent[],
+  { destination, thread }: Thread,
+): Draft[] {
+  const payload = renderErrand(turn, roveUrl);
+  const slot = isLasting(turn) ? `errand ${turn.id}` : null;
+  const isDue = slot || fresh.some(({ type }) => type === "notice.added");
+  return payload && isDue ? [{ kind: "notice", destination, thread, slot, payload }] : [];
+}
+
 function replies(
   { roveUrl }: Surroundings,
   event: StoredEvent,
-  { events }: TurnState,
+  turn: TurnState,
   { thread, expiresAt }: { thread: Thread; expiresAt: Date | null },
 ): Payload[] {
   if (event.type !== "message.added" || event.message.role === "user") return [];
   const parts: Payload[] = event.message.text.trim() ? renderMarkdown(event.message.text) : [];
   const last = parts.at(-1);
-  const next = events.find(({ seq }) => seq > event.seq);
-  if (!last || next?.type !== "turn.finished") return parts;
+  const ending = endingAfter(event, turn);
+  if (!last || !ending) return parts;
 
-  const cited = events.flatMap((each) => (each.type === "tool.finished" && each.citations) || []);
+  const cited = turn.events.flatMap(
+    (each) => (each.type === "tool.finished" && each.citations) || [],
+  );
   const sources = chooseSources(cited, event.message.text)
     .slice(0, MAX_SOURCES)
     .flatMap(({ title, path }, index) => [
@@ -94,7 +120,7 @@ function replies(
       link(excerpt(printable(title), 80).replaceAll("<", "‹"), roveUrl + path),
     ]);
   const notes = [
-    next.unavailable && excerpt(describeUnavailable(next.unavailable), 300),
+    ending.unavailable && excerpt(describeUnavailable(ending.unavailable), 300),
     // A legal hold is nothing to announce to a channel.
     expiresAt &&
       `Rove forgets this thread on ${expiresAt.toISOString().slice(0, 10)} if it stays idle.`,
@@ -105,31 +131,39 @@ function replies(
   return parts;
 }
 
-function notices({ roveUrl }: Surroundings, event: StoredEvent, turn: TurnState): Payload[] {
-  if (event.type === "notice.added") {
-    const text = excerpt(printable(event.text), 600);
-    const more = event.path ? [" ", link("Open in Rove", roveUrl + event.path)] : [];
-    return [{ text: escapeText(text), blocks: [lines([text, ...more])] }];
-  }
+function notices({ roveUrl }: Surroundings, event: StoredEvent): Payload[] {
   if (event.type === "tool.finished" && event.status === "unknown") {
     const doubt = " may or may not have happened, and was not run again. Check, then ";
-    const row = [bold("Outcome unknown. "), code(describeCall(event.tool, event.input)), doubt];
+    const row = [bold("Outcome unknown. "), code(callLabel(event)), doubt];
     const text = "Outcome unknown: a call may or may not have happened.";
     return [
       { text, blocks: [lines([...row, link("answer in Rove", `${roveUrl}/approvals`), "."])] },
     ];
   }
-  if (event.type !== "turn.finished" || turn.errand) return [];
-  if (event.reason !== "failed" && event.reason !== "limit") return [];
-  const isLimit = event.reason === "limit";
-  const text = isLimit
-    ? "Rove has taken as many steps as one turn may."
-    : excerpt(printable(event.error ?? "The turn failed."), 600);
-  const resume = button(
-    BUTTONS.resume,
-    isLimit ? "Continue" : "Retry",
-    `${turn.conversationId} ${turn.id}`,
-  );
+  return [];
+}
 
-  return [{ text: escapeText(text), blocks: [lines([text]), buttons(resume)] }];
+function resumeSlot(turnId: string): string {
+  return `resume ${turnId}`;
+}
+
+/** Says why a turn stopped short. Given its conversation, it offers the way on. */
+function planResume(
+  event: StoredEvent,
+  { destination, thread }: Thread,
+  conversationId: string | undefined,
+): Draft[] {
+  if (event.type !== "turn.finished" || (event.reason !== "failed" && event.reason !== "limit"))
+    return [];
+  const { reason, error, turnId } = event;
+  const text =
+    reason === "limit"
+      ? "Rove has taken as many steps as one turn may."
+      : excerpt(printable(error ?? "The turn failed."), 600);
+  const label = reason === "limit" ? "Continue" : "Retry";
+  const offer = conversationId
+    ? [buttons(button(BUTTONS.resume, label, `${conversationId} ${turnId}`))]
+    : [];
+  const payload = { text: escapeText(text), blocks: [lines([text]), ...offer] };
+  return [{ kind: "notice", destination, thread, slot: resumeSlot(turnId), payload }];
 }

@@ -1,9 +1,9 @@
-import { showInput } from "../../../core/approvals.ts";
+import { callInOneLine } from "../../../core/arguments.ts";
 import type { OutcomeStatus } from "../../../core/calls.ts";
 import type { FinishReason } from "../../../core/events.ts";
-import type { JsonObject } from "../../../core/json.ts";
+import type { Part } from "../../../core/guards.ts";
 import { BUTTONS } from "../../../core/slack.ts";
-import { excerpt, plural, printable, revealed, tail } from "../../../core/text.ts";
+import { plural, printable, tail } from "../../../core/text.ts";
 import type { TurnState } from "../../../db/channels/news.ts";
 import { button, buttons, code, lines, type Payload, type Piece, smallPrint } from "./blocks.ts";
 
@@ -20,7 +20,7 @@ const STATES: Record<OutcomeStatus | "waiting" | "running", string> = {
   stale: "✗ Void",
   cancelled: "✗ Stopped",
   unknown: "? Outcome unknown",
-  deferred: "… Will run later",
+  deferred: "→ Put off until later",
 };
 
 const ENDINGS: Record<FinishReason, string> = {
@@ -30,21 +30,19 @@ const ENDINGS: Record<FinishReason, string> = {
   failed: "Failed.",
 };
 
-export function describeCall(tool: string, input: JsonObject): string {
-  const { command, fields } = showInput(input);
-  const text = command ?? [revealed(tool), ...fields.map(([, value]) => value)].join(" ");
-  return excerpt(text, 100) || "(nothing)";
+/** A command needs no tool's name before it. */
+export function callLabel(call: Part): string {
+  return callInOneLine(call, 100).replace(/^run_command /, "") || "(nothing)";
 }
 
 function callsOf({ events }: TurnState): { state: keyof typeof STATES; text: string }[] {
   const calls = new Map<string, { state: keyof typeof STATES; text: string }>();
   for (const event of events) {
     if (event.type === "approval.changed" && !calls.has(event.approval.callId)) {
-      const { callId, tool, input } = event.approval;
-      calls.set(callId, { state: "waiting", text: describeCall(tool, input) });
+      calls.set(event.approval.callId, { state: "waiting", text: callLabel(event.approval) });
     } else if (event.type === "tool.started" || event.type === "tool.finished") {
       const state = event.type === "tool.started" ? "running" : event.status;
-      calls.set(event.callId, { state, text: describeCall(event.tool, event.input) });
+      calls.set(event.callId, { state, text: callLabel(event) });
     }
   }
   return [...calls.values()];
