@@ -197,6 +197,26 @@ test("the audit log's export reads one batch ahead of its reader", async () => {
   expect(reader.text.match(/backup\.taken/g)).toHaveLength(1200);
 });
 
+test("a conversation's export reads one batch ahead of its reader", async () => {
+  const { id } = await startChat(rove);
+  await rove.sql(`
+    with turn as (
+      insert into turns (conversation_id, author_id, channel, status, reason)
+      select '${id}', id, 'api', 'finished', 'answered' from people, generate_series(1, 150) returning *
+    ), counted as (update conversations set last_seq = 150 where id = '${id}')
+    insert into events (conversation_id, seq, turn_id, data)
+    select '${id}', row_number() over (order by position), id, json_build_object('type', 'message.added',
+      'turnId', id, 'message', json_build_object('role', 'user', 'text', 'Asked ' || repeat('x', 5000)))
+    from turn`);
+  rowsRead = 0;
+  const reader = await openReader(`/api/conversations/${id}/export`);
+  await reader.heldUp();
+  await eventually(() => expect(rowsRead).toBe(50));
+  await expectNoMorePulled(reader, () => {});
+  reader.read();
+  await eventually(() => expect(reader.text.match(/Asked /g)).toHaveLength(150));
+});
+
 test.for(["/api/approvals/events", "/api/audit/export", "/tap?tail=100", "/api/conversations"])(
   "a reader that takes nothing of %s is cut off, and one that has taken all is not",
   async (path) => {
