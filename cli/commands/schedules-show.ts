@@ -47,7 +47,7 @@ export async function find(given: string): Promise<{ server: Server; schedule: S
 
 export async function list({ all = false, json }: Json & { all?: boolean }): Promise<void> {
   const { items } = await (await connect()).call("listSchedules", { query: { all: `${all}` } });
-  if (json) return stdout.json(items);
+  if (json) return stdout.json({ items });
   if (items.length === 0)
     return stdout.line(["dim", "There are no schedules. Make one with `rove schedules create`."]);
   const rows = items.map(({ id, name, owner, status, when, lastRun }): Row => {
@@ -109,7 +109,7 @@ export async function history(
     params: { id: schedule.id },
     query: { limit },
   });
-  if (json) return stdout.json(items);
+  if (json) return stdout.json({ items });
   if (items.length === 0) return stdout.line(["dim", "It has no runs yet."]);
   for (const run of items) {
     const { at, status, outcome, note, conversationId } = run;

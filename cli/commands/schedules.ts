@@ -4,7 +4,7 @@ import { connect } from "../connect.ts";
 import { CommandError } from "../errors.ts";
 import { readText } from "../files.ts";
 import type { Json, Yes } from "../options.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import type { Fields } from "./schedules-menu.ts";
 import { describe, find } from "./schedules-show.ts";
 
@@ -64,7 +64,7 @@ export async function edit(given: string, fields: Fields): Promise<void> {
 export async function run(given: string): Promise<void> {
   const { server, schedule } = await find(given);
   const { conversationId } = await server.call("runSchedule", { params: { id: schedule.id } });
-  stdout.line(["green", "✓ "], `It has begun: ${server.origin}/c/${conversationId}`);
+  done(`It has begun: ${server.origin}/c/${conversationId}`);
 }
 
 export async function pause(given: string): Promise<void> {
@@ -91,5 +91,5 @@ export async function remove(given: string, options: Yes): Promise<void> {
   const { server, schedule } = await find(given);
   await confirmLoss(options, describeLoss(schedule), `Delete ${schedule.name}?`);
   await server.call("deleteSchedule", { params: { id: schedule.id } });
-  stdout.line(["green", "✓ "], `Deleted ${schedule.name}.`);
+  done(`Deleted ${schedule.name}.`);
 }

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
+import { openDatabase } from "../../db/database.ts";
+import { settleRestoredSchedules } from "../../db/schedules/restored.ts";
 import { startWorkspace } from "../slack/workspace.ts";
 import { approve, deny, startChat } from "../support/chat.ts";
 import { cliFor } from "../support/cli.ts";
 import { mark } from "../support/model-server.ts";
 import { addPerson, setRules } from "../support/people.ts";
-import { eventually, MODEL_KEY } from "../support/rove.ts";
+import { eventually, MODEL_KEY, SECRET } from "../support/rove.ts";
 import { textOf } from "../support/slack.ts";
 import { decoded } from "../support/temporal.ts";
 import { FAR_OFF, heldReply, TASK, withSchedules } from "./support.ts";
@@ -358,9 +360,7 @@ test("the answer alone is posted in Slack, and only where its owner may post", a
     );
 
   const schedule = await addSchedule({ slackChannel: "#Ops" }, member.api);
-  const posts = () =>
-    slack.history("C_OPS")
-      .map(textOf);
+  const posts = () => slack.history("C_OPS").map(textOf);
   model.script(
     { text: "Looking", calls: [{ name: "list_tools", arguments: {} }] },
     "All **valid** <!channel>",
@@ -466,4 +466,29 @@ test("a terminal creates, edits, runs, reads and deletes", async () => {
   expect(refused).toContain("Add --yes");
   await schedules("delete", "pager", "--yes");
   expect(await schedules()).toMatch(/^Id .*\n\w{8} +Certs +Active +Answered +At 08:00.*\n$/);
+});
+
+// Last, since it pauses every schedule.
+test("after a restore, nothing runs or is posted by itself", async () => {
+  const [schedule, trigger] = [await addSchedule(), await addTrigger({ slackChannel: "ops" })];
+  const { reply, open } = heldReply();
+  model.script(reply);
+  await trigger.send("first");
+  await trigger.send("second");
+  const [{ conversationId }] = await trigger.until("running", "waiting");
+  const db = openDatabase(rove.databaseUrl, SECRET, { ...console, info() {} });
+  await db.transact(settleRestoredSchedules).finally(() => db.destroy());
+  open();
+  await settled();
+  await schedule.makeDue();
+  await Promise.all([schedule.look(), trigger.look()]);
+  await trigger.until("failed", "dropped");
+  expect(await schedule.read()).toMatchObject({
+    status: "paused",
+    because: expect.stringMatching(/restored/),
+    lastRun: null,
+  });
+  expect(
+    await rove.sql("select from deliveries where conversation_id = $1", [conversationId]),
+  ).toEqual([]);
 });
