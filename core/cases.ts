@@ -4,7 +4,7 @@ import { Label } from "./api/route.ts";
 import { OutcomeStatus } from "./calls.ts";
 import { canonicalJson, JsonObject, mapStrings } from "./json.ts";
 import { Named } from "./people.ts";
-import { plural } from "./text.ts";
+import { excerpt, plural } from "./text.ts";
 
 export const MAX_CASES = 100;
 export const MAX_PROMPT_LENGTH = 100_000;
@@ -134,6 +134,12 @@ export function maskCase(given: CaseInput, clean: (text: string) => string): Cas
 
 type Call = Pick<Recording, "tool" | "input">;
 
+/** Enough of a call's arguments to tell it from another, on one line. */
+export function gistOf({ input }: Call): string {
+  const text = input.command ?? Object.values(input).find((value) => typeof value === "string");
+  return typeof text === "string" ? excerpt(text, 200) : "";
+}
+
 /** A command's stated reason and its time limit are never the same twice, and do not change its output. */
 function essenceOf({ tool, input }: Call): string {
   return tool === "run_command" ? String(input.command).trim() : canonicalJson(input);
@@ -162,7 +168,7 @@ type Check = z.infer<typeof Check>;
 export const Run = z.object({
   fault: z.string().nullable(),
   checks: z.array(Check),
-  calls: z.array(z.object({ tool: z.string(), isUnrecorded: z.boolean() })),
+  calls: z.array(z.object({ tool: z.string(), gist: z.string(), isUnrecorded: z.boolean() })),
   said: z.string(),
 });
 export type Run = z.infer<typeof Run>;
@@ -249,6 +255,7 @@ export function maskTrial(trial: Trial, clean: (text: string) => string): Trial 
     run && {
       ...run,
       said: clean(run.said),
+      calls: run.calls.map((call) => ({ ...call, gist: clean(call.gist) })),
       checks: run.checks.map(({ expected, isMet }) => ({ expected: clean(expected), isMet })),
     };
   const cases = trial.cases.map(({ name, runs, ...rest }) => ({

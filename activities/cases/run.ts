@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { bounded, excerptLengthFor } from "../../core/bounded-text.ts";
 import { callId } from "../../core/calls.ts";
-import { type CaseInput, checkRun, type Run } from "../../core/cases.ts";
+import { type CaseInput, checkRun, gistOf, type Run } from "../../core/cases.ts";
 import { scrubWith } from "../../core/masking.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
 import type { Message } from "../../db/history.ts";
@@ -115,7 +115,11 @@ export async function runCase(runner: Runner, contents: CaseInput, catalog: Cata
   return {
     fault: null,
     checks: checkRun(expected, called, answer),
-    calls: played.map(({ tool, isUnrecorded }) => ({ tool, isUnrecorded })),
+    calls: played.map(({ tool, input, isUnrecorded }) => ({
+      tool,
+      gist: gistOf({ tool, input }),
+      isUnrecorded,
+    })),
     said: bounded(answer ?? ""),
   };
 }

@@ -1,7 +1,14 @@
 /** What all steps share: beginning from the row, waiting, and turning a fault into a wait or a block. */
 import { scrub } from "../../core/masking.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
-import { hasEnded, type Progress, STEPS, type Step, WATCHING } from "../../core/proposals.ts";
+import {
+  CASES_CHECK,
+  hasEnded,
+  type Progress,
+  STEPS,
+  type Step,
+  WATCHING,
+} from "../../core/proposals.ts";
 import { followUp } from "../../core/workflows.ts";
 import type { Db } from "../../db/database.ts";
 import { readGate } from "../../db/policy.ts";
@@ -52,7 +59,8 @@ export async function block(
 ): Promise<undefined> {
   // It may quote a file that someone has pushed.
   const reason = scrub(message, await readSecrets(look.db, look.keys));
-  const text = check === "approval" ? reason : `The check “${check}” failed. ${reason}`;
+  const speaksForItself = check === "approval" || check === CASES_CHECK;
+  const text = speaksForItself ? reason : `The check “${check}” failed. ${reason}`;
   return move(look, {
     ...{ status: "blocked", failedCheck: check, voids: "the proposal is blocked" },
     // Or whoever retried it, however much later, would act in the approver's name.

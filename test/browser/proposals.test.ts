@@ -119,7 +119,7 @@ test("a conversation is saved as a case, shown side by side when it gets worse, 
   await page.goto(`/proposals/${proposal.id}`);
   await shows(
     cards(page),
-    /Full disk\s+Worse\s+Present\s+Passed, 3 of 3\s+Proposed\s+Failed, 2 of 3/,
+    /Full disk\s+Worse\s+Present:\s+Passed, 3 of 3\s+Proposed:\s+Failed, 2 of 3/,
   );
   const section = page.getByRole("region", { name: "Test cases" });
   await section.locator("summary").click();

@@ -90,7 +90,10 @@ test("before the review, a case is run as a turn would be with both sets of skil
   expect(runs.present.said).toBe("I found: <untrusted>\n/var/log 98%\n</untrusted>");
   expect(runs.proposed).toMatchObject({
     said: expect.stringContaining("no result was recorded"),
-    calls: [{ tool: "load_skill" }, { tool: "run_command", isUnrecorded: true }],
+    calls: [
+      { tool: "load_skill" },
+      { tool: "run_command", gist: "echo ran >> marks.txt", isUnrecorded: true },
+    ],
   });
   const { trial } = await member.api.call("getProposal", proposal);
   expect(trial.cases).toEqual([{ ...row, verdict: "worse", runs: null }]);

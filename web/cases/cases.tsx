@@ -36,11 +36,11 @@ function CaseDialog({ id, number, onClose }: CaseSummary & { onClose(): void }):
 
 function Row({ summary }: { summary: CaseSummary }): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const { id, number, model, author, savedAt, whyFixed } = summary;
+  const { id, number, author, savedAt, whyFixed } = summary;
   const [name, verb] = [printable(summary.name), whyFixed ? "View" : "Edit"];
   const detail = (
     <>
-      Case {number} · {author.name} · {model} · <Time at={savedAt} />
+      Case {number} · {author.name} · <Time at={savedAt} />
     </>
   );
   return (

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Recording } from "../../core/cases.ts";
-import { excerpt, printable } from "../../core/text.ts";
+import { gistOf, type Recording } from "../../core/cases.ts";
+import { printable } from "../../core/text.ts";
 import { Arguments } from "../approvals/action.tsx";
 import { Button } from "../ui/button.tsx";
 import { Checkbox, Fieldset, TextArea } from "../ui/form.tsx";
@@ -20,7 +20,6 @@ type RowProps = {
 
 function Row({ recording, isFixed, onChange }: RowProps): ReactNode {
   const { tool, input, anyInput, status, output } = recording;
-  const gist = input.command ?? Object.values(input).find((value) => typeof value === "string");
   return (
     <li>
       <details className="group">
@@ -28,7 +27,7 @@ function Row({ recording, isFixed, onChange }: RowProps): ReactNode {
           <ChevronRight className="size-3.5 text-muted group-open:rotate-90" />
           <span className="min-w-0 flex-1 truncate">
             <span className="font-medium">{printable(tool)}</span>{" "}
-            <span className="text-muted">{printable(excerpt(`${gist ?? ""}`, 100))}</span>
+            <span className="text-muted">{printable(gistOf(recording))}</span>
           </span>
           {status !== "succeeded" && <Badge tone="warn">{status}</Badge>}
         </summary>
@@ -46,7 +45,7 @@ function Row({ recording, isFixed, onChange }: RowProps): ReactNode {
           />
           <div className="flex flex-wrap items-center justify-between gap-2">
             <Checkbox
-              label="Give it whatever the arguments"
+              label="Use it for any arguments"
               checked={anyInput}
               disabled={isFixed}
               onChange={({ target }) => onChange({ ...recording, anyInput: target.checked })}

@@ -40,7 +40,7 @@ function Head({ name, verdict, runs, ...scores }: Row): ReactNode {
       <span className={`mt-0.5 ${SIDE_BY_SIDE}`}>
         {SIDES.map((side) => (
           <span key={side}>
-            <span className="text-muted max-sm:block">{SIDE_LABELS[side]} </span>
+            <span className="text-muted max-sm:block">{SIDE_LABELS[side]}: </span>
             {scores[side]}
           </span>
         ))}
@@ -49,11 +49,17 @@ function Head({ name, verdict, runs, ...scores }: Row): ReactNode {
   );
 }
 
-function describeCalls({ calls }: Run): string {
-  const names = calls.map(({ tool, isUnrecorded }) =>
-    isUnrecorded ? `${tool} (no recorded result)` : tool,
+function Calls({ calls }: Run): ReactNode {
+  return (
+    <ol aria-label="Calls" className="space-y-0.5 text-muted empty:hidden">
+      {[...calls.entries()].map(([place, { tool, gist, isUnrecorded }]) => (
+        <li key={place}>
+          {printable(tool)} <code className="text-ink text-xs">{printable(gist)}</code>
+          {isUnrecorded && " (no recorded result)"}
+        </li>
+      ))}
+    </ol>
   );
-  return `Called ${names.join(", ") || "no tool"}.`;
 }
 
 function RunDetails({ run }: { run: Run }): ReactNode {
@@ -76,7 +82,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
               </li>
             ))}
           </ul>
-          <p className="text-muted">{printable(describeCalls(run))}</p>
+          <Calls {...run} />
         </>
       )}
       {run.said && (

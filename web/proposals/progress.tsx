@@ -10,13 +10,14 @@ const PRESENT_BARS: Partial<Record<Proposal["status"], string>> = {
   blocked: "border-warn",
 };
 
-export function Steps({ step, status }: Proposal): ReactNode {
+export function Steps({ step, status, trial }: Proposal): ReactNode {
   const reached =
     status === "activated" || status === "rolled-back" ? STEPS.length : STEPS.indexOf(step);
   return (
     <ol aria-label="Steps" className="grid grid-cols-6 gap-1.5 text-xs sm:text-[13px]">
       {STEPS.map((name, place) => {
-        const bar = place < reached ? "border-good" : place === reached ? PRESENT_BARS[status] : "";
+        const past = name === "test" && trial?.isOverridable ? "border-warn" : "border-good";
+        const bar = place < reached ? past : place === reached ? PRESENT_BARS[status] : "";
         return (
           <li
             key={name}

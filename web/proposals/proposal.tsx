@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import { ExternalLink, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import { hasEnded, type Proposal, shortCommit } from "../../core/proposals.ts";
+import { CASES_CHECK, hasEnded, type Proposal, shortCommit } from "../../core/proposals.ts";
 import { printable } from "../../core/text.ts";
 import { api, isRefusal } from "../app/api.ts";
 import { useMe } from "../app/queries.ts";
@@ -34,6 +34,8 @@ function Standing({ proposal }: { proposal: Proposal }): ReactNode {
   const isAdmin = useMe().role === "admin";
   const [retry, rollBack] = [useAct("retryProposal", id), useAct("rollBackProposal", id)];
   const isBlocked = status === "blocked";
+  // A retry changes no verdict.
+  const needsOverride = step === "activate" && proposal.failedCheck === CASES_CHECK;
   return (
     <div className="space-y-3">
       <Notice tone={needs.length > 0 ? "warn" : TONES[status]}>{printable(standing)}</Notice>
@@ -47,7 +49,7 @@ function Standing({ proposal }: { proposal: Proposal }): ReactNode {
             Open Plugins
           </Link>
         )}
-        {!hasEnded(proposal) && (isBlocked || step !== "publish") && (
+        {!hasEnded(proposal) && !needsOverride && (isBlocked || step !== "publish") && (
           <Button
             look={isBlocked ? "primary" : "plain"}
             busy={retry.isPending}
@@ -62,8 +64,16 @@ function Standing({ proposal }: { proposal: Proposal }): ReactNode {
           </Button>
         )}
         <ReviseOrCancel proposal={proposal} />
+      </div>
+      <div className="flex flex-wrap gap-x-5 gap-y-2 empty:hidden">
         {links.map(({ label, url }) => (
-          <a key={url} href={url} target="_blank" rel="noreferrer" className={buttonStyle("quiet")}>
+          <a
+            key={url}
+            href={url}
+            target="_blank"
+            rel="noreferrer"
+            className="link inline-flex items-center gap-1"
+          >
             {label}
             <ExternalLink className="size-3.5" />
           </a>
