@@ -64,6 +64,13 @@ export function TimingFields({
   });
   return (
     <div className="space-y-2.5">
+      <div className="flex flex-wrap gap-1.5">
+        {Object.entries(EXAMPLES).map(([label, example]) => (
+          <Button key={label} size="small" onClick={() => setTiming({ ...timing, cron: example })}>
+            {label}
+          </Button>
+        ))}
+      </div>
       <div className="grid gap-4 sm:grid-cols-2">
         <Field
           name="cron"
@@ -88,13 +95,6 @@ export function TimingFields({
           <option key={zone} value={zone} />
         ))}
       </datalist>
-      <div className="flex flex-wrap gap-1.5">
-        {Object.entries(EXAMPLES).map(([label, example]) => (
-          <Button key={label} size="small" onClick={() => setTiming({ ...timing, cron: example })}>
-            {label}
-          </Button>
-        ))}
-      </div>
       <Preview timing={timing} />
     </div>
   );
