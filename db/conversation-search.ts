@@ -26,10 +26,14 @@ async function toQuery(db: Db, text: string): Promise<string | null> {
   return rows[0]?.query ?? null;
 }
 
-/** The turns, anyone's, that have these words. Undefined if there are too many to list. */
-async function findRareTurns(tx: Tx, query: string | null): Promise<string[] | undefined> {
+/** The turns, anyone's, that match. Undefined if there are too many to list. */
+async function findRareTurns(
+  tx: Tx,
+  query: string | null,
+  terms: string[],
+): Promise<string[] | undefined> {
   const { rows } = await sql<{ turnId: string }>`
-    select turn_id from messages where search_words(text) @@ ${query}::tsquery
+    select turn_id from messages where search_words(text) @@ ${query}::tsquery and ${holdsAll(sql`text`, terms)}
     limit ${RARE + 1}`.execute(tx);
   return rows.length > RARE ? undefined : rows.map(({ turnId }) => turnId);
 }
@@ -50,7 +54,7 @@ export function searchConversations(
     await sql`set local enable_seqscan = off; set local jit = off; set local work_mem = '32MB';
       set local plan_cache_mode = force_custom_plan`.execute(tx);
     const query = await toQuery(tx, text);
-    const rare = await findRareTurns(tx, query);
+    const rare = await findRareTurns(tx, query, terms);
     const isCandidate = rare
       ? sql`id in (select conversation_id from turns where id = any(${rare}::uuid[]))`
       : sql`true`;
