@@ -6,6 +6,7 @@ import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import * as workflows from "../../workflows/index.ts";
+import { approveFor, FAILING, guarded, inHours, withChanges } from "../changes/support.ts";
 import { withProposals } from "../proposals/support.ts";
 import { startWorkspace } from "../slack/workspace.ts";
 import { approve, deny, startChat } from "../support/chat.ts";
@@ -44,6 +45,25 @@ async function useEverything() {
   await deny(api, second);
   await approve(api, first);
   await chat.finished(turnId);
+
+  const changes = withChanges(rove);
+  const { chat: later } = await changes.begin([guarded({ check: FAILING })]);
+  await approveFor(api, await later.nextApproval(), inHours(1));
+  await changes.wake(later);
+  await changes.guardOf(later, "undone");
+  await changes.atRest(later);
+
+  const schedule = await api.call("createSchedule", {
+    body: { name: "Disks", prompt: "Check the disks", cron: "0 8 1 1 *", timeZone: "UTC" },
+  });
+  const { conversationId: id } = await api.call("runSchedule", { params: schedule, body: {} });
+  await changes.atRest({ id });
+  await temporal.workflow.execute("tick", {
+    taskQueue,
+    workflowId: `tick-${schedule.id}`,
+    args: [schedule.id],
+  });
+  await api.call("deleteSchedule", { params: schedule });
 
   const proposal = await propose(await setUp());
   await proposal.toMerge();
