@@ -5,8 +5,6 @@ import { Refusal } from "../core/errors.ts";
 import { excerpt } from "../core/text.ts";
 import { type AddressRules, fixedAddresses, whyRefused } from "./addresses.ts";
 
-export { whyRefused };
-
 export type GuardedFetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 
 type Guard = AddressRules & { resolve?(hostname: string): Promise<string[]> };

@@ -3,7 +3,8 @@ import { crc32 } from "node:zlib";
 import { type Entry, fromBufferPromise, getFileNameLowLevel, type ZipFile } from "yauzl";
 import { Refusal } from "../core/errors.ts";
 import { type SourceFile, toTreePath } from "../core/skills/find.ts";
-import { MAX_UNPACKED_BYTES, MAX_UPLOAD_ENTRIES, overLimit } from "../core/skills/skill.ts";
+import { MAX_UNPACKED_BYTES, MAX_UPLOAD_ENTRIES } from "../core/skills/skill.ts";
+import { overLimit } from "../core/text.ts";
 
 /** What is left for all the archives of one upload together. */
 export type Allowance = { entries: number; bytes: number };

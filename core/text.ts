@@ -79,3 +79,8 @@ export function revealed(text: string): string {
 export function markUntrusted(text: string): string {
   return `<untrusted>\n${text.replace(/<(?=\s{0,8}\/\s{0,8}untrusted)/gi, "&lt;").trimEnd()}\n</untrusted>`;
 }
+
+export function overLimit(what: string, limit: number, unit: string): string {
+  const amount = unit === "MB" ? limit / 2 ** 20 : limit;
+  return `${what} is over the limit of ${amount.toLocaleString("en")} ${unit}.`;
+}

@@ -49,6 +49,8 @@ export async function listEvents(
   return rows.map(toEvent);
 }
 
+const MAX_PAGE_BYTES = 16 * 2 ** 20;
+
 /**
  * The events of a conversation's newest turns, in a time that does not grow with its length. The
  * first page has every unfinished turn as well, and a stream continues it from `lastSeq`.
@@ -64,11 +66,21 @@ export async function listTurnEvents(
     .where("conversationId", "=", id)
     .where("erased", "=", false);
   const unfinished = cursor ? [] : await all.where("status", "in", ["queued", "running"]).execute();
-  const count = limit + unfinished.length;
   const newest = await (cursor ? all.where("position", "<", cursor) : all)
+    .select(
+      sql<
+        string | null
+      >`(select sum(octet_length(data::text)) from events where turn_id = turns.id)`.as("bytes"),
+    )
     .orderBy("position", "desc")
-    .limit(count + 1)
+    .limit(limit + unfinished.length + 1)
     .execute();
+  let bytes = 0;
+  const fitting = newest.filter((turn) => {
+    bytes += Number(turn.bytes);
+    return bytes <= MAX_PAGE_BYTES;
+  });
+  const count = Math.max(Math.min(fitting.length, limit + unfinished.length), unfinished.length, 1);
   const { items: turnIds, nextCursor } = toPage(newest, count, (turn) => turn.id);
   // Lateral, so that the plan uses the index even before the table has statistics.
   const { rows } = await sql<EventRow>`

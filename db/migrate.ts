@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Kysely, sql } from "kysely";
 import { Migrator } from "kysely/migration";
+import pg from "pg";
 import { StartError } from "../core/errors.ts";
 import { INTERRUPTED, isBeingRestored } from "./backup/target.ts";
 import type { Db } from "./database.ts";
@@ -21,7 +23,6 @@ import { guards } from "./migrations/0015-guards.ts";
 import { schedules } from "./migrations/0016-schedules.ts";
 import { cases } from "./migrations/0017-cases.ts";
 import { search } from "./migrations/0018-search.ts";
-import { rates } from "./migrations/0019-rates.ts";
 
 /** Applied in order of name. A released migration never changes. */
 const MIGRATIONS: Record<string, string> = {
@@ -43,7 +44,6 @@ const MIGRATIONS: Record<string, string> = {
   "0016-schedules": schedules,
   "0017-cases": cases,
   "0018-search": search,
-  "0019-rates": rates,
 };
 
 export const MIGRATION_NAMES: string[] = Object.keys(MIGRATIONS);
@@ -60,19 +60,36 @@ export async function migrate(db: Db): Promise<void> {
   await applyMigrations(db);
 }
 
+/** Live replicas queue behind a migration that waits for a table, as during a backup. So it gives way, and tries again. */
+const LOCK_WAIT = "2s";
+const LOCK_TRIES = 120;
+const LOCK_FAULTS = ["55P03", "40P01"];
+
 /** Brings the database up to date, in one transaction and under a lock. */
 export async function applyMigrations(db: Db): Promise<void> {
   const migrations = Object.entries(MIGRATIONS).map(([name, statements]) => {
     const up = async (tx: Kysely<unknown>): Promise<void> =>
-      void (await sql.raw(statements).execute(tx));
+      void (await sql.raw(`set local lock_timeout = '${LOCK_WAIT}'; ${statements}`).execute(tx));
     return [name, { up }];
   });
   const provider = { getMigrations: async () => Object.fromEntries(migrations) };
-  const { error } = await new Migrator({ db: db.withoutPlugins(), provider }).migrateToLatest();
-  if (!error) return;
-  const cause = error instanceof Error ? error.message : String(error);
-  if (cause.includes("is missing")) throw new StartError(NEWER_DATABASE);
+  for (let tries = 0; tries < LOCK_TRIES; tries++) {
+    const { error } = await new Migrator({ db: db.withoutPlugins(), provider }).migrateToLatest();
+    if (!error) return;
+    if (!(error instanceof pg.DatabaseError && LOCK_FAULTS.includes(error.code ?? "")))
+      throw explain(error);
+    await sleep(3000);
+  }
   throw new StartError(
-    `Rove cannot set up its tables (${cause}); give it a database of its own, which its user owns.`,
+    "Rove's tables were in use for ten minutes, so it could not upgrade them; start it again once any backup or long query has ended.",
+  );
+}
+
+function explain(error: unknown): StartError {
+  const cause = error instanceof Error ? error.message : String(error);
+  return new StartError(
+    cause.includes("is missing")
+      ? NEWER_DATABASE
+      : `Rove cannot set up its tables (${cause}); give it a database of its own, which its user owns.`,
   );
 }

@@ -5,7 +5,7 @@ import { Refusal } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Manifest } from "../../core/plugins/fields.ts";
 import type { SettingValues } from "../../core/plugins/settings.ts";
-import { overLimit } from "../../core/skills/skill.ts";
+import { overLimit } from "../../core/text.ts";
 import { whyUnusable } from "../schemas/index.ts";
 import type { Result } from "../tools/tool.ts";
 import { createSlots } from "./interpreter-slots.ts";

@@ -17,9 +17,9 @@ import {
 } from "../../core/proposals-package.ts";
 import { parseSkill } from "../../core/skills/parse.ts";
 import { reserveVersion } from "../../db/proposals/gate.ts";
+import { whyRefused } from "../addresses.ts";
 import { unlessMissing } from "../github/client.ts";
 import { inRepo, readFile } from "../github/git.ts";
-import { whyRefused } from "../guarded-fetch.ts";
 import { refuseUnusable } from "../plugins/interpreter.ts";
 import type { Basics } from "../services.ts";
 import { refuseSecrets } from "./approvals.ts";

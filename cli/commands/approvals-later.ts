@@ -9,7 +9,7 @@ import { readGuards, readSleepingCalls } from "../inbox.ts";
 import { findByPrefix } from "../lists.ts";
 import type { Yes } from "../options.ts";
 import { Card } from "../terminal/card.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { guardNote, howToRevoke, howToStopGuard } from "../terminal/standing.ts";
 import { clock, exactly, timeUntil } from "../terminal/time.ts";
 
@@ -83,5 +83,5 @@ export async function endGuard(
     );
   const guard = await server.call(`${action}Guard`, { params: { id }, body: {} });
   if (action === "stop") showGuard(guard);
-  else stdout.line(["green", "✓ "], `Took ${nameCall(plan.change)} out of the inbox.`);
+  else done(`Took ${nameCall(plan.change)} out of the inbox.`);
 }

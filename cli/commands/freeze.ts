@@ -1,7 +1,7 @@
 import type { Freeze } from "../../core/api/policy.ts";
 import { excerpt } from "../../core/text.ts";
 import { connect } from "../connect.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { clock } from "../terminal/time.ts";
 import { paragraph } from "../terminal/wrap.ts";
 
@@ -13,7 +13,7 @@ export async function freeze({ reason }: { reason?: string }): Promise<void> {
 export async function unfreeze(): Promise<void> {
   const server = await connect();
   await server.call("setFreeze", { body: { frozen: false } });
-  stdout.line(["green", "✓ "], "Tools can run again.");
+  done("Tools can run again.");
 }
 
 export function showFreeze({ by, at, reason }: Freeze): void {

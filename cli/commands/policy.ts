@@ -11,7 +11,7 @@ import { connect } from "../connect.ts";
 import { CommandError } from "../errors.ts";
 import { fileName, readText } from "../files.ts";
 import { checked, parseInput } from "../options.ts";
-import { stdout } from "../terminal/screen.ts";
+import { done, stdout } from "../terminal/screen.ts";
 import { duration, exactly } from "../terminal/time.ts";
 import { paragraph } from "../terminal/wrap.ts";
 
@@ -111,7 +111,7 @@ function showPolicy(
     plural(rules.length, "rule") + (counts && ` (${counts})`),
     ...presets.map((name) => `the ${name} preset`),
   ];
-  stdout.line(["green", "✓ "], `${what}: ${parts.join(" and ")}.`);
+  done(`${what}: ${parts.join(" and ")}.`);
   for (const warning of warnings) paragraph(stdout, "yellow", `Warning: ${warning}`);
 }
 

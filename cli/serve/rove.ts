@@ -183,7 +183,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
       : listenToSlack(services, AbortSignal.any([draining.signal, leaving.signal]));
   parts.defer(async () => {
     (role === "api" ? leaving : draining).abort();
-    // A load balancer needs a while to notice that /health has turned to 503.
+    // A load balancer needs a while to notice that /ready has turned to 503.
     await Promise.all([listening, role === "api" && sleep(settings.ROVE_LINGER_SECONDS * 1000)]);
   });
   const setupRequired = await isSetupRequired(db);

@@ -1,6 +1,6 @@
 import { Refusal } from "../errors.ts";
 import { isClutter } from "../folders.ts";
-import { excerpt, storable } from "../text.ts";
+import { excerpt, overLimit, storable } from "../text.ts";
 import { isBinary, readTextFile } from "../text-file.ts";
 import { isSkillFile, parseSkill } from "./parse.ts";
 import {
@@ -8,7 +8,6 @@ import {
   MAX_PATH_LENGTH,
   MAX_REFERENCE_FILES,
   MAX_SKILLS,
-  overLimit,
   type ReferenceFile,
   type Skill,
 } from "./skill.ts";

@@ -1,5 +1,6 @@
 import { type Document, isMap, isScalar, parseDocument } from "yaml";
-import { faultAt, lineAt, overLimit } from "./skill.ts";
+import { overLimit } from "../text.ts";
+import { faultAt, lineAt } from "./skill.ts";
 
 const MAX_LENGTH = 16_000;
 

@@ -1,5 +1,5 @@
 import { Refusal } from "../errors.ts";
-import { excerpt, storable } from "../text.ts";
+import { excerpt, overLimit, storable } from "../text.ts";
 import { type Field, readFrontmatter } from "./frontmatter.ts";
 import {
   faultAt,
@@ -7,7 +7,6 @@ import {
   MAX_DESCRIPTION_LENGTH,
   MAX_FILE_BYTES,
   MAX_NAME_LENGTH,
-  overLimit,
   type Skill,
   toName,
 } from "./skill.ts";

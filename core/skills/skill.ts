@@ -53,11 +53,6 @@ export function faultAt(file: string, line: number, problem: string): Refusal {
   return new Refusal(400, `${file}, line ${line}: ${problem}`);
 }
 
-export function overLimit(what: string, limit: number, unit: string): string {
-  const amount = unit === "MB" ? limit / 2 ** 20 : limit;
-  return `${what} is over the limit of ${amount.toLocaleString("en")} ${unit}.`;
-}
-
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }

@@ -1,5 +1,6 @@
 import { Refusal } from "../errors.ts";
-import { MAX_UPLOAD_BYTES, MAX_UPLOAD_ENTRIES, overLimit } from "./skill.ts";
+import { overLimit } from "../text.ts";
+import { MAX_UPLOAD_BYTES, MAX_UPLOAD_ENTRIES } from "./skill.ts";
 
 /** A `file` stands alone: Markdown or a zip. The `folder` parts make trees, by their paths. */
 export type Part = { kind: "file" | "folder"; path: string; content: Blob };

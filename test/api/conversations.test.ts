@@ -300,6 +300,7 @@ describe("bad input", () => {
     const writes = Object.values(routes).filter((route) => route.body);
     for (const { method, path, body } of writes) {
       const fields = (body.options ?? [body]).flatMap(({ shape }) => Object.keys(shape));
+      if (fields.length === 0) continue;
       const usual = Object.fromEntries(
         fields.map((field) => [field, valid[field] ?? "twelve chars"]),
       );
@@ -316,4 +317,25 @@ describe("bad input", () => {
       );
     }
   });
+});
+
+test("a page of turns ends early when they are large, and the next goes on from there", async () => {
+  const large = await startChat(rove);
+  const turnIds = [];
+  for (const text of ["One", "Two", "Three"]) {
+    turnIds.push(await large.send(text));
+    await large.finished(turnIds.at(-1));
+  }
+  await rove.sql(
+    `update events set data = jsonb_set(data::jsonb, '{message,text}', to_jsonb(repeat('a', 7000000)))::json
+     where conversation_id = $1 and data -> 'message' ->> 'role' = 'user'`,
+    [large.id],
+  );
+  const read = async (query) => {
+    const { items, nextCursor } = await api.call("listTurns", { params: large.params, query });
+    return { turnIds: [...new Set(items.map(({ turnId }) => turnId))], nextCursor };
+  };
+  const first = await read({});
+  expect(first.turnIds).toEqual(turnIds.slice(1));
+  expect(await read({ cursor: first.nextCursor })).toEqual({ turnIds: turnIds.slice(0, 1) });
 });

@@ -190,6 +190,13 @@ const TABLE: Record<string, [input: object, statuses: number[]]> = {
   saveSso: [{ body: {} }, ADMINS(400)],
   removeSso: [{}, ADMINS()],
 
+  listSleepingCalls: [{}, SIGNED_IN()],
+  revokeSleepingCall: [{ params: { callId: "a" }, body: {} }, PRIVATE],
+  listGuards: [{}, SIGNED_IN()],
+  getGuard: [conversation, PRIVATE],
+  stopGuard: [{ ...conversation, body: {} }, PRIVATE],
+  dismissGuard: [{ ...conversation, body: {} }, PRIVATE],
+
   signOut: [{}, SIGNED_IN()],
 };
 

@@ -1,9 +1,10 @@
+import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { SILENT } from "../../cli/serve/reach.ts";
 import { libpqEnvironment } from "../../db/backup/programs.ts";
 import { openDatabase } from "../../db/database.ts";
 import { MIGRATION_NAMES, migrate } from "../../db/migrate.ts";
-import { createDatabase, query, SECRET } from "../support/rove.ts";
+import { createDatabase, eventually, query, SECRET } from "../support/rove.ts";
 
 function replicaOn(url: string) {
   const db = openDatabase(url, SECRET, SILENT);
@@ -30,6 +31,27 @@ test("a migration that fails leaves none of the others applied", async () => {
   await query(url, "create table tallies ()");
   await expect(migrate(replicaOn(url))).rejects.toThrow(/"tallies" already exists/);
   expect(await query(url, "select to_regclass('people') as people")).toEqual([{ people: null }]);
+});
+
+test("a migration that finds a table in use lets go of its locks, and tries again", async () => {
+  const url = await createDatabase();
+  const other = new pg.Client(url);
+  await other.connect();
+  onTestFinished(() => other.end());
+  await other.query("begin; create table tallies ()");
+  const migrating = migrate(replicaOn(url));
+  const tries = new Set();
+  await eventually(async () => {
+    const waiting = await query(
+      url,
+      "select backend_xid from pg_stat_activity where datname = current_database() and wait_event = 'transactionid'",
+    );
+    for (const { backend_xid } of waiting) tries.add(backend_xid);
+    expect(tries.size).toBeGreaterThan(1);
+  });
+  await other.query("rollback");
+  await migrating;
+  expect(await query(url, "select from kysely_migration")).toHaveLength(MIGRATION_NAMES.length);
 });
 
 test.each([

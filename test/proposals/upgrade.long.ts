@@ -13,7 +13,7 @@ const github = await startGitHub();
 const rove = await startRove({ env: github.env });
 const { setUp, propose, skills } = withProposals(rove, github);
 
-/** A copy of this build in which, as in release 0.1.0, the review follows straight on publishing. */
+/** A copy of this build in which, as before there were test cases, the review follows straight on publishing. */
 async function buildWithoutTestStep(): Promise<string> {
   const root = await mkdtemp(join(tmpdir(), "rove-earlier-"));
   cleanups.push(() => rm(root, { recursive: true }));

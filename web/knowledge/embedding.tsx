@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { EmbeddingChoice, type KnowledgeStatus } from "../../core/knowledge.ts";
+import { MODEL_KINDS } from "../../core/models.ts";
 import { plural } from "../../core/text.ts";
 import { api } from "../app/api.ts";
 import { modelsQuery } from "../app/queries.ts";
@@ -19,7 +20,7 @@ type DialogProps = { current: EmbeddingChoice | null; onClose: () => void };
 function ChoiceDialog({ current, onClose }: DialogProps): ReactNode {
   const profiles = useQuery({
     ...modelsQuery,
-    select: ({ items }) => items.filter(({ kind }) => kind !== "anthropic"),
+    select: ({ items }) => items.filter(({ kind }) => MODEL_KINDS[kind].embeddingPath),
   });
   const save = useMutation({
     mutationFn: (body: EmbeddingChoice) => api.call("setEmbedding", { body }),

@@ -4,7 +4,7 @@ import { FailedCheck, type Format } from "../../../core/plugins/release.ts";
 import { matchesPattern } from "../../../core/policy/patterns.ts";
 import { toTreePath } from "../../../core/skills/find.ts";
 import { isSkillFile } from "../../../core/skills/parse.ts";
-import { overLimit } from "../../../core/skills/skill.ts";
+import { overLimit } from "../../../core/text.ts";
 import type { TreeEntry } from "../../github/git.ts";
 import { checking, readObject, type Source, shown } from "./source.ts";
 

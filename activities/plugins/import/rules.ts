@@ -1,6 +1,6 @@
 import { MAX_LENGTH } from "../../../core/plugins/limits.ts";
 import { readFrontmatter } from "../../../core/skills/frontmatter.ts";
-import { overLimit } from "../../../core/skills/skill.ts";
+import { overLimit } from "../../../core/text.ts";
 import type { TreeEntry } from "../../github/git.ts";
 import { type Layout, matchesGlob, near, pathsOf } from "./layout.ts";
 import { listUnknownKeys } from "./leftovers.ts";

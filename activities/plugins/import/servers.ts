@@ -4,7 +4,7 @@ import type { Secret } from "../../../core/plugins/fields.ts";
 import { MAX_COUNT, MAX_LENGTH } from "../../../core/plugins/limits.ts";
 import type { Manifest } from "../../../core/plugins/manifest.ts";
 import { FailedCheck } from "../../../core/plugins/release.ts";
-import { overLimit } from "../../../core/skills/skill.ts";
+import { overLimit } from "../../../core/text.ts";
 import { sha256 } from "../../github/git.ts";
 import { textOf, toSlug } from "./about.ts";
 import { itemsOf, type Layout, resolvePath } from "./layout.ts";

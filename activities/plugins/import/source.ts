@@ -2,8 +2,8 @@ import { Refusal } from "../../../core/errors.ts";
 import { isJsonObject, type JsonObject, parseJson } from "../../../core/json.ts";
 import { FailedCheck, type LeftOut, type Provenance } from "../../../core/plugins/release.ts";
 import { toTreePath } from "../../../core/skills/find.ts";
-import { MAX_FILE_BYTES, overLimit } from "../../../core/skills/skill.ts";
-import { oneLine, storable } from "../../../core/text.ts";
+import { MAX_FILE_BYTES } from "../../../core/skills/skill.ts";
+import { oneLine, overLimit, storable } from "../../../core/text.ts";
 import { readTextFile } from "../../../core/text-file.ts";
 import { sha256, type TreeEntry } from "../../github/git.ts";
 

@@ -7,7 +7,7 @@ import { hasTable, identifyInstallation, readPostgresFacts } from "../../../db/d
 import { isKnownMigration, NEWER_DATABASE } from "../../../db/migrate.ts";
 import { noteBackup } from "../../../db/tallies.ts";
 import manifest from "../../../package.json" with { type: "json" };
-import { stdout } from "../../terminal/screen.ts";
+import { done, stdout } from "../../terminal/screen.ts";
 import { paragraph } from "../../terminal/wrap.ts";
 import { dataFolderOf } from "../data-folder.ts";
 import {
@@ -74,7 +74,7 @@ export function backup(file: string, { envFile, force = false }: BackupOptions):
         () => false,
       );
 
-    stdout.line(["green", "✓ "], `Wrote ${file} (${(bytes / 2 ** 20).toFixed(1)} MB).`);
+    done(`Wrote ${file} (${(bytes / 2 ** 20).toFixed(1)} MB).`);
     if (!isAudited)
       paragraph(
         stdout,

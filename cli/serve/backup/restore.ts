@@ -11,7 +11,7 @@ import { readPostgresFacts } from "../../../db/diagnosis.ts";
 import { applyMigrations, isKnownMigration } from "../../../db/migrate.ts";
 import { dial, installRuntime } from "../../../temporal/connection.ts";
 import { isQueueServed } from "../../../temporal/inspect.ts";
-import { stdout } from "../../terminal/screen.ts";
+import { done, stdout } from "../../terminal/screen.ts";
 import { paragraph } from "../../terminal/wrap.ts";
 import { dataFolderOf, lockDataFolder, openDataFolder } from "../data-folder.ts";
 import { judgePostgres } from "../doctor/database.ts";
@@ -98,7 +98,7 @@ function report(
   { turns, calls, messages, posts }: Settled,
   settings: Settings,
 ): void {
-  stdout.line(["green", "✓ "], `Restored the backup of ${takenAt}. All tools are frozen.`);
+  done(`Restored the backup of ${takenAt}. All tools are frozen.`);
   const notes = [
     turns > 0 &&
       `Ended ${plural(turns, "unfinished turn")}, and marked ${plural(calls, "call")} unknown.`,
