@@ -50,9 +50,10 @@ export function sectionsOf(call: Part): Section[] {
   const plan = planOf(call);
   if (!plan) return [{ tool: call.tool, input: call.input }];
   const { change, check, undo, periodSeconds, intervalSeconds, ...rest } = call.input;
+  const interval = describeSeconds(plan.intervalSeconds).replace(/^1 (?=\w+$)/, "");
   const when = {
     change: "once, first",
-    check: `every ${describeSeconds(plan.intervalSeconds)} for ${describeSeconds(plan.periodSeconds)}`,
+    check: `every ${interval} for ${describeSeconds(plan.periodSeconds)}`,
     undo: "once, if a check fails",
   };
   return [

@@ -284,7 +284,9 @@ export class Transcript {
 
   #showStart(event: Event<"tool.started">): void {
     const { card, approval } = this.#enterCall(event.callId, event);
-    if (!approval) card.note("dim", `Allowed by the rule "${event.rule}"`);
+    // "default" allows nothing: this is an undo, which its change's approval covers.
+    if (!approval && event.rule !== "default")
+      card.note("dim", `Allowed by the rule "${event.rule}"`);
   }
 
   #showOutput({ callId, offset, text }: Event<"tool.output">): void {

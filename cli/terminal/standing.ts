@@ -95,7 +95,9 @@ export function comesBefore(callId: string, other: string): boolean {
 
 function rules({ requirements, status }: Approval): Note[] {
   const isAlone = requirements.length === 1;
-  if (isAlone && ["default", "edited"].includes(requirements[0]?.rule ?? "")) return [];
+  // A guarded change has one for each of its parts, and one vote meets them all.
+  const isUnruled = requirements.every(({ rule }) => rule === "default");
+  if (isUnruled || (isAlone && requirements[0]?.rule === "edited")) return [];
   return requirements.map((each): Note => {
     const { rule, reason, votes, approvals } = each;
     const isCounted = status === "pending" && (approvals > 1 || !isAlone);

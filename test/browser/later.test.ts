@@ -23,7 +23,7 @@ afterEach(() => setRules(rove));
 const sleeping = async () => (await api.call("listSleepingCalls")).items;
 
 async function request(call) {
-  model.script({ calls: [call] }, "Done.");
+  model.script({ calls: [call] });
   const chat = await startChat(rove);
   const turnId = await chat.send("Go");
   return { chat, turnId, approval: await chat.nextApproval() };

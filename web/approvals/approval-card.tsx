@@ -78,7 +78,10 @@ export function ApprovalCard({ approval: given, behind, run }: Props): ReactNode
   const heading = proposalHeading(approval);
   const changed = pending && digest !== readDigest;
   const ordinary = isOrdinary(approval);
-  const gap = ordinary && pending ? approval.requirements[0]?.reason : undefined;
+  const gap =
+    ordinary && pending && approval.requirements.length === 1
+      ? approval.requirements[0]?.reason
+      : undefined;
   const whyNot = hasVoted(me, approval)
     ? "You have approved. It is waiting for someone else."
     : whyNotApprover(me, approval);

@@ -120,7 +120,7 @@ export function Choices({
     );
   }
   return (
-    <div ref={row} className="flex scroll-mb-16 flex-wrap items-center gap-2">
+    <div ref={row} className="flex scroll-mb-16 flex-wrap items-center gap-1.5 sm:gap-2">
       {approve !== "absent" && (
         <Button
           key={digest}
@@ -145,13 +145,13 @@ export function Choices({
           disabled={Boolean(sending) || !offered}
           onClick={() => setTimedDigest(digest)}
         >
-          <CalendarClock className="size-3.5" />
+          <CalendarClock className="size-3.5 max-sm:hidden" />
           Later
         </Button>
       )}
       {!isFixed && (
         <Button look="quiet" disabled={Boolean(sending) || !onEdit} ref={editButton} onClick={edit}>
-          <Pencil className="size-3.5" />
+          <Pencil className="size-3.5 max-sm:hidden" />
           Edit
         </Button>
       )}

@@ -1,5 +1,6 @@
 import { memo, type ReactNode } from "react";
 import { nameCall } from "../../core/calls.ts";
+import { GUARD_TOOL } from "../../core/guards.ts";
 import { describeReading } from "../../core/readings.ts";
 import { printable } from "../../core/text.ts";
 import { ActionCard, Arguments } from "../approvals/action.tsx";
@@ -8,7 +9,7 @@ import { Sleep } from "../approvals/sleeping.tsx";
 import { CallBadge, SleepBadge } from "../approvals/status.tsx";
 import { Answered, AnswerForm } from "../approvals/unknown-outcome.tsx";
 import { Fold } from "../ui/fold.tsx";
-import { Notice } from "../ui/notice.tsx";
+import { Badge, Notice } from "../ui/notice.tsx";
 import type { Call } from "./transcript.ts";
 import { useFollowEnd } from "./use-follow-end.ts";
 
@@ -17,11 +18,7 @@ type Props = { call: Call; behind: boolean };
 export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNode {
   const { tool, input, status, approval, rule, answer, asleepUntil } = call;
   const alarming = status === "unknown" && !answer;
-  const badge = asleepUntil ? (
-    <SleepBadge />
-  ) : (
-    <CallBadge status={status} happened={answer?.happened} />
-  );
+  const badge = <StatusBadge {...call} />;
   const result = <Result call={call} />;
 
   // It goes on in a card of its own, further down.
@@ -54,7 +51,8 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
       {asleepUntil && (
         <Sleep call={{ tool, input, callId: call.id }} until={asleepUntil} mayRevoke />
       )}
-      {rule && (
+      {/* "default" allows nothing: this is an undo, which its change's approval covers. */}
+      {rule && rule !== "default" && (
         <p className="wrap-anywhere text-[13px] text-muted">
           Allowed by the rule <q>{printable(rule)}</q>
         </p>
@@ -62,6 +60,14 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
     </ActionCard>
   );
 });
+
+function StatusBadge({ tool, status, answer, asleepUntil }: Call): ReactNode {
+  if (asleepUntil) return <SleepBadge />;
+  // It may yet be undone, which its guard tells further down.
+  if (tool === GUARD_TOOL && status === "succeeded")
+    return <Badge tone="neutral">Change made</Badge>;
+  return <CallBadge status={status} happened={answer?.happened} />;
+}
 
 function Result({ call: { id, tool, status, output, rule, answer } }: { call: Call }): ReactNode {
   const prose = <p className="wrap-anywhere whitespace-pre-wrap">{printable(output)}</p>;

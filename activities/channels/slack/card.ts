@@ -53,9 +53,11 @@ function headline({ status, asleepUntil, outcome }: Approval): string {
 function standing(approval: Approval): Piece[][] {
   const { status, decision, requirements, votes, expiresAt } = approval;
   if (status === "pending") {
-    const needs = requirements.slice(0, MAX_LISTED).map((each) => {
-      const reason = each.reason ? ` ${brief(each.reason)}` : "";
-      return [`Needs ${brief(describeRequirement(each))}.${reason}`];
+    // One vote counts for every rule that asks the same, so it is said once.
+    const alike = [...Map.groupBy(requirements, describeRequirement)];
+    const needs = alike.slice(0, MAX_LISTED).map(([need, rules]) => {
+      const reasons = rules.flatMap(({ reason }) => (reason ? brief(reason) : [])).join(" ");
+      return [`Needs ${brief(need)}. ${excerpt(reasons, 400)}`.trim()];
     });
     const voters = brief(votes.map(({ by }) => by.name).join(", "));
     return [
