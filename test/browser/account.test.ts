@@ -84,6 +84,7 @@ test("a token is shown once, works, and stops working when revoked", async () =>
   await button(page, "Revoke Deploys").click();
   await button(page, "Revoke").click();
   await page.getByText("Deploys", { exact: true }).waitFor({ state: "detached" });
+  await shows(page.locator(":focus"), "New token");
   await expect(api.call("getMe")).rejects.toMatchObject({ status: 401 });
 });
 

@@ -24,7 +24,7 @@ export async function fillRove(rove: Rove, github: GitHub, slack: Slack) {
   await addSlack(rove, slack);
   await addUsage(rove, team);
   await addRetention(rove, team);
-  return {
+  const made = {
     invitation,
     document: await addDocuments(rove),
     plugin: await addPlugins(rove, github),
@@ -32,6 +32,16 @@ export async function fillRove(rove: Rove, github: GitHub, slack: Slack) {
     schedule: await addSchedules(rove),
     conversation: await addConversations(rove, team),
   };
+  // Last, or the proposal would have to pass it.
+  await addCase(rove);
+  return made;
+}
+
+function addCase({ api }: Rove) {
+  const recordings = [{ tool: "run_command", input: { command: "df -h /" }, output: "/ 97%" }];
+  const asked = { model: "Everyday", prompt: "Is the disk full?", recordings };
+  const expected = { toolsCalled: ["run_command"], textPresent: ["97%"] };
+  return api.call("saveCase", { body: { name: "Notices a full disk", ...asked, ...expected } });
 }
 
 async function addModels({ api, profile }: Rove) {

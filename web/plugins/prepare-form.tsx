@@ -38,7 +38,7 @@ export function PrepareForm({ repos, format, onClose }: Props): ReactNode {
             <option key={repo}>{repo}</option>
           ))}
         </Choice>
-        <Field name="tag" label="Tag" hint="Of a published release, such as v1.2.0." autoFocus />
+        <Field name="tag" label="Tag" hint="Of a published release, such as v1.2.0." />
         <Choice name="format" label="Format" defaultValue={format}>
           {Object.entries(FORMAT_NAMES).map(([value, name]) => (
             <option key={value} value={value}>

@@ -105,7 +105,6 @@ function SourceForm({
           hint={!source && "As owner/name, or its address on GitHub."}
           defaultValue={source?.repo}
           readOnly={source !== undefined}
-          autoFocus={!source}
         />
         <Field
           name="token"

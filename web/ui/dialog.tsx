@@ -2,7 +2,7 @@ import { AlertDialog } from "@base-ui/react/alert-dialog";
 import { Dialog } from "@base-ui/react/dialog";
 import { useMutation } from "@tanstack/react-query";
 import { X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { Button, buttonStyle } from "./button.tsx";
 import { Failure } from "./form.tsx";
 
@@ -48,22 +48,33 @@ type ConfirmProps = {
 export function Confirm(props: ConfirmProps): ReactNode {
   const { verb, subject, standalone } = props;
   const [open, setOpen] = useState(false);
+  const trigger = useRef<HTMLButtonElement>(null);
+  // The button often goes with its row. The keyboard then carries on in the same section.
+  const section = useRef<HTMLElement>(null);
   return (
     <AlertDialog.Root open={open} onOpenChange={setOpen}>
       <AlertDialog.Trigger
+        ref={trigger}
+        onClick={({ currentTarget }) => {
+          section.current = currentTarget.closest("section");
+        }}
         aria-label={`${verb} ${subject}`}
         className={standalone ? buttonStyle() : buttonStyle("quiet", "small")}
       >
         {standalone ? `${verb} ${subject}` : verb}
       </AlertDialog.Trigger>
       <AlertDialog.Portal>
-        <Question {...props} onClose={() => setOpen(false)} />
+        <Question
+          {...props}
+          onClose={() => setOpen(false)}
+          finalFocus={() => trigger.current ?? section.current}
+        />
       </AlertDialog.Portal>
     </AlertDialog.Root>
   );
 }
 
-type QuestionProps = ConfirmProps & { onClose: () => void };
+type QuestionProps = ConfirmProps & { onClose: () => void; finalFocus?: () => HTMLElement | null };
 
 /** `Confirm` without its button, as for a menu's item. Open for as long as it is rendered. */
 export function ConfirmDialog(props: QuestionProps): ReactNode {
@@ -77,12 +88,12 @@ export function ConfirmDialog(props: QuestionProps): ReactNode {
 }
 
 function Question(props: QuestionProps): ReactNode {
-  const { verb, subject, standalone, onConfirm, onClose, children } = props;
+  const { verb, subject, standalone, onConfirm, onClose, finalFocus, children } = props;
   const confirm = useMutation({ mutationFn: onConfirm, onSuccess: onClose });
   return (
     <>
       <AlertDialog.Backdrop className={BACKDROP} />
-      <AlertDialog.Popup className={`${POPUP} max-w-md`}>
+      <AlertDialog.Popup finalFocus={finalFocus} className={`${POPUP} max-w-md`}>
         <AlertDialog.Title className={TITLE}>
           {verb} {subject}?
         </AlertDialog.Title>
