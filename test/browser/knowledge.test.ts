@@ -40,7 +40,7 @@ test("an admin adds documents, chooses a model, follows a result to its passage,
   await shows(main, "Through the connection of");
   await eventually(async () => expect(await main.innerText()).not.toContain("Embedded"));
   await field(page, "A question or key words").fill("vacation");
-  await button(page, "Search").click();
+  await button(main, "Search").click();
   const result = page.getByRole("link", { name: "Handbook › Time off" });
   await result.waitFor();
   await expectAccessible(page);

@@ -127,5 +127,5 @@ test("a channel is configured on a phone, with each problem beside its field", a
   await button(page, "Remove Kiosk").click();
   await button(page.getByRole("alertdialog"), "Remove").click();
   await page.getByRole("heading", { name: "Repositories" }).waitFor();
-  expect(await page.getByRole("link", { name: "Kiosk" }).count()).toBe(0);
+  await page.getByRole("link", { name: "Kiosk" }).waitFor({ state: "detached" });
 });
