@@ -6,6 +6,7 @@ import { errorOutline } from "../core/errors.ts";
 import type { Log } from "../core/log.ts";
 import { appendEntries, auditKey, type NewEntry } from "./audit/chain.ts";
 import { prepareFrequent } from "./prepared.ts";
+import { quietenLog } from "./quiet-log.ts";
 import type { Tables } from "./tables.ts";
 
 export type Db = Kysely<Tables> & {
@@ -34,7 +35,7 @@ export function connectionConfig(url: string, silenceMs: number): pg.ClientConfi
 }
 
 export function openDatabase(url: string, secret: string, log: Log, silenceMs = SILENCE_MS): Db {
-  const pool = new pg.Pool({ ...connectionConfig(url, silenceMs), max: 16 });
+  const pool = new pg.Pool({ ...connectionConfig(url, silenceMs), max: 16, onConnect: quietenLog });
   // Without a listener, a lost connection would end the process. Its query fails by itself.
   pool.on("connect", (client) => client.on("error", () => {}));
   pool.on("error", (error) =>

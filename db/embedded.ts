@@ -10,6 +10,7 @@ import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import pg from "pg";
 import { StartError } from "../core/errors.ts";
+import { QUIET_LOG } from "./quiet-log.ts";
 
 export const OLDEST_MAJOR = 15;
 const NOBODY = 65_534;
@@ -20,10 +21,7 @@ const SETTINGS = {
   unix_socket_directories: "",
   max_connections: "300",
   timezone: "UTC",
-  // Errors quote the values that caused them, and details quote statements and rows.
-  log_min_messages: "log",
-  log_min_error_statement: "panic",
-  log_error_verbosity: "terse",
+  ...QUIET_LOG,
   log_checkpoints: "off",
 };
 
