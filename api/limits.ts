@@ -1,4 +1,4 @@
-/** How much one caller may ask for. docs/api.md states these limits. */
+/** How much one caller may ask for. docs/configuration.md states these limits. */
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import ipaddr from "ipaddr.js";
 import { type RouteName, routes } from "../core/api/routes.ts";

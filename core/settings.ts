@@ -130,6 +130,8 @@ const Environment = z.object({
   OPENAI_BASE_URL: PastedUrl.default("https://api.openai.com/v1"),
 });
 
+export const SETTING_NAMES: string[] = Object.keys(Environment.shape);
+
 /** The server's settings under their documented names, checked and with defaults applied. */
 export type Settings = z.infer<typeof Environment> & {
   ROVE_URL: string;
