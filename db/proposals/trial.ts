@@ -2,7 +2,7 @@
 import { type Trial, whyStopped } from "../../core/cases.ts";
 import { Refusal } from "../../core/errors.ts";
 import type { Actor, Person } from "../../core/people.ts";
-import { CASES_CHECK, type OverrideInput, shortCommit } from "../../core/proposals.ts";
+import { CASES_CHECK, hasEnded, type OverrideInput, shortCommit } from "../../core/proposals.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { listCases } from "../cases/read.ts";
 import { listResults, type Result } from "../cases/results.ts";
@@ -11,9 +11,12 @@ import { lockProposal, nameOf, writeMove } from "./move.ts";
 import { type ProposalRow, readRow } from "./read.ts";
 
 /** Nobody may override a result before it is there to be seen. */
-function whyNoOverride({ facts: { trial } }: ProposalRow, results: Result[]): string | undefined {
+function whyNoOverride(row: ProposalRow, results: Result[]): string | undefined {
+  const { trial } = row.facts;
   if (trial?.override) return `${trial.override.by} has already overridden its test cases.`;
   if (!trial || !whyStopped(results)) return "No test case stands in this proposal's way.";
+  // The rest will never be run, and the one that got worse still holds its skill back.
+  if (hasEnded(row) && results.some(({ verdict }) => verdict === "worse")) return undefined;
   const isUnfinished = !trial.outcome && results.some(({ verdict }) => verdict === null);
   return isUnfinished ? "Its test cases have not all been run." : undefined;
 }

@@ -206,6 +206,24 @@ test("a case that an admin edits while it runs is run afresh on both sides, and 
   ]);
 });
 
+test("a proposal that was cancelled part way through its cases can still be overridden", async () => {
+  const repo = await setUp();
+  await save(rove);
+  await save(rove, { name: "Slow", prompt: `${PROMPT} Slow` });
+  const obey = obeying(repo.skill);
+  model.fallback = (request) =>
+    request.messages[1].content.endsWith("Slow") ? { text: [silence] } : obey(request);
+  const proposal = await propose(repo, harmful(repo));
+  await proposal.approve("publish");
+  const { trial } = await proposal.until({
+    trial: { isOverridable: false, cases: [{ verdict: "worse" }, { verdict: null }] },
+  });
+  await proposal.cancel();
+  const body = { commit: trial.commit, reason: "The case is out of date" };
+  await api.call("overrideCases", { ...proposal, body });
+  await proposal.until({ status: "cancelled", trial: { override: { reason: body.reason } } });
+});
+
 test("a terminal saves, edits, shows and deletes a case", async () => {
   const cli = cliFor(rove);
   model.script("It is the logs.");
