@@ -30,12 +30,14 @@ function describeRunning(count: number, commit: string): string {
 /** Fixes which cases this head must face. With none, the review comes at once. */
 async function begin(look: Look, sight: Sight): Promise<undefined> {
   const commit = sight.pull.head.sha;
-  const skill = markdownIn(await readHeadManifest(look, sight), look.row.draft.skillName);
+  const manifest = await readHeadManifest(look, sight);
+  const skillDigest = sha256(markdownIn(manifest, look.row.draft.skillName) ?? "");
+  const manifestDigest = sha256(JSON.stringify({ ...manifest, version: "" }));
   await lockUnchanged(look.db, look.row, async (tx, row) => {
-    const count = await beginTrial(tx, row.id);
+    const count = await beginTrial(tx, row.id, manifestDigest === row.facts.trial?.manifestDigest);
     const text = describeRunning(count, commit);
     const running: Move = {
-      facts: { trial: { commit, skillDigest: sha256(skill ?? "") } },
+      facts: { trial: { commit, skillDigest, manifestDigest } },
       news: { change: "began the test cases of the proposal", text },
     };
     await writeMove(tx, row, count > 0 ? running : { step: "review", facts: { trial: undefined } });

@@ -13,14 +13,22 @@ import type { Db } from "../database.ts";
 import { changeCases } from "./change.ts";
 import { findContents } from "./read.ts";
 
-/** Replaces the proposal's results with an empty one for each case that there is now, and counts them. */
-export function beginTrial(db: Db, proposalId: string): Promise<number> {
+/**
+ * Replaces the proposal's results with an empty one for each case that there is now, and counts them.
+ * If what is proposed `isSame`, those that got worse stay, or an empty commit could fish for better ones.
+ */
+export function beginTrial(db: Db, proposalId: string, isSame: boolean): Promise<number> {
   return changeCases(db, async (tx) => {
-    await tx.deleteFrom("caseResults").where("proposalId", "=", proposalId).execute();
-    const cases = await tx.selectFrom("cases").select(["id as caseId", "number", "name"]).execute();
-    const rows = cases.map((each) => ({ proposalId, ...each }));
-    if (rows.length > 0) await tx.insertInto("caseResults").values(rows).execute();
-    return rows.length;
+    await tx
+      .deleteFrom("caseResults")
+      .where("proposalId", "=", proposalId)
+      .$if(isSame, (query) => query.where("verdict", "is distinct from", "worse"))
+      .execute();
+    await sql`
+      insert into case_results (proposal_id, case_id, number, name)
+      select ${proposalId}::uuid, id, number, name from cases on conflict do nothing
+    `.execute(tx);
+    return (await listResults(tx, proposalId)).length;
   });
 }
 

@@ -21,6 +21,8 @@ export type TrialFacts = {
   commit: string;
   /** Of the proposal's skill as that commit's manifest has it, by which the gate knows it in any version. */
   skillDigest: string;
+  /** Of that manifest without its version. */
+  manifestDigest: string;
   /** Fixed once all have run, so that no later change to a case alters what people decide on. */
   outcome?: Comparison[];
   override?: Override;

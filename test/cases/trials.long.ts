@@ -115,6 +115,24 @@ test("a push runs the cases again, ends an override, and replaces the counts", a
   expect([verdict, runs.present.calls[0].tool]).toEqual(["worse", "load_skill"]);
 });
 
+test("a push that changes nothing but the version gives a case that got worse no second try", async () => {
+  const repo = await setUp();
+  model.fallback = obeying(repo.skill);
+  await save(rove);
+  const proposal = await propose(repo, harmful(repo));
+  await proposal.approve("publish");
+  await proposal.waiting("review");
+
+  model.fallback = obeying("no skill");
+  await save(rove, { name: "Newer" });
+  const { branch } = proposal;
+  const manifest = { ...JSON.parse(`${repo.read("rove-plugin.json", branch)}`), version: "1.0.2" };
+  const commit = repo.commit({ "rove-plugin.json": JSON.stringify(manifest) }, { branch });
+  await proposal.webhook();
+  await proposal.until({ step: "review", trial: { commit } });
+  expect(await verdicts(proposal)).toEqual(["worse", "the same"]);
+});
+
 test("what an earlier proposal merged and never activated is tried with the next", async () => {
   const repo = await setUp();
   model.fallback = obeying(repo.skill);
