@@ -8,6 +8,7 @@ import { underLock } from "../conversations.ts";
 import { type Db, now, type Tx } from "../database.ts";
 import { announce, type Notice, readErrand } from "../errands.ts";
 import { notify } from "../notifications.ts";
+import { stopTurn } from "../turns.ts";
 import { isPublished, type ProposalRow, readRow } from "./read.ts";
 import type { Facts } from "./tables.ts";
 
@@ -75,7 +76,10 @@ async function voidApproval(tx: Tx, errandId: string, because: string): Promise<
   if (!conversationId || !approvalId) return [];
   return underLock(tx, conversationId, async () => {
     const approval = await readApproval(tx, approvalId);
-    if (approval.status === "pending") await settleAsStale(tx, approval, because);
+    const isAsleep = approval.runAt !== null && approval.callStatus === "waiting";
+    if (approval.status === "pending" || isAsleep) await settleAsStale(tx, approval, because);
+    // No workflow would end its errand before its time.
+    if (isAsleep) await stopTurn(tx, conversationId, errandId);
     return [approvalId];
   });
 }

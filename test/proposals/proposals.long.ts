@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { windowIn } from "../changes/support.ts";
 import { startWorkspace } from "../slack/workspace.ts";
 import { approve, deny, startChat } from "../support/chat.ts";
 import { cliFor } from "../support/cli.ts";
@@ -670,4 +671,20 @@ describe("the gate", () => {
     expect(stdout).toMatch(/Timeline.*Published as.*Diff.*\+Run df -h.*Evidence.*paths/s);
     expect((await cli.run("proposals", "retry", `${proposal.number}`)).stderr).toMatch(/has ended/);
   });
+});
+
+test("an approval that sleeps until its window is void once its proposal is cancelled", async () => {
+  await setRules(rove, { tool: "publish_proposal", decision: "ask", window: windowIn(2, 3) });
+  const proposal = await propose(await setUp());
+  const approval = await proposal.approve("publish");
+  await eventually(async () => expect((await api.call("listSleepingCalls")).total).toBe(1));
+  await proposal.cancel();
+  expect([(await api.call("listSleepingCalls")).total, await statusOf(approval)]).toEqual([
+    0,
+    "stale",
+  ]);
+  expect(await rove.sql("select status from turns where id = $1", [approval.turnId])).toEqual([
+    { status: "finished" },
+  ]);
+  await setRules(rove);
 });
