@@ -41,7 +41,9 @@ export function createScheduleTool(basics: Basics): Tool {
       ? chooseChannel(await listOpenChannels(db), slackChannel)
       : undefined;
     const input = { ...fields, ...timing, ...(slackChannel && { slackChannel }) };
-    const posted = channel ? ` Each answer is posted in #${channel.name} in Slack.` : "";
+    // Who asks is not known here, and an ID must not tell them a private channel's name.
+    const place = channel?.isPublic ? `#${channel.name}` : `the private channel ${slackChannel}`;
+    const posted = channel ? ` Each answer is posted in ${place} in Slack.` : "";
     return {
       tool: NAME,
       input,

@@ -33,12 +33,12 @@ export async function listOpenChannels(db: Db, personId?: string): Promise<OpenC
 }
 
 /** Takes an ID, or a name with or without its "#". */
-export function chooseChannel(channels: OpenChannel[], given: string): Named {
+export function chooseChannel(channels: OpenChannel[], given: string): OpenChannel {
   const wanted = given.replace(/^#/, "").toLowerCase();
   const found = channels.find(({ id, name }) =>
     [id, name].some((each) => each.toLowerCase() === wanted),
   );
-  if (found) return { id: found.id, name: found.name };
+  if (found) return found;
   const names = channels.filter(({ isPublic }) => isPublic).map(({ name }) => `#${name}`);
   const advice =
     names.length > 0

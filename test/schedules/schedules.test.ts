@@ -414,6 +414,17 @@ test("the model's schedule needs a person whatever the rules allow, and is the r
   await setRules(rove);
 });
 
+test("the request for a schedule does not give away a private channel's name", async () => {
+  slack.channels.set("C_BOARD", { name: "board", kind: "private" });
+  await configure({ allowedChannels: ["C_OPS", "C_BOARD"] });
+  const chat = await startChat(member);
+  model.script(proposing({ slackChannel: "C_BOARD" }));
+  await chat.send("Check the certificates every year");
+  expect((await chat.nextApproval()).summary).toMatch(/in the private channel C_BOARD in Slack\.$/);
+  await chat.stop();
+  await configure();
+});
+
 test("a guest cannot own one", async () => {
   model.script(
     proposing({ name: "Guest's" }),
