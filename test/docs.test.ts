@@ -73,7 +73,7 @@ test("the tables of settings name exactly the settings that there are", () => {
 test("the terminal's page has every command, and a command's own page its subcommands", () => {
   const code = new Map(PAGES.map((page) => [page, codeOf(page)]));
   const missing = commandsUnder(createProgram()).filter(([first, ...rest]) => {
-    const pages = rest.length > 0 ? PAGES : ["docs/cli.md"];
+    const pages = rest.length > 0 ? PAGES : ["docs/terminal.md"];
     // A table names the parent once, in its header or at the start of a row.
     const own = new RegExp(`(^|^rove ${first} |^${rest[0]} \\S*)${rest.at(-1) ?? ""}\\b`);
     return !pages.some(
