@@ -97,7 +97,8 @@ function callChange(event: StoredEvent): [id: string, Partial<Call>] | undefined
       return [event.callId, { tool, input, status: `due ${moment(runAt)}` }];
     }
     case "tool.started": {
-      const { tool, input, rule } = event;
+      const { tool, input } = event;
+      const rule = event.covered ? undefined : event.rule;
       return [event.callId, { tool, input, rule, status: "running" }];
     }
     case "tool.finished": {

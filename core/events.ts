@@ -57,7 +57,14 @@ export const LoggedEvent = z.discriminatedUnion("type", [
   }),
   // In the guard's own errand, when its standing changes. Checks have no events.
   z.object({ type: z.literal("guard.changed"), turnId, guard: Guard }),
-  z.object({ type: z.literal("tool.started"), ...call, input: JsonObject, rule: z.string() }),
+  z.object({
+    type: z.literal("tool.started"),
+    ...call,
+    input: JsonObject,
+    rule: z.string(),
+    /** It is an undo, which stands on its change's approval and not on the rule alone. */
+    covered: z.literal(true).optional(),
+  }),
   z.object({ type: z.literal("tool.finished"), ...call, input: JsonObject, ...outcome }),
   // For a call that had finished as `unknown`: its late result, or a person's answer.
   z.object({

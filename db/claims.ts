@@ -148,6 +148,7 @@ async function startCall(tx: Tx, gate: Gate, call: NextCall, permit: Permit): Pr
     tool,
     input,
     rule,
+    ...(part === "undo" && !call.approvalId && approvers.length > 0 && { covered: true }),
   });
 }
 

@@ -284,9 +284,7 @@ export class Transcript {
 
   #showStart(event: Event<"tool.started">): void {
     const { card, approval } = this.#enterCall(event.callId, event);
-    // "default" allows nothing: this is an undo, which its change's approval covers.
-    if (!approval && event.rule !== "default")
-      card.note("dim", `Allowed by the rule "${event.rule}"`);
+    if (!approval && !event.covered) card.note("dim", `Allowed by the rule "${event.rule}"`);
   }
 
   #showOutput({ callId, offset, text }: Event<"tool.output">): void {

@@ -265,6 +265,10 @@ describe("guarded changes", () => {
     await guardOf(chat, "undone");
     await atRest(chat);
     expect(await rove.marks(chat.id)).toEqual(["change", "check", "undo"]);
+    expect((await chat.eventsOf("tool.started")).map(({ covered }) => covered)).toEqual([
+      undefined,
+      true,
+    ]);
     expect(await told(chat)).toMatch(/503 from web.*so it was undone/);
     expect((await api.call("listGuards")).total).toBe(0);
   });

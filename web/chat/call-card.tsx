@@ -51,8 +51,7 @@ export const CallCard = memo(function CallCard({ call, behind }: Props): ReactNo
       {asleepUntil && (
         <Sleep call={{ tool, input, callId: call.id }} until={asleepUntil} mayRevoke />
       )}
-      {/* "default" allows nothing: this is an undo, which its change's approval covers. */}
-      {rule && rule !== "default" && (
+      {rule && (
         <p className="wrap-anywhere text-[13px] text-muted">
           Allowed by the rule <q>{printable(rule)}</q>
         </p>

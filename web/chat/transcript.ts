@@ -152,7 +152,8 @@ function apply(turn: Turn, event: ConversationEvent): Turn {
       return updateCall(turn, event.callId, () => ({ tool, input, asleepUntil: runAt }));
     }
     case "tool.started": {
-      const { tool, input, rule } = event;
+      const { tool, input } = event;
+      const rule = event.covered ? undefined : event.rule;
       return updateCall(turn, event.callId, () => ({ tool, input, rule, status: "running" }));
     }
     case "tool.output":
