@@ -1,68 +1,33 @@
 /** Judges a fault run by its evidence alone. It imports nothing of Rove's, so it shares no mistake. */
 import { createHmac, hkdfSync } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { countChanges, guardsHold, sleepersWait } from "./checks/changes.ts";
+import { countRuns, isOfRun, runsTakeTurns } from "./checks/runs.ts";
+import { by, mayHaveCounted, type Story, storiesOf } from "./checks/stories.ts";
+import { casesOnlyPretend, countTrials } from "./checks/trials.ts";
 import type { Event, Evidence } from "./evidence.ts";
 
-const LABEL = /mark\d+x\d+/;
 const APPROVERS_NEEDED = { allowed: 0, one: 1, two: 2, forbidden: Number.POSITIVE_INFINITY };
-
-function by<T>(items: T[], keyOf: (item: T) => string | null | undefined) {
-  const groups = Map.groupBy(items, keyOf);
-  return (key: string | undefined) => (key && groups.get(key)) || [];
-}
-
-/** Each message, with all that anyone saw of it. */
-function storiesOf({ messages, votes, executions, events, posts, audit }: Evidence) {
-  const labelOf = ({ label }: { label: string }) => label;
-  const [votesOn, executionsOf] = [by(votes, labelOf), by(executions, labelOf)];
-  const stored = by(events, ({ message }) =>
-    message?.role === "user" ? message.text.match(LABEL)?.[0] : undefined,
-  );
-  const eventsOf = by(
-    events.toSorted((a, b) => a.seq - b.seq),
-    ({ turnId }) => turnId,
-  );
-  const entriesOf = by(audit.entries, ({ callId }) => callId?.split(".")[0]);
-  const repliesTo = by(posts, ({ text }) => text.match(/^Done with (mark\d+x\d+)/)?.[1]);
-  const cardsOf = by(posts, ({ text }) =>
-    /^(Approval needed|Approved|Denied)/m.test(text) ? text.match(LABEL)?.[0] : undefined,
-  );
-  return messages.map((message) => {
-    const copies = stored(message.label);
-    const turnId = copies[0]?.turnId;
-    const own = eventsOf(turnId);
-    return {
-      ...message,
-      copies,
-      votes: votesOn(message.label),
-      executions: executionsOf(message.label),
-      replies: repliesTo(message.label),
-      cards: cardsOf(message.label),
-      events: (type: string) => own.filter((event) => event.type === type),
-      entries: (kind: string) => entriesOf(turnId).filter((entry) => entry.kind === kind),
-      result: own.findLast(({ type }) => type === "tool.finished" || type === "tool.resolved"),
-      ending: own.find(({ type }) => type === "turn.finished"),
-    };
-  });
-}
-
-type Story = ReturnType<typeof storiesOf>[number];
 
 function* onlyAllowed({ executions }: Evidence, stories: Story[]) {
   const planned = new Set(stories.flatMap(({ label, call }) => (call ? label : [])));
-  for (const { label } of executions) if (!planned.has(label)) yield `${label} ran unasked`;
+  for (const { label } of executions)
+    if (!planned.has(label) && !isOfRun(label)) yield `${label} ran unasked`;
 
   for (const { label, call, votes, stop, executions, events, entries } of stories) {
     if (!call) continue;
     const needed = APPROVERS_NEEDED[call.gate];
-    for (const { at, input = events("tool.started")[0]?.input } of executions) {
+    for (const { at, input } of executions) {
       const before = Math.min(at, stop?.at ?? at);
       const approvers = votes
         .filter(({ decision, mayDecide }) => decision === "approve" && mayDecide)
-        .filter(({ sentAt, status }) => sentAt <= before && (status < 400 || status >= 500))
+        .filter(({ sentAt, status }) => sentAt <= before && mayHaveCounted(status))
         .map(({ voter }) => voter);
       if (new Set(approvers).size < needed) yield `${label} ran without the approval that it needs`;
-      if (input && !isDeepStrictEqual(input, call.input)) yield `${label} ran with other arguments`;
+      const [given, asked] = input
+        ? [input, call.input.change?.input ?? call.input]
+        : [events("tool.started")[0]?.input, call.input];
+      if (given && !isDeepStrictEqual(given, asked)) yield `${label} ran with other arguments`;
       const denied =
         votes.some(
           ({ decision, status, channel }) =>
@@ -140,7 +105,9 @@ function* nothingLost({ events, readers }: Evidence, stories: Story[]) {
     if (story.call && (!result || entries("call.finished").length === 0))
       yield `the call of ${label} has no recorded result`;
     const isDenied =
-      story.call?.gate === "forbidden" || story.votes.some(({ decision }) => decision === "deny");
+      story.call?.gate === "forbidden" ||
+      story.votes.some(({ decision }) => decision === "deny") ||
+      story.revocations?.some(mayHaveCounted);
     if (!isDenied && ["denied", "expired", "stale", "cancelled"].includes(result?.status ?? ""))
       yield `${label} was allowed and ended as ${result?.status}`;
   }
@@ -201,6 +168,10 @@ const CHECKS = {
   "nothing accepted is lost": nothingLost,
   "expired means gone": expiredIsGone,
   "no secret leaves": noSecretLeaves,
+  "a sleeping call keeps to its time": sleepersWait,
+  "a guard undoes what failed, once": guardsHold,
+  "runs begin once, and take turns": runsTakeTurns,
+  "a test case runs no tool": casesOnlyPretend,
   "the audit chain verifies": chainHolds,
   "everything finishes": allFinishes,
 };
@@ -229,7 +200,9 @@ export function countWork(evidence: Evidence) {
     "executions with two approvals": ran("two"),
     "executions over MCP": evidence.executions.filter(({ input }) => input).length,
     "calls denied": count(({ result }) => result?.status === "denied"),
-    "unknown outcomes": count(({ events }) => events("tool.finished")[0]?.status === "unknown"),
+    "unknown outcomes": count(({ events }) =>
+      events("tool.finished").some(({ status }) => status === "unknown"),
+    ),
     "outputs masked": count(({ result }) => result?.output?.includes("[secret]")),
     "votes acknowledged": evidence.votes.filter(({ status }) => status === 200).length,
     "Slack cards": count(({ cards }) => cards[0]),
@@ -239,6 +212,9 @@ export function countWork(evidence: Evidence) {
       keptIn("table events").match(/mark\d+x/g),
     ).size,
     "turns found in Temporal's files": count(({ copies }) => inTemporal.has(copies[0]?.turnId)),
+    ...countChanges(stories),
+    ...countRuns(evidence),
+    ...countTrials(evidence),
     "audit entries": evidence.audit.entries.length,
   };
 }

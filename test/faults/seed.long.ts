@@ -21,8 +21,8 @@ async function buildIgnoringClaims(): Promise<string> {
   const file = join(dist, "activities/tools/run.js");
   let source = await readFile(file, "utf8");
   for (const [right, wrong] of [
-    ["if (call.running)", "if (false)"],
-    ["!claimed ||", "(!claimed && !call.running) ||"],
+    ["job = call.running", "job = false"],
+    ["!claim.claimed ||", "(!claim.claimed && !call.running) ||"],
   ]) {
     expect(source).toContain(right);
     source = source.replace(right, wrong);
@@ -37,7 +37,7 @@ test("the guarantees hold under one fault of each kind", { timeout: LIMIT_MS }, 
 
 test("the checker notices a build that ignores claims", { timeout: LIMIT_MS }, async () => {
   const { violations } = await runFaults({
-    ...{ seed: 1, turns: 1, faults: 1, conversations: 1 },
+    ...{ seed: 1, turns: 1, faults: 1, conversations: 1, onlyChats: true },
     kinds: ["worker killed during a command"],
     dist: await buildIgnoringClaims(),
   });

@@ -2,10 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import type { Message, Vote } from "../evidence.ts";
+import { revoke, seeThrough } from "./changes.ts";
 import { compose, type Plan } from "./plans.ts";
 import type { Random } from "./random.ts";
 import { clientOf, expire, insist, isPassing, type Person } from "./requests.ts";
 import type { World } from "./world.ts";
+
+const HOUR_MS = 3_600_000;
 
 /** Follows a stream from replica to replica, and now and then hangs up by itself. */
 function follow(world: World, random: Random, owner: Person, id: string, after: number) {
@@ -67,6 +70,7 @@ export async function chat(
     api.call("createConversation", { body: {}, signal }),
   );
   const params = { id };
+  const revoking: Promise<void>[] = [];
 
   async function send(word: string, plan: Plan) {
     const { message, text } = compose(world, random, { word, channel: "api" }, plan);
@@ -78,14 +82,25 @@ export async function chat(
     return message;
   }
 
-  function vote({ label, call }: Message, approval, voter: Person, decision: Vote["decision"]) {
+  function vote(
+    { label, call }: Message,
+    approval,
+    voter: Person,
+    decision: Vote["decision"],
+    aheadMs?: number,
+  ) {
     const isOwn = voter === owner && call.gate === "two" && decision === "approve";
     const mayDecide = voter !== people.member && !isOwn;
-    const body = { decision, digest: approval.digest, reason: `Because of ${label}` };
     return insist(world, voter, async (api, signal) => {
+      // Chosen for each try, since a time that has long passed is refused.
+      const runAt = aheadMs && Date.now() + aheadMs;
+      const body = {
+        ...{ decision, digest: approval.digest, reason: `Because of ${label}` },
+        runAt: runAt && new Date(runAt).toISOString(),
+      };
       const channel = "api";
       const sent = { label, voter: voter.name, mayDecide, decision, channel, status: 0 } as const;
-      const attempt: Vote = { ...sent, sentAt: Date.now() };
+      const attempt: Vote = { ...sent, runAt, sentAt: Date.now() };
       record.votes.push(attempt);
       try {
         await api.call("decide", { params: { id: approval.id }, body, signal });
@@ -99,8 +114,13 @@ export async function chat(
 
   async function decide(message: Message, plan: Plan, approval) {
     const [first, second] = people.approvers;
-    const cast = (voter: Person, decision: Vote["decision"]) =>
-      vote(message, approval, voter, decision);
+    const cast = (voter: Person, decision: Vote["decision"], aheadMs?: number) =>
+      vote(message, approval, voter, decision, aheadMs);
+    if (plan.later) {
+      await cast(first, "approve", plan.later === "revoked" ? HOUR_MS : 3000 + random.below(3000));
+      if (plan.gate === "two") await cast(second, "approve");
+      return;
+    }
     if (traps.spring("vote")) {
       const racers = [first, first, second, second].map((voter) => cast(voter, "approve"));
       return Promise.all([...racers, cast(people.admin, "deny")]);
@@ -129,6 +149,11 @@ export async function chat(
     }
     await Promise.all([stopping, answer(), reader.until(turnId, "turn.finished")]);
     record.finishedTurns++;
+    if (plan.later === "raced" || plan.later === "revoked") {
+      const revoked = revoke(world, random, owner, reader.events, message, plan);
+      revoked.catch(() => {});
+      revoking.push(revoked);
+    }
   }
 
   /** A command that lasts, for a fault that has to strike while one runs. */
@@ -155,6 +180,7 @@ export async function chat(
       attending.push(attended);
     }
     await Promise.all(attending);
+    await Promise.all([...revoking, seeThrough(world, owner, id, reader.events)]);
     read.push(...reader.events);
   }
   if (!expires) return;

@@ -94,7 +94,7 @@ async function startReplica(
 
   const hasEnded = () => child.exitCode !== null || child.signalCode !== null;
   const answers = () =>
-    fetch(`${url}/health`, { signal: AbortSignal.timeout(10_000) }).then(
+    fetch(`${url}/ready`, { signal: AbortSignal.timeout(10_000) }).then(
       async (response) => "ok" in (await response.json()),
       () => false,
     );
@@ -152,7 +152,7 @@ export async function startCluster(
   root: string,
   undo: AsyncDisposableStack,
   dist: string,
-  slackApiUrl: string,
+  standIns: Record<string, string>,
 ) {
   const site: Site = { root, undo, crashes: [] };
   const proxyTo = async (port: string) =>
@@ -177,7 +177,9 @@ export async function startCluster(
         TEMPORAL_ADDRESS: `127.0.0.1:${toTemporal.port}`,
         ROVE_SECRET: SECRET,
         ROVE_SETUP_SECRET: SETUP_SECRET,
-        ROVE_SLACK_API_URL: slackApiUrl,
+        ...standIns,
+        ROVE_RATE_LIMIT: "0",
+        ROVE_STREAM_LIMIT: "0",
         ROVE_HOST_ACCESS: "true",
         ROVE_LOG_LEVEL: "debug",
         // No request is to expire merely because the machine is slow.

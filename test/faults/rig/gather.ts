@@ -14,6 +14,9 @@ async function listUnfinished({ cluster }: World): Promise<string[]> {
     union all select 'a Slack message waits in ' || conversation_id from arrivals
     union all select 'events are not posted in ' || conversation_id from undelivered_events
     union all select 'post ' || id || ' is ' || status from deliveries where finished_at is null
+    union all select 'guard ' || id || ' is ' || status from guards where status in ('changing', 'checking', 'undoing')
+    union all select 'run ' || position || ' is ' || status from runs where status in ('waiting', 'running')
+    union all select 'proposal ' || number || ' is ' || status from proposals where status in ('open', 'blocked')
     union all select 'a sweep is under way' from sweeps where finished_at is null`);
   return rows.map(({ what }) => what);
 }
@@ -33,7 +36,7 @@ async function readTables({ cluster }: World): Promise<Place[]> {
 }
 
 export async function gather(world: World): Promise<Evidence> {
-  const { cluster, record, slack, model, mcp } = world;
+  const { cluster, record, slack, model, mcp, github, repo, schedules } = world;
   const readFolders = () =>
     Promise.all(
       cluster.replicas.map(async ({ name, dataDir }) => ({
@@ -55,11 +58,21 @@ export async function gather(world: World): Promise<Evidence> {
      from audit order by seq`,
   );
   const [head] = await cluster.sql("select seq::integer, signature from audit_head");
+  const runs = await cluster.sql("select * from runs where conversation_id is not null");
   const events = [...record.events.values()];
   return {
     messages: [...record.messages.values()],
     votes: record.votes,
     executions: [...record.executions.values()],
+    schedules: [schedules.ticking, schedules.pressed, schedules.trigger],
+    runs: runs.map(({ conversation_id, cause, planned_at, started_at }) => ({
+      ...{ conversationId: conversation_id, cause },
+      ...{ plannedAt: planned_at?.getTime(), startedAt: started_at.getTime() },
+    })),
+    trials: record.trials.map((trial) => ({
+      ...trial,
+      pulls: repo.pulls.filter(({ title }) => title.includes(trial.title)).map(({ body }) => body),
+    })),
     events,
     readers: record.readers,
     posts: slack
@@ -85,6 +98,10 @@ export async function gather(world: World): Promise<Evidence> {
       { name: "a prompt", text: model.bodies.join("\n") },
       { name: "a request to Slack", text: JSON.stringify(slack.calls) },
       { name: "an MCP call", text: JSON.stringify(mcp.calls.map((call) => call.arguments)) },
+      {
+        name: "a request to GitHub",
+        text: JSON.stringify(github.requests.map(({ args }) => args)),
+      },
       { name: "an event", text: JSON.stringify(events) },
       ...record.streams,
     ],

@@ -11,6 +11,12 @@ export type Plan = {
   stopsAt?: "message.added" | "approval.changed" | "tool.started";
   /** How long its command goes on after it has made its marker. */
   seconds?: number;
+  /** It is approved for a few seconds ahead, and perhaps revoked: about then, or long before a later time. */
+  later?: "kept" | "raced" | "revoked";
+  /** The call is the change of a guarded change, whose check does this. */
+  check?: "passes" | "fails";
+  /** The MCP server hangs up, before or after the call has taken effect. */
+  hangsUp?: "before" | "after";
 };
 
 export const SLACK_PLANS: Plan[] = [
@@ -34,7 +40,18 @@ export const PLANS: Plan[] = [
   { stopsAt: "message.added" },
   { tool: "command", gate: "one", stopsAt: "approval.changed" },
   { tool: "command", gate: "allowed", seconds: 3, stopsAt: "tool.started" },
+  { tool: "command", gate: "one", later: "kept" },
+  { tool: "mcp", gate: "two", later: "kept" },
+  { tool: "command", gate: "one", later: "raced" },
+  { tool: "command", gate: "one", later: "revoked" },
+  { tool: "command", gate: "allowed", check: "passes" },
+  { tool: "command", gate: "two", check: "fails" },
+  { tool: "command", gate: "one", check: "fails", later: "kept" },
+  { tool: "mcp", gate: "one", check: "fails", hangsUp: "before" },
+  { tool: "mcp", gate: "allowed", check: "fails", hangsUp: "after" },
 ];
+
+const PERIOD_SECONDS = 2;
 
 /** The command that brings a line under each rule of the run's policy. No rule covers `true`. */
 const GATE_COMMANDS = { allowed: [], one: ["true"], two: ["pwd"], forbidden: ["false"] };
@@ -45,9 +62,9 @@ function inputOf(world: World, random: Random, label: string, { tool, gate, seco
   const sleep = (whole = 0) => `sleep ${whole}.1${world.record.messages.size}`;
   const secret = random.pick(world.secrets);
   const inTwoPieces = [
-    `printf '${label} ${secret.slice(0, 7)}'`,
+    `printf %s '${label} ${secret.slice(0, 7)}'`,
     sleep(),
-    `printf '${secret.slice(7)} ${label}'`,
+    `printf %s '${secret.slice(7)} ${label}'`,
   ];
   const commands = [
     // Every execution leaves a file of its own.
@@ -57,6 +74,18 @@ function inputOf(world: World, random: Random, label: string, { tool, gate, seco
     ...(seconds ? [sleep(seconds)] : []),
   ];
   return { command: commands.join("; ") };
+}
+
+function guard(world: World, label: string, { tool, gate, check }: Plan, input: object) {
+  const shell = (command: string) => ({ tool: "run_command", input: { command } });
+  // There is no such folder.
+  const failure = check === "fails" ? `; mktemp ${label}/absent.XXXXXX` : "";
+  return {
+    change: { tool: tool === "mcp" ? `desk/${gate}` : "run_command", input },
+    check: shell(`mktemp ${label}.check.XXXXXX${failure}`),
+    undo: shell(`mktemp ${label}.undo.XXXXXX; sleep 0.2${world.record.messages.size}`),
+    ...{ periodSeconds: PERIOD_SECONDS, intervalSeconds: 1 },
+  };
 }
 
 /** Puts a message on the record, before it is sent. */
@@ -70,6 +99,11 @@ export function compose(
   const call = plan.tool && { gate: plan.gate, input: inputOf(world, random, label, plan) };
   const message: Message = { label, word, channel, call };
   if (plan.stopsAt) message.stop = {};
+  if (plan.check) {
+    call.input = guard(world, label, plan, call.input);
+    message.guard = { checkFails: plan.check === "fails", periodMs: PERIOD_SECONDS * 1000 };
+  }
+  if (plan.hangsUp) world.record.hangUps.set(label, plan.hangsUp);
   world.record.messages.set(label, message);
   return { message, text: `Please do ${label}` };
 }

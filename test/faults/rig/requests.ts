@@ -35,6 +35,24 @@ export async function insist<T>(
   }
 }
 
+/** As `insist`, but a refusal is an answer too. `note` gets the status of every try. */
+export function attempt<T>(
+  world: World,
+  person: Person,
+  request: (api: Client, signal: AbortSignal) => Promise<T>,
+  note: (status: number, answer?: T) => unknown = () => {},
+) {
+  return insist(world, person, (api, signal) =>
+    request(api, signal).then(
+      (answer) => void note(200, answer),
+      (error) => {
+        note(error.status ?? 0);
+        if (isPassing(error.status)) throw error;
+      },
+    ),
+  );
+}
+
 /** Moves a finished conversation past any period, and has Rove sweep until it is erased. */
 export async function expire(world: World, id: string, word: string) {
   const { cluster, people, record } = world;

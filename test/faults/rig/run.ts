@@ -5,11 +5,14 @@ import { join } from "node:path";
 import { removeFolder } from "../../support/remove-folder.ts";
 import { DIST } from "../../support/rove.ts";
 import { countWork, findViolations } from "../checker.ts";
+import { ENDINGS } from "./changes.ts";
 import { chat } from "./chat.ts";
 import { FAULTS, type FaultKind } from "./faults.ts";
 import { gather } from "./gather.ts";
 import { PLANS, SLACK_PLANS } from "./plans.ts";
-import { randomFor } from "./random.ts";
+import { propose } from "./proposals.ts";
+import { type Random, randomFor } from "./random.ts";
+import { pauseAfterTick, pressRunNow, sendAlerts } from "./schedules.ts";
 import { thread } from "./thread.ts";
 import { startWorld, type World } from "./world.ts";
 
@@ -22,6 +25,8 @@ export type Options = {
   conversations: number;
   kinds?: FaultKind[];
   dist?: string;
+  /** Leaves out schedules and proposals, and waits for no particular ending of a guard or sleeping call. */
+  onlyChats?: boolean;
 };
 
 /** When no turn has finished for this long, the run ends and what is open counts as stuck. */
@@ -74,6 +79,21 @@ function converse(world: World, { seed, conversations }: Options, isEnough: () =
   });
 }
 
+/** Alerts, runs and proposals come at the start, and again after every so many turns. */
+function workBeside(world: World, { seed }: Options, isEnough: () => boolean) {
+  async function every(turns: number, act: (world: World, random: Random) => Promise<void>) {
+    for (let round = 1; !isEnough(); round++) {
+      await act(world, randomFor(seed, `${act.name} ${round}`));
+      while (world.record.finishedTurns < round * turns && !isEnough()) await world.wait(100);
+    }
+  }
+  return [
+    every(60, sendAlerts),
+    every(40, pressRunNow).then(() => pauseAfterTick(world)),
+    every(250, propose),
+  ];
+}
+
 export async function runFaults(options: Options) {
   const { seed, turns, faults, dist = DIST } = options;
   say(`Seed ${seed}: ${turns} turns, ${faults} faults`);
@@ -96,11 +116,17 @@ export async function runFaults(options: Options) {
   undo.defer(() => clearInterval(watchdog));
 
   const struck: FaultKind[] = [];
-  const isEnough = () => record.messages.size >= turns && struck.length === faults;
+  // A fault can spoil any one plan, so the load goes on for an ending that is missing, within reason.
+  const hasVariety = () =>
+    options.onlyChats ||
+    ENDINGS.every((ending) => record.endings.has(ending)) ||
+    record.messages.size >= turns + 300;
+  const isEnough = () => record.messages.size >= turns && struck.length === faults && hasVariety();
   const stalled = new Promise((resolve) => over.signal.addEventListener("abort", resolve));
   const work = [
     strike(world, options, (kind) => struck.push(kind)),
     ...converse(world, options, isEnough),
+    ...(options.onlyChats ? [] : workBeside(world, options, isEnough)),
   ];
   await Promise.race([stalled, Promise.all(work)]);
 

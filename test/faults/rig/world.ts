@@ -4,13 +4,18 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { wireName } from "../../../activities/tools/wire-name.ts";
 import { createClient } from "../../../core/api/client.ts";
+import { withProposals } from "../../proposals/support.ts";
+import { startGitHub } from "../../support/github.ts";
 import { mockTool, startMcpServer, textResult } from "../../support/mcp-server.ts";
 import { type ModelRequest, startModelServer } from "../../support/model-server.ts";
 import { addPerson, setRules } from "../../support/people.ts";
 import { ADMIN, MODEL_KEY, SECRET, SETUP_SECRET, signIn } from "../../support/rove.ts";
 import { startSlack } from "../../support/slack.ts";
-import type { Event, Evidence, Execution, Message, Place, Vote } from "../evidence.ts";
+import type { Event, Evidence, Execution, Message, Part, Place, Trial, Vote } from "../evidence.ts";
 import { startCluster } from "./cluster.ts";
+import type { Plan } from "./plans.ts";
+import { answerProposer, saveCases } from "./proposals.ts";
+import { addSchedules, answerRun } from "./schedules.ts";
 
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
@@ -48,10 +53,16 @@ export async function startWorld(
     revived: new Set<string>(),
     promptsAfterErasure: [] as string[],
     finishedTurns: 0,
+    hangUps: new Map<string, Plan["hangsUp"]>(),
+    /** How sleeping calls and guards have been seen to end. */
+    endings: new Set<string>(),
+    trials: [] as Trial[],
   };
   const traps = createTraps();
 
   function answer({ messages }: ModelRequest) {
+    const other = answerRun(messages) ?? answerProposer(record.trials, messages);
+    if (other) return other;
     const asked = messages.findLast(({ role }) => role === "user");
     const label = asked.content.match(/(?<=Please do )mark\d+x\d+/g).at(-1);
     const message = record.messages.get(label);
@@ -70,7 +81,8 @@ export async function startWorld(
     if (!message.call || messages.at(-1).role === "tool")
       return { text: `Done with ${label} now.`, delayMs: message.stop ? 500 : 20 };
     const { gate, input } = message.call;
-    const name = "command" in input ? "run_command" : wireName(`desk/${gate}`);
+    const plain = "command" in input ? "run_command" : wireName(`desk/${gate}`);
+    const name = message.guard ? "guarded_change" : plain;
     return { calls: [{ name, arguments: input }] };
   }
   const model = await startModelServer({ apiKey: MODEL_KEY, fallback: answer });
@@ -79,8 +91,10 @@ export async function startWorld(
   const mcp = await startMcpServer(["allowed", "one", "two", "forbidden"].map((n) => mockTool(n)));
   mcp.answer = async ({ arguments: input, request, response }) => {
     const label = String(input.text);
-    record.executions.set(`call ${mcp.calls.length}`, { label, at: Date.now(), input });
-    if (traps.spring("MCP answer")) return void response.destroy();
+    const hangsUp = record.hangUps.get(label);
+    if (hangsUp !== "before")
+      record.executions.set(`call ${mcp.calls.length}`, { label, at: Date.now(), input });
+    if (hangsUp || traps.spring("MCP answer")) return void response.destroy();
     await sleep(200);
     return textResult(`Noted ${label} for ${request.headers.authorization}`);
   };
@@ -90,7 +104,9 @@ export async function startWorld(
     slack.users.set(`U_${name.toUpperCase()}`, { name });
   slack.channels.set("C_OPS", { name: "ops", kind: "private" });
 
-  const cluster = await startCluster(root, undo, dist, slack.apiUrl);
+  const github = await startGitHub();
+  const standIns = { ROVE_SLACK_API_URL: slack.apiUrl, ...github.env };
+  const cluster = await startCluster(root, undo, dist, standIns);
   const { url } = cluster.apis[0];
   await createClient(url).call("setUp", { body: { ...ADMIN, setupSecret: SETUP_SECRET } });
   const browser = createClient(url, { cookie: await signIn(url), origin: url });
@@ -127,17 +143,28 @@ export async function startWorld(
     },
   });
 
+  const proposals = withProposals(rove, github);
+  const repo = await proposals.setUp();
+  await saveCases(api);
+  const schedules = await addSchedules(api);
+
   /** Notes the marker files in a conversation's folders, or in all. Gives the worker that has `label`'s. */
   async function noteMarkers(conversationId = "", label = "") {
     let holder: (typeof cluster.workers)[number] | undefined;
     for (const worker of cluster.workers) {
       const work = join(worker.dataDir, "work");
       const folders = (await readdir(work)).filter((name) => name.startsWith(conversationId));
-      for (const folder of folders.map((name) => join(work, name))) {
+      for (const owner of folders) {
+        const folder = join(work, owner);
         for (const name of await readdir(folder).catch(() => [])) {
           const file = await stat(join(folder, name)).catch(() => undefined);
-          // A file's time comes from a clock that may be a tick behind.
-          const execution = file && { label: name.split(".")[0], at: file.mtimeMs + 20 };
+          const execution = file && {
+            label: name.split(".")[0],
+            part: name.match(/\.(check|undo)\./)?.[1] as Part | undefined,
+            conversationId: owner.slice(0, 36),
+            // A file's time comes from a clock that may be a tick behind.
+            at: file.mtimeMs + 20,
+          };
           if (execution) record.executions.set(join(folder, name), execution);
           if (execution?.label === label) holder = worker;
         }
@@ -148,17 +175,23 @@ export async function startWorld(
 
   async function noteEvents(conversationId: string | null = null) {
     const rows = await cluster.sql(
-      "select conversation_id, seq, data from events where $1::uuid is null or conversation_id = $1",
+      `select conversation_id, seq, position::integer, created_at, data from events
+       where $1::uuid is null or conversation_id = $1`,
       [conversationId],
     );
-    for (const { conversation_id: conversationId, seq, data } of rows)
-      record.events.set(`${conversationId} ${seq}`, { ...data, conversationId, seq });
+    for (const { conversation_id: conversationId, seq, position, created_at, data } of rows) {
+      const place = { conversationId, seq, position, at: created_at.getTime() };
+      record.events.set(`${conversationId} ${seq}`, { ...data, ...place });
+    }
   }
 
-  const secrets = [MODEL_KEY, MCP_TOKEN, botToken, signingSecret, SECRET, cluster.databasePassword];
+  const secrets = [
+    ...[MODEL_KEY, MCP_TOKEN, botToken, signingSecret, SECRET, cluster.databasePassword],
+    ...[proposals.token, schedules.secret],
+  ];
   return {
     ...{ cluster, model, mcp, slack, people, secrets, record, traps, signal },
-    ...{ noteMarkers, noteEvents },
+    ...{ github, repo, schedules, noteMarkers, noteEvents },
     wait: (ms: number) => sleep(ms, undefined, { signal }),
   };
 }
