@@ -45,7 +45,10 @@ export function createKnowledgeTools(
   const titleOf = (hit: Hit): string => excerpt(labelOf(hit), MAX_LABEL_LENGTH);
 
   /** As many whole passages as the caller's window takes. The first is cut if it must be. */
-  async function quote(hits: Hit[], call: Run): Promise<Required<Omit<Result, "status">>> {
+  async function quote(
+    hits: Hit[],
+    call: Run,
+  ): Promise<Required<Pick<Result, "output" | "citations">>> {
     const room = excerptLengthFor(await readCallersWindow(db, call.id)) - FRAME;
     const quoted: Hit[] = [];
     let output = "";

@@ -58,7 +58,7 @@ export async function runOnRailway(
     const fault = await whyNotIsolated(machine, job, run.signal);
     if (fault) {
       const output = `Not run: the Railway machine failed its isolation check (${fault}).`;
-      return { status: "failed", output };
+      return { status: "failed", output, isOwnTrouble: true };
     }
     return await runOn(machine, job, run, progress);
   } catch (error) {
@@ -66,7 +66,11 @@ export async function runOnRailway(
     const cause = error instanceof Error ? error.message : String(error);
     return progress.isSent
       ? { status: "unknown", output: `[the connection to Railway failed: ${cause}]` }
-      : { status: "failed", output: `Not run: Railway gave no working machine (${cause}).` };
+      : {
+          status: "failed",
+          output: `Not run: Railway gave no working machine (${cause}).`,
+          isOwnTrouble: true,
+        };
   }
 }
 

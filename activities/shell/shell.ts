@@ -102,6 +102,7 @@ export async function runCommand(
     return {
       status: "failed",
       output: `Not run: the shell could not be prepared (${String(error)}).`,
+      isOwnTrouble: true,
     };
   }
   return execute(enclosure, { command, timeoutSeconds, signal, write });

@@ -113,6 +113,7 @@ async function perform(
   const { write, end } = createScrubbedStream(secrets, show);
   const run = async (): Promise<Outcome> => {
     const result = await tool.run(action, { id, conversationId, signal, write });
+    if (part === "check" && result.isOwnTrouble) return interruptedOutcome(action.subject, part);
     if (result.status !== "unknown") return result;
     // A check that gets no answer has failed, and nobody need wonder whether it happened.
     if (part === "check") return { ...result, status: "failed" };

@@ -9,6 +9,8 @@ export type Result = {
   output: string;
   /** The documents that the output quotes, for the reply to link to. */
   citations?: Citation[];
+  /** It failed because Rove had nowhere to run it, which says nothing of what it would have found. */
+  isOwnTrouble?: true;
 };
 
 export type Run = {

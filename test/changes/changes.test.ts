@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
 import { settleRestored } from "../../db/backup/settle.ts";
 import { openDatabase } from "../../db/database.ts";
@@ -318,6 +320,25 @@ describe("guarded changes", () => {
     ).rejects.toMatchObject({ status: 404 });
     await approver.api.call("dismissGuard", { params: checking, body: {} });
     expect((await api.call("listGuards")).total).toBe(0);
+  });
+
+  test("a check for which Rove has no shell counts for nothing, and undoes nothing", async () => {
+    const chat = await guard(SLOW);
+    const checking = await guardOf(chat, "checking");
+    const folder = join(rove.dataDir, "work", chat.id);
+    await rename(folder, `${folder}-aside`);
+    await writeFile(folder, "");
+    await elapse(checking, 60);
+    await eventually(async () =>
+      expect(
+        await sql("select status from calls where turn_id = $1 and step = 1", [checking.id]),
+      ).toEqual([{ status: "cancelled" }]),
+    );
+    await rm(folder);
+    await rename(`${folder}-aside`, folder);
+    await elapse(checking, 1);
+    await guardOf(chat, "kept");
+    expect(await rove.marks(chat.id)).toEqual(["change", "check"]);
   });
 
   test("an undo that policy no longer covers goes to people, and one that it denies stays in the inbox", async () => {
