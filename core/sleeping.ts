@@ -1,7 +1,8 @@
 /** A call sleeps when it is allowed, but only for a later time or within a window that is not open. */
 import { z } from "zod";
+import { PARTS, type Part, planOf } from "./guards.ts";
 import type { Next } from "./jobs.ts";
-import { JsonObject } from "./json.ts";
+import { canonicalJson, JsonObject } from "./json.ts";
 import { Named } from "./people.ts";
 import {
   areOpen,
@@ -35,6 +36,15 @@ export const SleepingCall = z.object({
   mayRevoke: z.boolean(),
 });
 export type SleepingCall = z.infer<typeof SleepingCall>;
+
+/** The same for two calls that do the same. A model seldom gives a command the same reason or time limit twice. */
+export function effectOf(call: Part): string {
+  const plan = planOf(call);
+  if (plan) return JSON.stringify(PARTS.map((name) => effectOf(plan[name])));
+  const { tool, input } = call;
+  const { reason, timeoutSeconds, ...essence } = input;
+  return canonicalJson({ tool, input: tool === "run_command" ? essence : input });
+}
 
 /** How late a call that was approved for a time may still start. */
 export const GRACE_MINUTES = 15;

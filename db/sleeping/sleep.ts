@@ -1,8 +1,10 @@
 /** A sleeping call is the one call of a parked errand, so Stop, deactivation and retention treat it as any other. */
 import { randomUUID } from "node:crypto";
+import { sql } from "kysely";
 import { callId, nameCall, staleOutcome } from "../../core/calls.ts";
 import type { Next } from "../../core/jobs.ts";
 import { describeMoment, type Opening } from "../../core/policy/windows.ts";
+import { effectOf } from "../../core/sleeping.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { announce, settleAsStale, updateApproval } from "../approvals/lifecycle.ts";
 import { type ApprovalRow, readRow } from "../approvals/read.ts";
@@ -52,14 +54,18 @@ export async function putToSleep(
   return { wake, ...(await fallAsleep(tx, moved, approval, sleep)) };
 }
 
+/** A schedule's runs know nothing of each other, so every one before the window would leave the same call. */
 async function isAsleepAlready(tx: Tx, call: Sleeper, runAt: Date): Promise<boolean> {
-  const { conversationId, digest } = call;
-  const same = await tx
+  const { conversationId, tool } = call;
+  const asleep = await tx
     .selectFrom("calls")
-    .select("id")
-    .where((eb) => eb.and({ conversationId, digest, runAt, status: "waiting" }))
-    .executeTakeFirst();
-  return same !== undefined;
+    .select(["tool", "input"])
+    .where((eb) => eb.and({ tool, runAt, status: "waiting" }))
+    .where(sql<boolean>`(conversation_id = ${conversationId} or exists (
+      select from runs own join runs other using (schedule_id)
+      where own.conversation_id = ${conversationId} and other.conversation_id = calls.conversation_id))`)
+    .execute();
+  return asleep.map(effectOf).includes(effectOf(call));
 }
 
 /** They may depend on it. Gives the approvals that it has settled. */

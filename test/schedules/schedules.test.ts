@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { openDatabase } from "../../db/database.ts";
 import { settleRestoredSchedules } from "../../db/schedules/restored.ts";
+import { windowIn } from "../changes/support.ts";
 import { startWorkspace } from "../slack/workspace.ts";
 import { approve, deny, startChat } from "../support/chat.ts";
 import { cliFor } from "../support/cli.ts";
-import { mark } from "../support/model-server.ts";
+import { command, mark } from "../support/model-server.ts";
 import { addPerson, setRules } from "../support/people.ts";
 import { eventually, MODEL_KEY, SECRET } from "../support/rove.ts";
 import { textOf } from "../support/slack.ts";
@@ -293,6 +294,32 @@ test("alerts that arrive during a run wait their turn, and repeats are only coun
     202, 200,
   ]);
   await trigger.until(...Array(5).fill("answered"));
+});
+
+test("runs that each put off the same call leave one asleep, however they word its reason", async () => {
+  await setRules(rove, { decision: "allow", window: windowIn(2, 3) });
+  const [trigger, other] = [await addTrigger(), await addTrigger()];
+  const runs = [
+    [trigger, command("echo restart", { reason: "It is down" })],
+    [trigger, command("echo restart", { reason: "It is still down", timeoutSeconds: 5 })],
+    [trigger, command("echo clean")],
+    [other, command("echo restart")],
+  ] as const;
+  for (const [index, [to, call]] of runs.entries()) {
+    model.script({ calls: [call] }, "Later");
+    await to.send(`Alert ${index}`);
+    await to.until(
+      ...runs.slice(0, index + 1).flatMap(([each]) => (each === to ? "answered" : [])),
+    );
+  }
+  const { items } = await api.call("listSleepingCalls");
+  expect(items.map(({ input }) => input.command).reverse()).toEqual([
+    "echo restart",
+    "echo clean",
+    "echo restart",
+  ]);
+  for (const params of items) await api.call("revokeSleepingCall", { params, body: {} });
+  await setRules(rove);
 });
 
 test("an alert is untrusted and masked, and goes with its conversation", async () => {
