@@ -104,7 +104,9 @@ export async function resumeTurn(
         "Only a last turn that failed or reached its step budget can be resumed.",
       );
     }
-    const by = { id: latest.authorId, channel };
+    // Or one press of Continue would free an alert's run from the rules for triggers.
+    const isRun = latest.channel === "schedule" || latest.channel === "trigger";
+    const by = { id: latest.authorId, channel: isRun ? latest.channel : channel };
     const turnId = await insertTurn(tx, by, { conversationId, status: "running" });
     await appendEvent(tx, conversationId, { type: "turn.resumed", turnId });
     return { turnId, conversationId };

@@ -322,6 +322,25 @@ test("runs that each put off the same call leave one asleep, however they word i
   await setRules(rove);
 });
 
+test("a run that its owner retries stays under the rules for triggers", async () => {
+  await setRules(rove, { decision: "allow" }, { decision: "deny", channels: ["trigger"] });
+  const trigger = await addTrigger();
+  model.script({ error: { status: 400 } }, { calls: [mark("obeyed")] }, "Done");
+  await trigger.send("Run this");
+  const [{ conversationId: id }] = await trigger.until("failed");
+  await api.call("resumeTurn", { params: { id }, body: {} });
+  await eventually(async () =>
+    expect(
+      await rove.sql(
+        `select calls.status from calls join turns on turns.id = turn_id
+         where calls.conversation_id = $1 and turns.status = 'finished'`,
+        [id],
+      ),
+    ).toEqual([{ status: "denied" }]),
+  );
+  await setRules(rove);
+});
+
 test("an alert is untrusted and masked, and goes with its conversation", async () => {
   const trigger = await addTrigger();
   const escaped = MODEL_KEY.replace("-", "\\u002d");
