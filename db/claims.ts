@@ -14,7 +14,7 @@ import { areOpen, describeMoment, type Opening, type Window } from "../core/poli
 import { planStart } from "../core/sleeping.ts";
 import type { Followup } from "../core/workflows.ts";
 import { announce, settleAsStale } from "./approvals/lifecycle.ts";
-import { type ApprovalRow, readRow, toApproval, underPolicy } from "./approvals/read.ts";
+import { type ApprovalRow, readRow, toApproval, underPolicy, wasEdited } from "./approvals/read.ts";
 import { askAgain } from "./approvals/renew.ts";
 import { type Call, finishCall } from "./calls.ts";
 import { underLock } from "./conversations.ts";
@@ -179,7 +179,7 @@ async function authorise(
   const verdict = await judgeCall(tx, mayAskAgain ? { ...gate, freeze: { frozen: false } } : gate, {
     ...{ ...call, subject },
     editors: approval?.editors,
-    isEdited: Boolean(stored?.editors.length),
+    isEdited: stored && wasEdited(stored),
   });
   if (verdict.decision === "deny")
     return { refusal: deniedOutcome(verdict.explanation), rule: verdict.rule };

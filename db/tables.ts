@@ -255,7 +255,8 @@ type BaseTables = {
     /** The roles and addresses that may decide now, for finding a member's inbox. */
     audience: string[];
     /** With the role and channel that each had when editing. */
-    editors: ColumnType<(Named & Requester)[], never, string>;
+    /** One who `isInherited` edited the guarded change whose undo this is, and not this request. */
+    editors: ColumnType<(Named & Requester & { isInherited?: true })[], string | undefined, string>;
     /** When this version of the action was put to people. Reminders count from here. */
     askedAt: Generated<Date>;
     remindedSeconds: Generated<number>;

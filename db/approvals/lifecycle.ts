@@ -73,6 +73,7 @@ export async function requestApproval(
     windows: Window[];
     expiresInSeconds: number;
     askedAgainBecause?: string;
+    editors?: ApprovalRow["editors"];
   },
 ): Promise<void> {
   const { callId, digest, action, requirements, windows, expiresInSeconds, askedAgainBecause } =
@@ -86,6 +87,7 @@ export async function requestApproval(
       summary,
       warning,
       askedAgainBecause,
+      editors: request.editors && JSON.stringify(request.editors),
       windows: JSON.stringify(windows),
       ...requirementColumns(requirements, 0),
       expiresAt: secondsFromNow(expiresInSeconds),

@@ -120,6 +120,10 @@ export async function readRows(
   return query.orderBy("approvals.position", "desc").limit(limit).execute();
 }
 
+export function wasEdited({ editors }: ApprovalRow): boolean {
+  return editors.some(({ isInherited }) => !isInherited);
+}
+
 /** The row as the policy now in force would have it. A request that no longer asks keeps its requirements. */
 export function underPolicy(row: ApprovalRow, policy: Policy): ApprovalRow {
   const verdict = judge(
@@ -128,7 +132,7 @@ export function underPolicy(row: ApprovalRow, policy: Policy): ApprovalRow {
     { role: row.requesterRole, channel: row.channel },
     ...row.editors,
   );
-  const windows = windowsOf(verdict, row.part, row.editors.length > 0);
+  const windows = windowsOf(verdict, row.part, wasEdited(row));
   if (verdict.decision !== "ask") return { ...row, windows };
   // Policy alone cannot tell that a part which it allows repeats an unknown outcome.
   const kept = row.requirements.filter((each) => row.subject.parts && isRepeat(each));

@@ -4,6 +4,7 @@ import { ownRequirements, type Verdict } from "../../core/policy/judge.ts";
 import { rulesOf } from "../../core/policy/requirements.ts";
 import type { Call } from "../calls.ts";
 import { now, secondsFromNow, type Tx } from "../database.ts";
+import { readGuardsApproval } from "../guards/read.ts";
 import { addNotice } from "../notices.ts";
 import type { Request } from "../verdicts.ts";
 import {
@@ -27,7 +28,7 @@ export type Renewal = {
 /** Puts a call that was allowed long ago to people once more, as it is now, with no votes and no time. */
 export async function askAgain(
   tx: Tx,
-  call: Call & Request,
+  call: Call & Request & { guardId: string | null },
   stored: ApprovalRow | undefined,
   { action, digest, verdict, because, defaultSeconds }: Renewal,
 ): Promise<void> {
@@ -63,7 +64,10 @@ export async function askAgain(
     await announce(tx, stored.id);
   } else {
     const request = { callId, action, digest, requirements, windows, expiresInSeconds };
-    await requestApproval(tx, { ...request, askedAgainBecause: because });
+    // Whoever wrote an undo is no more "someone else" now than when its change was approved.
+    const guards = call.guardId ? await readGuardsApproval(tx, call.guardId) : undefined;
+    const editors = guards?.editors.map((editor) => ({ ...editor, isInherited: true as const }));
+    await requestApproval(tx, { ...request, editors, askedAgainBecause: because });
   }
   const text = `${nameCall(action)} has not run, because ${because}. It waits for a new approval.`;
   await addNotice(tx, conversationId, { id: requesterId, channel }, { text, path: "/approvals" });

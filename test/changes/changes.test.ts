@@ -365,6 +365,23 @@ describe("guarded changes", () => {
     await api.call("dismissGuard", { params, body: {} });
   });
 
+  test("whoever edited a guarded change cannot be the someone else for its undo, which no window holds back", async () => {
+    const { chat } = await begin([guarded({ check: FAILING, ...SLOW })], member);
+    const { id, digest, input } = await chat.nextApproval();
+    const undo = shell("tee -a marks.txt <<< undo");
+    const body = { digest, input: { ...input, undo } };
+    await approve(approver.api, await approver.api.call("editApproval", { params: { id }, body }));
+    const checking = await guardOf(chat, "checking");
+    const window = windowIn(2, 3);
+    await setRules(rove, { command: ["tee"], decision: "ask", selfApproval: false, window });
+    await elapse(checking, 60);
+    await heard(chat, /waits for a new approval/);
+    const request = await chat.nextApproval();
+    await expect(approve(approver.api, request)).rejects.toThrow("someone else must approve");
+    await approve(api, request);
+    await guardOf(chat, "undone");
+  });
+
   test("Stop ends the checks, even one that is running, and nothing is undone", async () => {
     const idle = await guard({ check: FAILING, ...SLOW }, member);
     await idle.stop((await guardOf(idle, "checking")).id);
