@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Action } from "../../core/calls.ts";
 import {
-  describePlan,
   GUARD_TOOL,
   PART_LABELS,
   PARTS,
@@ -70,17 +69,21 @@ function compose(plan: Plan, parts: Record<PartName, Action>): Action {
     check: pick(parts.check),
     undo: pick(parts.undo),
   });
-  const labelled = (field: "summary" | "warning"): string[] =>
-    PARTS.flatMap((name) =>
-      parts[name][field] ? `${PART_LABELS[name]}: ${parts[name][field]}` : [],
-    );
+  const labelled = (field: "summary" | "warning"): string => {
+    const texts = each((action) => action[field]);
+    if (texts.change && new Set(Object.values(texts)).size === 1)
+      return `All three: ${texts.change}`;
+    return PARTS.flatMap((name) =>
+      texts[name] ? `${PART_LABELS[name]}: ${texts[name]}` : [],
+    ).join(" ");
+  };
   const input = { ...plan, ...each(({ tool, input }) => ({ tool, input })) };
   const { change, check, undo } = each(({ subject }) => subject);
   return {
     ...{ tool: GUARD_TOOL, input },
     revision: JSON.stringify(each(({ revision }) => revision)),
-    summary: [describePlan(plan), ...labelled("summary")].join(" "),
-    warning: labelled("warning").join(" ") || undefined,
+    summary: labelled("summary"),
+    warning: labelled("warning") || undefined,
     subject: {
       ...{ tool: GUARD_TOOL, input, parts: { change, check, undo } },
       needsAdmin: [change, check, undo].some(({ needsAdmin }) => needsAdmin),

@@ -227,9 +227,7 @@ describe("guarded changes", () => {
   test("one approval covers the change and its checks, which are audited and not shown", async () => {
     const { chat, turnId } = await begin([guarded({ periodSeconds: 60, intervalSeconds: 30 })]);
     const approval = await chat.nextApproval();
-    expect(approval.summary).toMatch(
-      /^The check runs every 30 seconds for 1 minute.* Undo: Runs in the sandbox/,
-    );
+    expect(approval.summary).toMatch(/^All three: Runs in the sandbox/);
     await approve(api, approval);
     await chat.finished(turnId);
     expect(await chat.results()).toEqual([
