@@ -37,8 +37,12 @@ export const FAILING = shell("echo check >> marks.txt; echo 503 from web; false"
 
 export function withChanges(rove: Rove) {
   const { api, model, sql } = rove;
+  /** A workflow that is not there has ended, or is yet to read its row. Reconcile starts one that a crash lost. */
   const signal = (kind: string, id: string) =>
-    temporal.workflow.getHandle(workflowId(kind, id)).signal("wake");
+    temporal.workflow
+      .getHandle(workflowId(kind, id))
+      .signal("wake")
+      .catch(() => {});
 
   /** By message, since a script could be taken by an earlier turn that goes on after its call is put off. */
   const replies = new Map<string, ScriptedCall[]>();
@@ -68,15 +72,13 @@ export function withChanges(rove: Rove) {
   /** Moves the time of the conversation's sleeping call to this long ago, as though the wait were over. */
   async function wake(chat: Chat, minutesLate = 0) {
     const [turnId] = (await sleeper(chat)).callId.split(".");
-    await eventually(() => signal("sleeper", turnId));
     await sql(
       `with due as (select now() - $2 * interval '1 minute' as at),
          parked as (update turns set parked_until = at from due where id = $1)
        update calls set run_at = at, run_by = at + (run_by - run_at) from due where turn_id = $1`,
       [turnId, minutesLate],
     );
-    // It may have woken already.
-    await signal("sleeper", turnId).catch(() => {});
+    await signal("sleeper", turnId);
   }
 
   const notices = async (chat: Chat) =>
@@ -94,13 +96,12 @@ export function withChanges(rove: Rove) {
 
   /** Moves a guard's period this far into the past. */
   async function elapse({ id }: { id: string }, minutes: number) {
-    await eventually(() => signal("guard", id));
     await sql(
       `update guards set checked_at = checked_at - $2 * interval '1 minute',
          ends_at = ends_at - $2 * interval '1 minute' where id = $1`,
       [id, minutes],
     );
-    await signal("guard", id).catch(() => {});
+    await signal("guard", id);
   }
 
   /** Waits until nothing in the conversation can run any more. */
