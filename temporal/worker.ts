@@ -11,6 +11,11 @@ export const BUNDLE_PATH = fileURLToPath(new URL("../workflow-bundle.js", import
 
 const HEARTBEAT_MS = 1000;
 
+/** A turn's first step holds its workflow task for as long as the model writes. The rest of the tasks stay free for other work. */
+const SLOTS = { workflowTasks: 400, firstSteps: 300 };
+
+let firstSteps = 0;
+
 type Watcher = Pick<Operations, "noteActivity">;
 
 /**
@@ -18,7 +23,7 @@ type Watcher = Pick<Operations, "noteActivity">;
  * taken for death; and no error's message, which may quote content, reaches Temporal's history.
  */
 function guard(context: Context, log: Log, watcher: Watcher): ActivityInterceptors {
-  const { activityType, attempt, workflowType, workflowExecution } = context.info;
+  const { activityType, attempt, isLocal, workflowType, workflowExecution } = context.info;
   const workflowId = workflowExecution?.workflowId ?? "";
   return {
     inbound: {
@@ -31,7 +36,9 @@ function guard(context: Context, log: Log, watcher: Watcher): ActivityIntercepto
             ms: Math.round(performance.now() - started),
             turn: workflowType === "turn" ? { id: String(input.args[0]), hasEnded } : undefined,
           });
+        firstSteps += Number(isLocal);
         try {
+          if (isLocal && firstSteps > SLOTS.firstSteps) throw new RetryLater(1);
           const result = await next(input);
           // However a turn is ended, its workflow hears of it in one of these two ways.
           report("done", result === "finished" || activityType === "failTurn");
@@ -51,6 +58,7 @@ function guard(context: Context, log: Log, watcher: Watcher): ActivityIntercepto
           log.error({ activityType, workflowId, error: outline }, "An activity failed");
           throw ApplicationFailure.create({ type: outline.type, message: "See Rove's log" });
         } finally {
+          firstSteps -= Number(isLocal);
           clearInterval(heartbeat);
         }
       },
@@ -74,9 +82,8 @@ export function createWorker(
     // Approvals wait in their thousands, and each cached workflow costs about 250 KB.
     maxCachedWorkflows: 500,
     maxConcurrentActivityTaskExecutions: 500,
-    // A turn's first step holds its workflow task for as long as the model writes.
-    maxConcurrentWorkflowTaskExecutions: 400,
-    maxConcurrentLocalActivityExecutions: 400,
+    maxConcurrentWorkflowTaskExecutions: SLOTS.workflowTasks,
+    maxConcurrentLocalActivityExecutions: SLOTS.workflowTasks,
     stickyQueueScheduleToStartTimeout: "1s",
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   });

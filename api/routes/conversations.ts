@@ -25,10 +25,11 @@ import {
 } from "../../db/conversations.ts";
 import { listTurnEvents } from "../../db/events.ts";
 import { readFirstSteps } from "../../db/first-steps.ts";
+import { stopTurnFor } from "../../db/guards/stop.ts";
 import { defaultModelFor, readConnections, requireProfile } from "../../db/models.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { readTurnTimes } from "../../db/timelines.ts";
-import { acceptMessage, resumeTurn, stopTurn } from "../../db/turns.ts";
+import { acceptMessage, resumeTurn } from "../../db/turns.ts";
 import { conversationFeed, readEventPage } from "../conversation-feed.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
@@ -120,7 +121,7 @@ export function conversationHandlers(
     },
 
     async cancelTurn(input) {
-      const stopped = await stopTurn(db, (await own(input)).id, input.body.turnId);
+      const stopped = await stopTurnFor(db, input.caller, (await own(input)).id, input.body.turnId);
       void followUp(workflows, stopped);
       return stopped;
     },

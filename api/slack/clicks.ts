@@ -17,7 +17,8 @@ import { findDestination } from "../../db/channels/destinations.ts";
 import { findActingPerson, meetGuest } from "../../db/channels/guests.ts";
 import { holdSlack, noteEvent, rosterOf } from "../../db/channels/slack.ts";
 import { findThread } from "../../db/channels/threads.ts";
-import { resumeTurn, stopTurn } from "../../db/turns.ts";
+import { stopTurnFor } from "../../db/guards/stop.ts";
+import { resumeTurn } from "../../db/turns.ts";
 import { decide, revoke, stopGuard } from "../decide.ts";
 import type { Services } from "../services.ts";
 
@@ -161,7 +162,7 @@ async function act(
     void workflows.startTurn(await resumeTurn(db, subject, caller.channel, detail));
     return undefined;
   }
-  const stopped = await stopTurn(db, subject, detail);
+  const stopped = await stopTurnFor(db, caller, subject, detail);
   void followUp(workflows, stopped);
   return stopped.turnId ? undefined : "That turn has already ended.";
 }

@@ -61,10 +61,16 @@ export function visibleTo(viewer: Person | undefined): RawBuilder<boolean> {
   return sql`(calls.requester_id = ${viewer.id} or approvals.audience && ${[viewer.role, viewer.email]})`;
 }
 
-/** Who may revoke a sleeping call or stop a guard, as SQL over `calls` and the approval that it may have. */
-export function mayEnd({ id, role, email }: Person): RawBuilder<boolean> {
+/** Who may revoke a sleeping call, as SQL over `calls` and the approval that it may have. */
+export function mayRevoke(person: Person): RawBuilder<boolean> {
+  return sql`(calls.requester_id = ${person.id} or ${mayStopGuard(person)})`;
+}
+
+/** People approved the change together with its undo, so its requester alone cannot part the two. */
+export function mayStopGuard({ id, role, email }: Person): RawBuilder<boolean> {
   if (role === "admin") return sql`true`;
-  return sql`(calls.requester_id = ${id} or coalesce(approvals.audience, '{approver}') && ${[role, email]})`;
+  return sql`(coalesce(approvals.audience, '{approver}') && ${[role, email]}
+    or (approvals.id is null and calls.requester_id = ${id}))`;
 }
 
 const votes = sql<StoredVote[]>`coalesce((

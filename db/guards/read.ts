@@ -5,7 +5,13 @@ import { Refusal } from "../../core/errors.ts";
 import { type Guard, type Plan, TROUBLED, UNDER_WAY } from "../../core/guards.ts";
 import type { Channel, Person } from "../../core/people.ts";
 import type { Subject } from "../../core/policy/judge.ts";
-import { type ApprovalRow, mayEnd, readRows, unlisted, visibleTo } from "../approvals/read.ts";
+import {
+  type ApprovalRow,
+  mayStopGuard,
+  readRows,
+  unlisted,
+  visibleTo,
+} from "../approvals/read.ts";
 import { type Db, now, toPage } from "../database.ts";
 import type { Tables } from "../tables.ts";
 
@@ -51,7 +57,7 @@ async function readGuardRows(
       sql<Plan>`calls.input`.as("plan"),
       unlisted.as("unlisted"),
       sql<GuardRow["parts"]>`calls.subject -> 'parts'`.as("parts"),
-      (viewer ? mayEnd(viewer) : sql<boolean>`false`).as("mayStop"),
+      (viewer ? mayStopGuard(viewer) : sql<boolean>`false`).as("mayStop"),
     ])
     .where(visibleTo(viewer));
   query = id ? query.where("guards.id", "=", id) : query.where(IS_LISTED);
@@ -128,4 +134,19 @@ export async function listGuardsUnderWay(db: Db): Promise<string[]> {
 export async function readGuardsApproval(db: Db, id: string): Promise<ApprovalRow | undefined> {
   const { approvalId } = (await findGuard(db, id)) ?? {};
   return approvalId ? (await readRows(db, { id: approvalId }))[0] : undefined;
+}
+
+/** The conversation's guards that are under way. */
+export function listGuardsOf(
+  db: Db,
+  conversationId: string,
+): Promise<Pick<GuardRow, "id" | "undoTurnId">[]> {
+  return db
+    .selectFrom("guards")
+    .innerJoin("turns", "turns.id", "guards.id")
+    .select(["guards.id", "undoTurnId"])
+    .where("conversationId", "=", conversationId)
+    .where("turns.status", "=", "running")
+    .where("guards.status", "in", UNDER_WAY)
+    .execute();
 }

@@ -7,6 +7,7 @@ import type { Followup } from "../../core/workflows.ts";
 import { requireConversation, underLock } from "../conversations.ts";
 import type { Db, Tx } from "../database.ts";
 
+import { listGuardsOf } from "../guards/read.ts";
 import { deleteProjectsOf } from "../projects/projects.ts";
 import { deleteSchedulesOf } from "../schedules/change.ts";
 import { stopTurn } from "../turns.ts";
@@ -42,6 +43,11 @@ export function deleteConversation(
     const followups = await underLock(tx, id, async () => {
       if ((await requireConversation(tx, by.id, id)).held)
         throw new Refusal(409, "This conversation is under a legal hold, so it cannot be deleted.");
+      if ((await listGuardsOf(tx, id)).length > 0)
+        throw new Refusal(
+          409,
+          "A guarded change here is still being checked or undone. Wait for it to end, or have it stopped in the inbox.",
+        );
       return stopAllTurns(tx, id);
     });
     const isDeleted = (await lockErasable(tx, [id], sql`true`, "wait")).length > 0;

@@ -5,7 +5,7 @@ import type { Caller, Named, Person } from "../../core/people.ts";
 import type { SleepingCall } from "../../core/sleeping.ts";
 import type { Followup } from "../../core/workflows.ts";
 import { announce } from "../approvals/lifecycle.ts";
-import { mayEnd, unlisted, visibleTo } from "../approvals/read.ts";
+import { mayRevoke, unlisted, visibleTo } from "../approvals/read.ts";
 import { finishCall } from "../calls.ts";
 import { underLock } from "../conversations.ts";
 import { type Db, toPage } from "../database.ts";
@@ -32,7 +32,11 @@ export async function listSleepingCalls(
       .innerJoin("people", "people.id", "calls.requesterId")
       .select(["calls.id as callId", "conversationId", "tool", "input", "rule", "runAt", "runBy"])
       .select(["serial as position", "approvals.id as approvalId", "people.id", "people.name"])
-      .select([APPROVERS.as("approvers"), mayEnd(viewer).as("mayRevoke"), unlisted.as("unlisted")])
+      .select([
+        APPROVERS.as("approvers"),
+        mayRevoke(viewer).as("mayRevoke"),
+        unlisted.as("unlisted"),
+      ])
       .$narrowType<{ rule: string; runAt: Date; runBy: Date }>()
       .orderBy("serial", "desc")
       .limit(limit + 1)
@@ -62,14 +66,14 @@ export async function revokeSleepingCall(
       .selectFrom("calls")
       .leftJoin("approvals", "approvals.callId", "calls.id")
       .select(["conversationId", "turnId", "tool", "rule", "approvals.id as approvalId"])
-      .select([IS_ASLEEP.as("isAsleep"), mayEnd(by).as("mayRevoke")])
+      .select([IS_ASLEEP.as("isAsleep"), mayRevoke(by).as("isAllowed")])
       .where("calls.id", "=", callId)
       .where(visibleTo(by))
       .executeTakeFirstOrThrow(() => new Refusal(404, "There is no such call."));
   const { conversationId } = await read(db);
   return underLock(db, conversationId, async (tx) => {
-    const { turnId, tool, rule, approvalId, isAsleep, mayRevoke } = await read(tx);
-    if (!mayRevoke)
+    const { turnId, tool, rule, approvalId, isAsleep, isAllowed } = await read(tx);
+    if (!isAllowed)
       throw new Refusal(
         403,
         "Only its requester, an admin or someone who may decide it can revoke this call.",

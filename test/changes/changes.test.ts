@@ -381,7 +381,7 @@ describe("guarded changes", () => {
   });
 
   test("Stop ends the checks, even one that is running, and nothing is undone", async () => {
-    const idle = await guard({ check: FAILING, ...SLOW }, member);
+    const idle = await guard({ check: FAILING, ...SLOW });
     await idle.stop((await guardOf(idle, "checking")).id);
     const busy = await guard(
       { check: shell("echo check >> marks.txt; sleep 500; false", { timeoutSeconds: 600 }) },
@@ -389,7 +389,15 @@ describe("guarded changes", () => {
     );
     await eventually(async () => expect(await rove.marks(busy.id)).toEqual(["change", "check"]));
     const params = await guardOf(busy, "checking");
-    await member.api.call("stopGuard", { params, body: {} });
+    // Its requester cannot part an approved change from its undo, by any road.
+    await expect(member.api.call("stopGuard", { params, body: {} })).rejects.toMatchObject({
+      status: 403,
+    });
+    await expect(busy.stop(params.id)).rejects.toMatchObject({ status: 403 });
+    await expect(member.api.call("deleteConversation", busy)).rejects.toThrow(
+      "still being checked",
+    );
+    await approver.api.call("stopGuard", { params, body: {} });
     await expect(api.call("stopGuard", { params, body: {} })).rejects.toMatchObject({
       status: 409,
     });
