@@ -37,7 +37,7 @@ test("the guarantees hold under one fault of each kind", { timeout: LIMIT_MS }, 
 
 test("the checker notices a build that ignores claims", { timeout: LIMIT_MS }, async () => {
   const { violations } = await runFaults({
-    ...{ seed: 1, turns: 1, faults: 1, conversations: 1, onlyChats: true },
+    ...{ seed: 1, turns: 1, faults: 1, conversations: 1, isPlain: true },
     kinds: ["worker killed during a command"],
     dist: await buildIgnoringClaims(),
   });

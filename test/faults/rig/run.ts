@@ -25,8 +25,8 @@ export type Options = {
   conversations: number;
   kinds?: FaultKind[];
   dist?: string;
-  /** Leaves out schedules and proposals, and waits for no particular ending of a guard or sleeping call. */
-  onlyChats?: boolean;
+  /** Asks only for plain replies, and for what a fault needs. */
+  isPlain?: boolean;
 };
 
 /** When no turn has finished for this long, the run ends and what is open counts as stuck. */
@@ -63,9 +63,13 @@ async function strike(world: World, options: Options, onStruck: (kind: FaultKind
   await Promise.all(striking);
 }
 
-function converse(world: World, { seed, conversations }: Options, isEnough: () => boolean) {
-  const nextPlan = dealer(seed, "plans", PLANS);
-  const nextSlackPlan = dealer(seed, "Slack plans", SLACK_PLANS);
+function converse(
+  world: World,
+  { seed, conversations, isPlain }: Options,
+  isEnough: () => boolean,
+) {
+  const nextPlan = dealer(seed, "plans", isPlain ? [{}] : PLANS);
+  const nextSlackPlan = dealer(seed, "Slack plans", isPlain ? [{}] : SLACK_PLANS);
   let begun = 0;
   return Array.from({ length: conversations }, async () => {
     while (!isEnough()) {
@@ -118,7 +122,7 @@ export async function runFaults(options: Options) {
   const struck: FaultKind[] = [];
   // A fault can spoil any one plan, so the load goes on for an ending that is missing, within reason.
   const hasVariety = () =>
-    options.onlyChats ||
+    options.isPlain ||
     ENDINGS.every((ending) => record.endings.has(ending)) ||
     record.messages.size >= turns + 300;
   const isEnough = () => record.messages.size >= turns && struck.length === faults && hasVariety();
@@ -126,7 +130,7 @@ export async function runFaults(options: Options) {
   const work = [
     strike(world, options, (kind) => struck.push(kind)),
     ...converse(world, options, isEnough),
-    ...(options.onlyChats ? [] : workBeside(world, options, isEnough)),
+    ...(options.isPlain ? [] : workBeside(world, options, isEnough)),
   ];
   await Promise.race([stalled, Promise.all(work)]);
 
