@@ -108,7 +108,7 @@ export const approvalRoutes = {
     method: "POST",
     path: "/api/guards/:id/stop",
     summary:
-      "Keep the change as it is: no further check, and no undo. Its requester, those who may decide it and admins may. 409 if it has ended",
+      "Keep the change as it is: no further check, and no undo. Admins and those who may decide it may, or its requester if it needed no approval. 409 if it has ended",
     access: "person",
     params: ById,
     body: Empty,
