@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import { type Client, createClient } from "../core/api/client.ts";
 import type { RouteName } from "../core/api/routes.ts";
 import { Refusal } from "../core/errors.ts";
-import { Origin } from "../core/settings.ts";
+import { isLoopback, Origin } from "../core/settings.ts";
 import { excerpt } from "../core/text.ts";
 import { CommandError, Unreachable } from "./errors.ts";
 import type { LaptopServer } from "./laptop/server.ts";
@@ -33,10 +33,19 @@ export async function chooseLaptop(): Promise<string | undefined> {
   return latest || !laptop ? undefined : dataFolder();
 }
 
+/** People type an address as a browser shows it. Only loopback goes without HTTPS. */
+function withScheme(address: string): string {
+  const secure = `https://${address}`;
+  if (address.includes("://") || !URL.canParse(secure)) return address;
+  return isLoopback(secure) ? `http://${address}` : secure;
+}
+
 /** The address that was given, else ROVE_URL, else the latest login's, else this machine's. */
 export async function chooseOrigin(given?: string): Promise<string> {
   const text =
-    given ?? (process.env.ROVE_URL?.trim() || (await savedPlaces()).latest || DEFAULT_ORIGIN);
+    given === undefined
+      ? process.env.ROVE_URL?.trim() || (await savedPlaces()).latest || DEFAULT_ORIGIN
+      : withScheme(given);
   const { data, error } = Origin.safeParse(text);
   if (!error) return data;
   const name = given === undefined ? "ROVE_URL" : "Rove's address";

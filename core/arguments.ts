@@ -84,3 +84,10 @@ export function callInOneLine(call: Part, length: number): string {
   const text = command ?? fields.map(([field, value]) => `${field}=${value}`).join(" ");
   return `${name} ${excerpt(text.replaceAll("\n", " ⏎ "), length)}`.trim();
 }
+
+/** A call within a sentence: its command, or its tool and arguments. A guarded change goes by its change. */
+export function nameCall(call: Part): string {
+  const named = planOf(call)?.change ?? call;
+  const { command } = named.input;
+  return `“${excerpt(typeof command === "string" ? revealed(command) : callInOneLine(named, 80), 80)}”`;
+}

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { type PartName, planOf } from "./guards.ts";
+import type { PartName } from "./guards.ts";
 import { JsonObject } from "./json.ts";
 import { Named } from "./people.ts";
 import type { Subject } from "./policy/judge.ts";
-import { excerpt, revealed } from "./text.ts";
 
 export type ToolSpec = { name: string; description: string; inputSchema: JsonObject };
 
@@ -87,12 +86,6 @@ export function interruptedOutcome(subject: Subject | null, part?: PartName | nu
 
 export function deniedOutcome(explanation: string): Outcome {
   return { status: "denied", output: `Not run. ${explanation}` };
-}
-
-/** A call in a few words, for a notice: its command, or else its tool. */
-export function nameCall(call: { tool: string; input: JsonObject }): string {
-  const { tool, input } = planOf(call)?.change ?? call;
-  return `“${excerpt(revealed(typeof input.command === "string" ? input.command : tool), 80)}”`;
 }
 
 /** A provider's ids repeat or go missing, so a call is named by its place. */

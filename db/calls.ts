@@ -1,9 +1,9 @@
 import { sql } from "kysely";
+import { nameCall } from "../core/arguments.ts";
 import { bounded } from "../core/bounded-text.ts";
 import {
   CANCELLED_OUTCOME,
   interruptedOutcome,
-  nameCall,
   type Outcome,
   type OutcomeStatus,
 } from "../core/calls.ts";

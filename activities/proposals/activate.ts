@@ -50,7 +50,7 @@ async function awaitNeeds(
   installationId?: string,
 ): Promise<Wait | undefined> {
   const told = look.row.facts.needs ?? [];
-  const text = `An admin must first do this under Settings → Plugins, and not in a conversation. ${needs.slice(0, MAX_NEEDS_TOLD).join(" ")}`;
+  const text = `It cannot be activated yet. ${needs.slice(0, MAX_NEEDS_TOLD).join(" ")} An admin does that in Rove's plugin settings, never in a conversation.`;
   if (needs.join() === told.join()) return { on: "rove", standing: text };
   const path = `/settings/plugins${installationId ? `?id=${installationId}` : ""}`;
   const isNew = needs.some((need) => !told.includes(need));

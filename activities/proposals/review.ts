@@ -118,7 +118,7 @@ export function watching(next: (look: Look, sight: Sight) => Promise<Wait | unde
 
     if (pull.state === "closed" && !pull.merged) {
       const text = "The pull request was closed on GitHub, which ends the proposal.";
-      const news = { change: "found closed the pull request of the proposal", text };
+      const news = { change: "saw the pull request closed for the proposal", text };
       return move(look, { status: "closed", voids: "the pull request was closed", news });
     }
     if (head !== facts.head) return move(look, noticePush(look, head));
@@ -162,7 +162,7 @@ export const merge: Work = watching(async (look, { remote, pull }) => {
   const { number, merged, merge_commit_sha: mergeCommit } = pull;
   if (merged && mergeCommit) {
     const text = `Merged as ${shortCommit(mergeCommit)}. Rove is watching for its release.`;
-    const news = { change: "found merged the proposal", text };
+    const news = { change: "saw the merge of the proposal", text };
     return move(look, { step: "release", facts: { mergeCommit }, news });
   }
   const lack = !merged && (await whyNotMerge(remote));

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { Refusal } from "../../core/errors.ts";
-import type { Caller } from "../../core/people.ts";
+import { type Caller, isGuest } from "../../core/people.ts";
 import {
   BUTTONS,
   isAllowedChannel,
@@ -110,6 +110,13 @@ function explainAbsence(error: unknown): never {
   throw new Refusal(404, "That is gone, or only its requester and approvers can end it.");
 }
 
+/** An approver who has not linked their account is a guest here, and would not guess that this is why. */
+function adviseLinking({ settings }: Services, caller: Caller, error: unknown): never {
+  if (!(error instanceof Refusal && error.status === 403 && isGuest(caller))) throw error;
+  const advice = `If you have a Rove account, link it at ${settings.ROVE_URL}/settings/account to act with its role here.`;
+  throw new Refusal(403, `${error.message} ${advice}`);
+}
+
 function pickedTime({ state }: Click): string {
   const seconds = state?.values[TIME_FIELD]?.[TIME_FIELD]?.selected_date_time;
   if (!seconds) throw new Refusal(400, "Pick a date and a time first.");
@@ -146,7 +153,7 @@ async function act(
       digest: detail,
       reason: head(reason.trim(), 2000),
       runAt: action === BUTTONS.approveFor ? pickedTime(click) : undefined,
-    });
+    }).catch((error: unknown) => adviseLinking(services, caller, error));
     if (status !== "pending") return undefined;
     return `Your approval is stored. The request has ${plural(votes.length, "approval")} and needs more.`;
   }

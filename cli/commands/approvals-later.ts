@@ -1,5 +1,5 @@
 /** What goes on after an approval: calls that sleep, and changes that are guarded. */
-import { nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
 import { GUARD_LABELS, GUARD_TOOL, type Guard, TROUBLED, UNDER_WAY } from "../../core/guards.ts";
 import type { SleepingCall } from "../../core/sleeping.ts";
 import { plural } from "../../core/text.ts";

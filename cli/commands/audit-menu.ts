@@ -18,7 +18,7 @@ export function addAuditCommands(program: Command): void {
     .option("--format <format>", "jsonl (the default) or csv")
     .option("--kind <kind>", "only this kind, such as vote or vote.cast")
     .option("--actor <person>", "only what this email address or id did")
-    .option("--channel <channel>", "only through web, cli, api or slack")
+    .option("--channel <channel>", "only through this channel, such as web, cli or slack")
     .option("--call <id>", "only about this call")
     .option("--text <text>", "only entries that hold this text")
     .option("--from <when>", "only from this date or time")

@@ -8,7 +8,7 @@ import {
   serverAt,
   terminalName,
 } from "../connect.ts";
-import { CommandError, isExpected } from "../errors.ts";
+import { CommandError, isExpected, Unreachable } from "../errors.ts";
 import { forgetToken, LOGINS_FILE, savedToken, saveToken } from "../logins.ts";
 import { Retrier } from "../retry.ts";
 import { done, stdout } from "../terminal/screen.ts";
@@ -17,7 +17,10 @@ import { spin } from "../terminal/spinner.ts";
 export async function login(url?: string): Promise<void> {
   const origin = await chooseOrigin(url);
   const replaced = await savedToken(origin).catch(() => undefined);
-  const token = await signInWithBrowser(serverAt(origin));
+  const token = await signInWithBrowser(serverAt(origin)).catch((error: unknown) => {
+    if (url !== undefined || !(error instanceof Unreachable)) throw error;
+    throw new CommandError(`${error.message} For another address, run \`rove login URL\`.`);
+  });
   const store = await saveToken(origin, token);
   // Nothing holds the old token any more. Should this fail, the web app can still revoke it.
   if (replaced) await revoke(origin, replaced).catch(() => {});

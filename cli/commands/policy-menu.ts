@@ -6,6 +6,7 @@ export function addPolicyCommands(program: Command): void {
 
   policy
     .command("get")
+    .alias("show")
     .description("print the policy as YAML")
     .action(async () => (await import("./policy.ts")).getPolicy());
 

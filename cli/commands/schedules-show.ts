@@ -49,7 +49,10 @@ export async function list({ all = false, json }: Json & { all?: boolean }): Pro
   const { items } = await (await connect()).call("listSchedules", { query: { all: `${all}` } });
   if (json) return stdout.json({ items });
   if (items.length === 0)
-    return stdout.line(["dim", "There are no schedules. Make one with `rove schedules create`."]);
+    return stdout.line([
+      "dim",
+      `${all ? "There are" : "You have"} no schedules. Make one with \`rove schedules create\`.`,
+    ]);
   const rows = items.map(({ id, name, owner, status, when, lastRun }): Row => {
     const last = lastRun ? RUN_LABELS[lastRun.status] : "None";
     return [

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
-import { type Action, nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
+import type { Action } from "../../core/calls.ts";
 import { ownRequirements, type Verdict } from "../../core/policy/judge.ts";
 import { rulesOf } from "../../core/policy/requirements.ts";
 import type { Call } from "../calls.ts";

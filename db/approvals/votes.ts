@@ -108,8 +108,9 @@ export function castVote(
       kind: "vote.cast",
       by,
       ...about(row),
-      details: { decision, ...(runAt && { runAt: runAt.toISOString() }) },
-      content: { digest, reason: reason ?? undefined },
+      details: { decision, tool: approval.tool, ...(runAt && { runAt: runAt.toISOString() }) },
+      // With the arguments, one person's entries alone say what they approved.
+      content: { input: approval.input, digest, reason: reason ?? undefined },
     });
     const own = { approvalId: row.id, personId: by.id };
     if (decision === "deny") {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
 import { describePlan, Plan } from "../../core/guards.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { Followup } from "../../core/workflows.ts";

@@ -1,6 +1,7 @@
 /** A guard's three stages. Each begins from the rows, under the conversation's lock, so any is safe to repeat. */
 import { type Selectable, sql } from "kysely";
-import { callId, nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
+import { callId } from "../../core/calls.ts";
 import { describeSeconds, type GuardStatus } from "../../core/guards.ts";
 import type { Next } from "../../core/jobs.ts";
 import { plural } from "../../core/text.ts";

@@ -1,5 +1,5 @@
 import type { Updateable } from "kysely";
-import { nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
 import { type GuardStatus, TROUBLED } from "../../core/guards.ts";
 import type { Actor } from "../../core/people.ts";
 import type { Followup } from "../../core/workflows.ts";

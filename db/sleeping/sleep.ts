@@ -1,7 +1,8 @@
 /** A sleeping call is the one call of a parked errand, so Stop, deactivation and retention treat it as any other. */
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import { callId, nameCall, staleOutcome } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
+import { callId, staleOutcome } from "../../core/calls.ts";
 import type { Next } from "../../core/jobs.ts";
 import { describeMoment, type Opening } from "../../core/policy/windows.ts";
 import { effectOf } from "../../core/sleeping.ts";

@@ -71,6 +71,12 @@ test("a login is kept privately, goes only to its own origin, and is revoked at 
   await expect(whoIs(second)).rejects.toMatchObject({ status: 401 });
 });
 
+test("an address needs no scheme, and a login that reaches nothing says how to give one", async () => {
+  const cli = createCli({ ROVE_URL: `http://127.0.0.1:${await freePort()}` });
+  expect((await cli.run("login")).stderr).toMatch(/^Cannot reach Rove.* run `rove login URL`/);
+  expect((await login(cli, [new URL(rove.url).host])).stdout).toContain(`Signed in to ${rove.url}`);
+});
+
 test("a login that is refused in the browser saves nothing", async () => {
   const cli = createCli({ ROVE_URL: rove.url });
   expect(await login(cli, [], "deny")).toMatchObject({

@@ -317,11 +317,15 @@ describe("linking", () => {
     await link(person, "U_SECOND");
     const { message, posted, approval, marks } = await request();
     await slack.click(posted, "rove_approve", { user: "U_ADMIN" });
-    await whispered("U_ADMIN", /only people who have linked/);
+    await whispered(
+      "U_ADMIN",
+      /only people who have linked.* link it at http\S+\/settings\/account /,
+    );
     await slack.click(posted, "rove_approve", { user: "U_SECOND" });
     await reads(posted, `Approved so far by ${person.name}`);
     await expect(approve(person.web, approval)).rejects.toThrow("already approved");
     await approve(api, approval);
+    await reads(posted, `Approved by ${person.name} in Slack and `);
     await shown(message, "Finished");
     expect(await marks()).toEqual(["a"]);
   });

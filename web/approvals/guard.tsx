@@ -1,7 +1,7 @@
 import { type UseQueryResult, useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { SeenGuard } from "../../core/api/approvals.ts";
-import { nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
 import {
   GUARD_LABELS,
   GUARD_TOOL,

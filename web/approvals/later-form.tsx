@@ -54,7 +54,7 @@ export function LaterForm({ approval, busy, onApprove, onBack }: Props): ReactNo
         className="sm:max-w-64"
         hint={
           <>
-            {Date.parse(typed) > 0 && (
+            {!whyNot(typed, approval) && (
               <>
                 It will run <When at={typed} />.{" "}
               </>

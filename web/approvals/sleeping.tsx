@@ -1,6 +1,6 @@
 import { Moon } from "lucide-react";
 import type { ReactNode } from "react";
-import { nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
 import type { Part } from "../../core/guards.ts";
 import type { SleepingCall } from "../../core/sleeping.ts";
 import { printable } from "../../core/text.ts";

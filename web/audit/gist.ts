@@ -7,7 +7,7 @@ const MAX_LENGTH = 160;
 
 type Gist = { text: string; code: boolean };
 
-/** One line on what the entry is about: its command, its tool and arguments, or the reason that came with it. */
+/** One line on what the entry is about: its command, its tool and arguments, and the reason that came with it. */
 export function gistOf({ content, details }: AuditEntry): Gist | undefined {
   const input = content?.input;
   if (isJsonObject(input)) {
@@ -21,7 +21,12 @@ export function gistOf({ content, details }: AuditEntry): Gist | undefined {
             command && `command: ${command}`,
             ...fields.map(([name, value]) => `${name}: ${value}`),
           ];
-    return { text: excerpt(parts.filter(Boolean).join(" · "), MAX_LENGTH), code: true };
+    const call = excerpt(parts.filter(Boolean).join(" · "), MAX_LENGTH);
+    const reason = typeof content?.reason === "string" && content.reason;
+    return {
+      text: reason ? `${call} · “${excerpt(revealed(reason), MAX_LENGTH)}”` : call,
+      code: true,
+    };
   }
   const text =
     content?.reason ?? content?.note ?? content?.cause ?? content?.email ?? details.cause;

@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from "react";
-import { nameCall } from "../../core/calls.ts";
+import { nameCall } from "../../core/arguments.ts";
 import { GUARD_TOOL } from "../../core/guards.ts";
 import { describeReading } from "../../core/readings.ts";
 import { printable } from "../../core/text.ts";

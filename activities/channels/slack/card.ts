@@ -68,9 +68,12 @@ function standing(approval: Approval): Piece[][] {
   }
   if (status === "expired") return [["Nobody approved it by ", time(expiresAt), "."]];
   if (!decision || status === "stale") return [[brief(describeStatus(approval), 400)]];
-  const names = status === "approved" ? votes.map(({ by }) => by.name) : [decision.by.name];
+  const deciders = Map.groupBy(status === "approved" ? votes : [decision], (each) => each.channel);
+  const names = [...deciders].map(
+    ([channel, group]) => `${brief(group.map(({ by }) => by.name).join(", "))} ${THROUGH[channel]}`,
+  );
   const verdict = [
-    `${TITLES[status]} by ${brief(names.join(", "))} ${THROUGH[decision.channel]}, `,
+    `${TITLES[status]} by ${brief(names.join(" and "), 400)}, `,
     time(decision.at),
     ".",
   ];
