@@ -165,7 +165,9 @@ function faultOfRequest({ request, response, cause }: RequestError): GitHubFault
     return lasting(`GitHub refused access to ${repo}: ${reason || "no reason given"}. ${remedy}`);
   }
   if (githubStatus === 404) {
-    const remedy = hasToken ? "that the token has access" : "save a token if it is private";
+    const remedy = hasToken
+      ? "that the token has access"
+      : "save a token if it is private, under Settings → Plugins";
     return lasting(
       `GitHub cannot find ${repo}, or what Rove asked for in it. Check the name, and ${remedy}.`,
     );

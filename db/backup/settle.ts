@@ -3,7 +3,7 @@ import { sql } from "kysely";
 import type { Freeze } from "../../core/api/policy.ts";
 import { type Outcome, UNKNOWN_OUTCOME } from "../../core/calls.ts";
 import type { TurnRef } from "../../core/conversations.ts";
-import { settleAsStale } from "../approvals/lifecycle.ts";
+import { announce, settleAsStale } from "../approvals/lifecycle.ts";
 import { readRow } from "../approvals/read.ts";
 import { finishCall, listOpenCalls } from "../calls.ts";
 import { underLock } from "../conversations.ts";
@@ -16,7 +16,10 @@ import { listRunningTurns } from "../upkeep.ts";
 import type { Facts } from "./file.ts";
 import { unmark } from "./target.ts";
 
-export type Settled = { turns: number; calls: number; messages: number; posts: number };
+export type Settled = Record<
+  "turns" | "calls" | "sleepers" | "guards" | "schedules" | "messages" | "posts",
+  number
+>;
 
 const RESTORED = "Rove was restored from a backup";
 
@@ -26,15 +29,19 @@ const OUTCOME: Outcome = {
 };
 
 /** A sleeping call whose time is still to come cannot have run, but it may have been revoked. */
-async function cancelIfNotYetDue(tx: Tx, { turnId }: TurnRef): Promise<void> {
+async function cancelIfNotYetDue(tx: Tx, { turnId }: TurnRef): Promise<boolean> {
   const early = await tx
     .selectFrom("calls")
-    .select("id")
-    .where("turnId", "=", turnId)
-    .where("runAt", ">", now)
+    .leftJoin("approvals", "approvals.callId", "calls.id")
+    .select(["calls.id", "approvals.id as approvalId"])
+    .where("calls.turnId", "=", turnId)
+    .where("calls.runAt", ">", now)
     .executeTakeFirst();
   const output = `Not run: ${RESTORED}. Ask again if it is still needed.`;
-  if (early) await finishCall(tx, early.id, "waiting", { status: "cancelled", output });
+  if (!early || !(await finishCall(tx, early.id, "waiting", { status: "cancelled", output })))
+    return false;
+  if (early.approvalId) await announce(tx, early.approvalId);
+  return true;
 }
 
 /** Ends a turn and those in line behind it. */
@@ -46,6 +53,8 @@ async function endTurns(tx: Tx, first: TurnRef, settled: Settled): Promise<void>
       settled.calls++;
       const approval = approvalId ? await readRow(tx, approvalId) : undefined;
       if (approval?.status === "pending") await settleAsStale(tx, approval, RESTORED);
+      // Or its card would go on saying that it sleeps.
+      else if (approval?.runAt) await announce(tx, approval.id);
     }
     const error = `${RESTORED} that was taken before this turn had ended. Check what it did before you ask again.`;
     turn = (await finishTurn(tx, turn, "failed", error)).start;
@@ -59,7 +68,15 @@ export async function settleRestored(
   signal: AbortSignal,
 ): Promise<Settled> {
   await sql`analyze`.execute(db);
-  const settled = { turns: 0, calls: 0, messages: 0, posts: 0 };
+  const settled = {
+    turns: 0,
+    calls: 0,
+    sleepers: 0,
+    guards: 0,
+    schedules: 0,
+    messages: 0,
+    posts: 0,
+  };
   for (const turn of await listRunningTurns(db, { parkedToo: true })) {
     signal.throwIfAborted();
     await underLock(db, turn.conversationId, async (tx) => {
@@ -68,8 +85,8 @@ export async function settleRestored(
         .select("updatedAt")
         .where("id", "=", turn.conversationId)
         .executeTakeFirstOrThrow();
-      await abandonRestoredGuard(tx, turn.turnId);
-      await cancelIfNotYetDue(tx, turn);
+      if (await abandonRestoredGuard(tx, turn.turnId)) settled.guards++;
+      if (await cancelIfNotYetDue(tx, turn)) settled.sleepers++;
       await endTurns(tx, turn, settled);
       // A restore is no activity, and must not put off a conversation's expiry.
       await tx
@@ -95,7 +112,7 @@ export async function settleRestored(
     settled.messages = Number(arrivals.numDeletedRows);
     settled.posts = Number(posts.numUpdatedRows);
     await tx.deleteFrom("undeliveredEvents").execute();
-    await settleRestoredSchedules(tx);
+    settled.schedules = await settleRestoredSchedules(tx);
     // Their terminals are long gone.
     await sql`delete from workspace_calls; delete from resumes`.execute(tx);
     // Each of these may have been used up or ended since.

@@ -71,11 +71,12 @@ export async function endGuard(tx: Tx, row: GuardRow, ending: Ending): Promise<F
 }
 
 /** For the errand of a guard that a backup held. It may have been undone since, so it is not taken up again. */
-export async function abandonRestoredGuard(tx: Tx, turnId: string): Promise<void> {
+export async function abandonRestoredGuard(tx: Tx, turnId: string): Promise<boolean> {
   const row = await findGuard(tx, turnId);
-  if (!row) return;
+  if (!row) return false;
   await closeOpenCalls(tx, { turnId, conversationId: row.conversationId }, "all");
   const standing =
     "Rove was restored from a backup, and cannot tell whether it was kept or undone. Check it by hand.";
   await report(tx, row, { status: "abandoned", standing });
+  return true;
 }

@@ -511,7 +511,14 @@ describe("guarded changes", () => {
       due.id,
     ]);
     await sql("create table rove_restoring ()");
-    await settleRestored(db, { takenAt: inHours(-1), version: "0" }, new AbortController().signal);
+    const facts = { takenAt: inHours(-1), version: "0" };
+    const settled = await settleRestored(db, facts, new AbortController().signal);
+    expect(settled.sleepers).toBeGreaterThan(0);
+    expect(settled.guards).toBeGreaterThan(0);
+    for (const each of [early, due]) {
+      const { approval } = (await each.eventsOf("approval.changed")).at(-1);
+      expect(approval.asleepUntil).toBeUndefined();
+    }
     expect((await early.results()).at(-1).status).toBe("cancelled");
     expect((await due.results()).at(-1).status).toBe("unknown");
     expect((await guardOf(chat, "abandoned")).standing).toContain("restored from a backup");

@@ -93,7 +93,9 @@ describe("a card", () => {
     const { items } = await api.call("listAudit", {
       query: { callId: approval.callId, kind: "vote.cast" },
     });
-    expect(items).toHaveLength(1);
+    expect(items).toMatchObject([
+      { details: { tool: "run_command" }, content: { input: approval.input } },
+    ]);
   });
 
   test("refuses, privately and on the record, anyone without the authority now", async () => {

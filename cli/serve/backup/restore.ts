@@ -95,13 +95,18 @@ async function restoreInto(
 
 function report(
   { takenAt }: Facts,
-  { turns, calls, messages, posts }: Settled,
+  { turns, calls, sleepers, guards, schedules, messages, posts }: Settled,
   settings: Settings,
 ): void {
   done(`Restored the backup of ${takenAt}. All tools are frozen.`);
   const notes = [
     turns > 0 &&
       `Ended ${plural(turns, "unfinished turn")}, and marked ${plural(calls, "call")} unknown.`,
+    sleepers > 0 &&
+      `Called off ${plural(sleepers, "sleeping call")}. Ask again for any that is still needed.`,
+    guards > 0 && `Stopped guarding ${plural(guards, "change")}, which someone must check by hand.`,
+    schedules > 0 &&
+      `Paused ${schedules} of the schedules and triggers. None runs or takes an alert until its owner resumes it.`,
     messages > 0 &&
       `Dropped ${plural(messages, "stored message")} from channels, which may have been answered since.`,
     posts > 0 && `Gave up ${plural(posts, "unsent post")}, which may have been sent since.`,
