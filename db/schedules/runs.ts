@@ -59,7 +59,9 @@ export async function beginRun(
 ): Promise<Followup & { conversationId: string }> {
   await archivePrevious(tx, row.id);
   const { id: conversationId } = await createConversation(tx, row.ownerId, undefined);
-  const title = row.timeZone ? `${row.name} · ${describeTime(row.now, row.timeZone)}` : row.name;
+  // A trigger has no time zone, and its runs would all have one title.
+  const time = describeTime(row.now, row.timeZone ?? "UTC");
+  const title = `${row.name} · ${time}${row.timeZone ? "" : " UTC"}`;
   await tx.updateTable("conversations").set({ title }).where("id", "=", conversationId).execute();
 
   const text = "alert" in claim ? markUntrusted(claim.alert) : undefined;
