@@ -1,6 +1,6 @@
 import { setInterval, setTimeout as sleep } from "node:timers/promises";
 import type { Delta } from "../core/events.ts";
-import { createScrubber } from "../core/masking.ts";
+import { createMasker } from "../core/masking.ts";
 import type { Db } from "../db/database.ts";
 import { appendDeltas, type Writer } from "../db/deltas.ts";
 
@@ -74,23 +74,20 @@ export async function whileChecking<T>(
 
 const PAUSE_MS = 200;
 
-export type ScrubbedStream = { write(piece: string): void; end(): void };
+export type MaskedStream = { write(piece: string): void; end(): void };
 
 /** Passes a stream's text on with its secrets masked, and lets no word hang unfinished in a pause. */
-export function createScrubbedStream(
-  secrets: string[],
-  pass: (text: string) => void,
-): ScrubbedStream {
-  const scrubber = createScrubber(secrets);
-  const pause = setTimeout(() => pass(scrubber.pause()), PAUSE_MS);
+export function createMaskedStream(secrets: string[], pass: (text: string) => void): MaskedStream {
+  const masker = createMasker(secrets);
+  const pause = setTimeout(() => pass(masker.pause()), PAUSE_MS);
   return {
     write(piece) {
-      pass(scrubber.push(piece));
+      pass(masker.push(piece));
       pause.refresh();
     },
     end() {
       clearTimeout(pause);
-      pass(scrubber.end());
+      pass(masker.end());
     },
   };
 }

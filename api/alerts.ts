@@ -4,7 +4,7 @@ import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { Refusal } from "../core/errors.ts";
 import { parseJson } from "../core/json.ts";
-import { scrub } from "../core/masking.ts";
+import { mask } from "../core/masking.ts";
 import { readTextFile } from "../core/text-file.ts";
 import { deriveKey, fingerprint } from "../db/crypto.ts";
 import type { Alert } from "../db/schedules/alerts.ts";
@@ -54,10 +54,7 @@ export async function readAlert(
   const body = readTextFile("The alert", bytesOf(request), { allowStrayBytes: true }).trim();
   if (!body) throw new Refusal(400, "The alert is empty. Send it as the request's body.");
   const json = parseJson(body);
-  const text = scrub(
-    json === undefined ? body : unescapeStrings(body),
-    await readSecrets(db, keys),
-  );
+  const text = mask(json === undefined ? body : unescapeStrings(body), await readSecrets(db, keys));
 
   // Keyed, so that a stored key confirms no guess at a payload.
   const keyOf = (...parts: unknown[]): string =>

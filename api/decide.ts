@@ -2,7 +2,7 @@ import type { Decision, SeenGuard } from "../core/api/approvals.ts";
 import type { Approval } from "../core/approvals.ts";
 import { Refusal } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
-import { scrub } from "../core/masking.ts";
+import { mask } from "../core/masking.ts";
 import type { Caller, Person } from "../core/people.ts";
 import { followUp } from "../core/workflows.ts";
 import { reviewPending } from "../db/approvals/lifecycle.ts";
@@ -39,7 +39,7 @@ export async function decide(
 ): Promise<Approval> {
   const { db, keys } = services;
   const approval = await requireApproval(db, id);
-  const reason = scrub(decision.reason ?? "", await readSecrets(db, keys));
+  const reason = mask(decision.reason ?? "", await readSecrets(db, keys));
   return conclude(
     services,
     approval,
@@ -74,8 +74,8 @@ export async function revoke(
   callId: string,
   reason = "",
 ): Promise<void> {
-  const clean = scrub(reason, await readSecrets(db, keys));
-  void followUp(workflows, await revokeSleepingCall(db, caller, callId, clean));
+  const masked = mask(reason, await readSecrets(db, keys));
+  void followUp(workflows, await revokeSleepingCall(db, caller, callId, masked));
 }
 
 export async function stopGuard(

@@ -120,14 +120,14 @@ export const Case = CaseSummary.extend({ contents: Contents });
 export type Case = z.infer<typeof Case>;
 
 /** Field by field, because a secret may be spelled like a key or a status. */
-export function maskCase(given: CaseInput, clean: (text: string) => string): CaseInput {
+export function maskCase(given: CaseInput, mask: (text: string) => string): CaseInput {
   return {
     ...given,
-    ...Object.fromEntries(EXPECTATIONS.map((kind) => [kind, given[kind].map(clean)])),
-    ...{ name: clean(given.name), prompt: clean(given.prompt) },
+    ...Object.fromEntries(EXPECTATIONS.map((kind) => [kind, given[kind].map(mask)])),
+    ...{ name: mask(given.name), prompt: mask(given.prompt) },
     recordings: given.recordings.map(({ tool, input, output, ...rest }) => ({
       ...rest,
-      ...{ tool: clean(tool), input: mapStrings(input, clean), output: clean(output) },
+      ...{ tool: mask(tool), input: mapStrings(input, mask), output: mask(output) },
     })),
   };
 }
@@ -250,16 +250,16 @@ export const Trial = z.object({
 });
 export type Trial = z.infer<typeof Trial>;
 
-export function maskTrial(trial: Trial, clean: (text: string) => string): Trial {
+export function maskTrial(trial: Trial, mask: (text: string) => string): Trial {
   const mask = (run: Run | null): Run | null =>
     run && {
       ...run,
-      said: clean(run.said),
-      calls: run.calls.map((call) => ({ ...call, gist: clean(call.gist) })),
-      checks: run.checks.map(({ expected, isMet }) => ({ expected: clean(expected), isMet })),
+      said: mask(run.said),
+      calls: run.calls.map((call) => ({ ...call, gist: mask(call.gist) })),
+      checks: run.checks.map(({ expected, isMet }) => ({ expected: mask(expected), isMet })),
     };
   const cases = trial.cases.map(({ name, runs, ...rest }) => ({
-    ...{ name: clean(name), ...rest },
+    ...{ name: mask(name), ...rest },
     runs: runs && { present: mask(runs.present), proposed: mask(runs.proposed) },
   }));
   return { ...trial, cases };

@@ -9,7 +9,7 @@ const PLACEHOLDER =
 /** So short a start tells nothing of a secret, and ordinary words end that way all the time. */
 const HARMLESS_LENGTH = 3;
 
-export type Scrubber = {
+export type Masker = {
   /** Takes the next piece of a text and gives what is safe to pass on so far. */
   push(piece: string): string;
   /** For a pause in the stream: gives the held ending if it is harmless. The rest is still masked. */
@@ -22,7 +22,7 @@ export type Scrubber = {
  * Makes a stream of text storable and masks known secrets in it, however it is cut: an ending that
  * could be the start of a secret, or half a character, waits for the next piece.
  */
-export function createScrubber(secrets: string[]): Scrubber {
+export function createMasker(secrets: string[]): Masker {
   const spellings = secrets
     .filter((secret) => !PLACEHOLDER.test(secret))
     .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
@@ -73,11 +73,11 @@ export function createScrubber(secrets: string[]): Scrubber {
 }
 
 /** The same for whole texts. */
-export function scrubWith(secrets: string[]): (text: string) => string {
-  const scrubber = createScrubber(secrets);
-  return (text) => scrubber.push(text) + scrubber.end();
+export function maskWith(secrets: string[]): (text: string) => string {
+  const masker = createMasker(secrets);
+  return (text) => masker.push(text) + masker.end();
 }
 
-export function scrub(text: string, secrets: string[]): string {
-  return scrubWith(secrets)(text);
+export function mask(text: string, secrets: string[]): string {
+  return maskWith(secrets)(text);
 }

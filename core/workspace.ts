@@ -109,9 +109,9 @@ export type WorkspaceAnswer = z.infer<typeof WorkspaceAnswer>;
 /** A piece's text as it reads once the text around it has been masked too. */
 export function maskPiece(
   { before = "", text, after = "" }: Piece,
-  clean: (text: string) => string,
+  mask: (text: string) => string,
 ): string {
-  const [whole, start, end] = [clean(before + text + after), clean(before), clean(after)];
+  const [whole, start, end] = [mask(before + text + after), mask(before), mask(after)];
   let [from, back] = [0, 0];
   while (from < start.length && whole[from] === start[from]) from++;
   while (back < end.length && whole.at(-1 - back) === end.at(-1 - back)) back++;

@@ -1,5 +1,5 @@
 import type { Run, Side } from "../../core/cases.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import type { Actor } from "../../core/people.ts";
 import { RetryLater } from "../../core/workflows.ts";
 import { claimNextCase, isClaimHeld, recordRun } from "../../db/cases/results.ts";
@@ -50,7 +50,7 @@ export async function runNextCase(
       if (overdue.aborted) return faultOf(`It did not end within ${MAX_MINUTES} minutes.`);
       if (!(error instanceof ModelError)) throw error;
       const advice = "Edit the test case to use another.";
-      const fault = scrub(error.message, secrets);
+      const fault = mask(error.message, secrets);
       const said = error.sentence(secrets).slice(fault.length).trim();
       return faultOf(fault.replace(/Pick another with \/model.*/, advice), said);
     }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { bounded, excerptLengthFor } from "../../core/bounded-text.ts";
 import { callId } from "../../core/calls.ts";
 import { type CaseInput, checkRun, gistOf, type Run } from "../../core/cases.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
 import type { Message } from "../../db/history.ts";
 import { readInstructions } from "../../db/installation.ts";
@@ -62,7 +62,7 @@ function messageOf(step: number, text: string, more: Partial<Message> = {}): Mes
 /** Throws a `ModelError` where the model gave nothing to judge. */
 export async function runCase(runner: Runner, contents: CaseInput, catalog: Catalog): Promise<Run> {
   const { db, settings, model, secrets, signal } = runner;
-  const clean = scrubWith(secrets);
+  const mask = maskWith(secrets);
   const realName = (name: string): string => catalog.find(name)?.spec.name ?? name;
   const expected = {
     ...contents,
@@ -84,10 +84,10 @@ export async function runCase(runner: Runner, contents: CaseInput, catalog: Cata
   const setting = { inWorkspace: foundTools.some(isLent) };
   const workspace = setting.inWorkspace ? { folder: null } : undefined;
   const company = await readInstructions(db);
-  const fixed = briefingFor(model, catalog, { company, foundTools, workspace, clean });
+  const fixed = briefingFor(model, catalog, { company, foundTools, workspace, mask });
   const limit = limitFor(model, JSON.stringify(fixed).length);
   const view = {
-    ...{ clean, provider: providerOf(model), images: new Map(), pages: new Map() },
+    ...{ mask, provider: providerOf(model), images: new Map(), pages: new Map() },
     isTrusted: (tool: string) => catalog.find(tool)?.trusted === true,
     excerptLength: excerptLengthFor(model.contextTokens),
   };
@@ -109,7 +109,7 @@ export async function runCase(runner: Runner, contents: CaseInput, catalog: Cata
     if (calls.length > 0) continue;
     const fault = whyNoAnswer(reply, reply.text);
     if (fault) throw new ModelError("lasting", fault.replace(/ Retry.*/, ""));
-    answer = clean(reply.text);
+    answer = mask(reply.text);
   }
   const called = played.map(({ tool }) => tool);
   return {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { StoredEvent } from "../../core/events.ts";
 import type { Next } from "../../core/jobs.ts";
 import { mapStrings } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { SLACK } from "../../core/slack.ts";
 import {
   addPosts,
@@ -88,11 +88,11 @@ async function plan(
   const connections = [...new Set([thread?.connection ?? SLACK, SLACK])];
   const messengers = await Promise.all(connections.map((each) => open(basics, each)));
   // A secret may have been saved since the text that holds it.
-  const clean = scrubWith(await readSecrets(db, keys));
+  const mask = maskWith(await readSecrets(db, keys));
   await underLock(db, conversationId, async (tx) => {
     const news = await takeNews(tx, conversationId);
-    const events = mapStrings(news.events, clean);
-    const turns = mapStrings(news.turns, clean);
+    const events = mapStrings(news.events, mask);
+    const turns = mapStrings(news.turns, mask);
     for (const [index, connection] of connections.entries()) {
       const slots = news.slots.filter((slot) => slot.connection === connection);
       const own = thread?.connection === connection ? thread : undefined;

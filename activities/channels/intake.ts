@@ -1,7 +1,7 @@
 import { Refusal } from "../../core/errors.ts";
 import type { Next } from "../../core/jobs.ts";
 import { mapStrings } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { followUp } from "../../core/workflows.ts";
 import {
   acceptArrival,
@@ -36,10 +36,10 @@ export async function takeArrival(
     await dropArrival(db, arrival);
     return "more";
   }
-  const clean = mapStrings(message, scrubWith(await readSecrets(db, keys)));
+  const mask = mapStrings(message, maskWith(await readSecrets(db, keys)));
   try {
     const by = { id: person.id, channel: messenger.channel };
-    await followUp(workflows, await acceptArrival(db, arrival, by, clean));
+    await followUp(workflows, await acceptArrival(db, arrival, by, mask));
     return "more";
   } catch (error) {
     if (error instanceof Refusal && error.status === 429) return { waitMs: FULL_QUEUE_WAIT_MS };

@@ -1,6 +1,6 @@
 import type { Next } from "../../core/jobs.ts";
 import { type Embedding, labelOf } from "../../core/knowledge.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { RetryLater } from "../../core/workflows.ts";
 import { settleUpload, takeWaiting } from "../../db/knowledge/documents.ts";
 import { type Reading, saveReading } from "../../db/knowledge/passages.ts";
@@ -60,7 +60,7 @@ export function createIndexer({ db, keys, draining }: Basics): () => Promise<Nex
     const connection = await connectionFor(db, keys, embedding);
     const limits = { ...embedding, timeoutMs: EMBED_TIMEOUT_MS, signal: draining };
     const ids = batch.map(({ id }) => id);
-    const texts = batch.map((each) => `${labelOf(each)}\n${each.text}`).map(scrubWith(secrets));
+    const texts = batch.map((each) => `${labelOf(each)}\n${each.text}`).map(maskWith(secrets));
     try {
       await saveVectors(db, embedding, ids, await embed(connection, texts, limits));
     } catch (error) {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { Refusal } from "../../core/errors.ts";
 import { formatOf } from "../../core/knowledge.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { excerpt } from "../../core/text.ts";
 import { readTextFile } from "../../core/text-file.ts";
 import { wordsOf } from "../../core/words.ts";
@@ -45,13 +45,13 @@ export async function readDocument(file: Unread): Promise<Reading> {
   if (outline.sections.reduce((sum, { text }) => sum + text.length, 0) > MAX_TEXT_LENGTH)
     throw tooLong(MAX_TEXT_LENGTH, "characters");
   // Masking comes before any cut, which could otherwise split a secret.
-  const clean = scrubWith(file.secrets);
-  const title = excerpt(clean(outline.title || posix.basename(file.path)), MAX_TITLE_LENGTH);
+  const mask = maskWith(file.secrets);
+  const title = excerpt(mask(outline.title || posix.basename(file.path)), MAX_TITLE_LENGTH);
   const passages = toPassages(
     outline.sections.map(({ headings, page, text }) => ({
       page,
-      headings: headings.map(clean),
-      text: clean(text),
+      headings: headings.map(mask),
+      text: mask(text),
     })),
   );
   if (passages.length === 0) throw new Refusal(415, "This file has no text.");

@@ -1,5 +1,5 @@
 import type { Embedding, KnowledgeAdapter } from "../../core/knowledge.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { wordsOf } from "../../core/words.ts";
 import { rankByMeaning, rankByWords, readHits } from "../../db/knowledge/search.ts";
 import { readKnowledge } from "../../db/knowledge/status.ts";
@@ -38,8 +38,8 @@ export function createSearch({ db, keys }: Basics): KnowledgeAdapter["search"] {
 
   return async (given, limit) => {
     const [secrets, { embedding }] = await Promise.all([readSecrets(db, keys), readKnowledge(db)]);
-    const clean = scrubWith(secrets);
-    const query = clean(given);
+    const mask = maskWith(secrets);
+    const query = mask(given);
     const [worded, meant] = await Promise.all([
       rankByWords(db, [...new Set(wordsOf(query))].slice(0, MAX_WORDS)),
       embedding ? byMeaning(embedding, query) : [],
@@ -58,9 +58,9 @@ export function createSearch({ db, keys }: Basics): KnowledgeAdapter["search"] {
       // A secret may have become known since the document was read.
       items: hits.map((hit) => ({
         ...hit,
-        title: clean(hit.title),
-        headings: hit.headings.map(clean),
-        text: clean(hit.text),
+        title: mask(hit.title),
+        headings: hit.headings.map(mask),
+        text: mask(hit.text),
       })),
       fellBack: meant === undefined,
     };

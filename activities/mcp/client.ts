@@ -1,5 +1,5 @@
 import { JsonObject } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import type { Findings, ListedTool, McpConnection } from "../../core/mcp.ts";
 import { excerpt, joinLines } from "../../core/text.ts";
 import { makeCheckDue } from "../../db/mcp/checks.ts";
@@ -135,10 +135,10 @@ export function createClient(basics: Basics, folderOf: (serverId: string) => str
       const { target } = connection;
       const secrets = [...(await readSecrets(db, keys)), ...secretsOf(target)];
       if (Array.isArray(listed))
-        return { status: "ok", tools: await readTools(listed, known, scrubWith(secrets), signal) };
-      const clean = scrubWith([...secrets, ...possibleKeysOf(target)]);
+        return { status: "ok", tools: await readTools(listed, known, maskWith(secrets), signal) };
+      const mask = maskWith([...secrets, ...possibleKeysOf(target)]);
       const { challenge, stderr = "", isAddressRefused = false } = listed.details;
-      const message = joinLines(excerpt(clean(listed.message), 500), clean(stderr).trim());
+      const message = joinLines(excerpt(mask(listed.message), 500), mask(stderr).trim());
       return challenge
         ? { status: "needs-sign-in", message, challenge }
         : { status: "down", message, isAddressRefused };
@@ -152,7 +152,7 @@ export function createClient(basics: Basics, folderOf: (serverId: string) => str
         return { status: "succeeded", output: joinLines(renderResult(result), note) };
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
-        const why = scrubWith(possibleKeysOf(server.target))(error.message);
+        const why = maskWith(possibleKeysOf(server.target))(error.message);
         if (error.kind === "answered")
           return {
             status: "failed",

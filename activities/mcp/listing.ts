@@ -91,13 +91,13 @@ function nameOf(given: unknown): string {
 function unusable(
   { given, digest }: Definition,
   problem: string,
-  clean: (text: string) => string,
+  mask: (text: string) => string,
 ): ListedTool {
   return {
-    name: excerpt(clean(nameOf(given)), 128) || "(no name)",
+    name: excerpt(mask(nameOf(given)), 128) || "(no name)",
     description: "",
     readOnlyHint: false,
-    problem: excerpt(clean(problem), 500),
+    problem: excerpt(mask(problem), 500),
     digest: digest ?? "",
     inputSchema: {},
   };
@@ -106,27 +106,27 @@ function unusable(
 /** Gives the tool, or why it cannot be used. */
 async function readTool(
   { given, digest }: Definition,
-  clean: (text: string) => string,
+  mask: (text: string) => string,
 ): Promise<ListedTool | string> {
   if (!digest) return "Its definition is not an object, or is nested too deeply.";
   if (JSON.stringify(given).length > MAX_TOOL_LENGTH)
     return `Its definition is over the limit of ${plural(MAX_TOOL_LENGTH, "character")}.`;
   const { data, error } = Shape.safeParse(given);
   if (!data) return `Its definition is malformed. ${describeIssues(error)}`;
-  if (clean(data.name) !== data.name) return "Its name holds a secret.";
+  if (mask(data.name) !== data.name) return "Its name holds a secret.";
   if (data.execution?.taskSupport === "required")
     return "It runs only as an MCP task, which Rove does not support.";
-  const inputSchema = mapStrings(data.inputSchema ?? { type: "object" }, clean);
+  const inputSchema = mapStrings(data.inputSchema ?? { type: "object" }, mask);
   const problem = await whyUnusable(inputSchema);
   if (problem) return problem;
   return {
     name: data.name,
-    description: head(clean(data.description ?? ""), MAX_DESCRIPTION_LENGTH),
+    description: head(mask(data.description ?? ""), MAX_DESCRIPTION_LENGTH),
     readOnlyHint: data.annotations?.readOnlyHint ?? false,
     problem: null,
     digest,
     inputSchema,
-    outputSchema: data.outputSchema && mapStrings(data.outputSchema, clean),
+    outputSchema: data.outputSchema && mapStrings(data.outputSchema, mask),
   };
 }
 
@@ -134,7 +134,7 @@ async function readTool(
 export async function readTools(
   definitions: Definition[],
   known: ListedTool[],
-  clean: (text: string) => string,
+  mask: (text: string) => string,
   signal: AbortSignal,
 ): Promise<ListedTool[]> {
   // Of two that share a digest, the first is the one that was judged.
@@ -149,9 +149,9 @@ export async function readTools(
     const tool =
       name && names.has(name)
         ? "An earlier tool has the same name."
-        : (byDigest.get(definition.digest) ?? (await readTool(definition, clean)));
+        : (byDigest.get(definition.digest) ?? (await readTool(definition, mask)));
     names.add(name);
-    tools.push(typeof tool === "string" ? unusable(definition, tool, clean) : tool);
+    tools.push(typeof tool === "string" ? unusable(definition, tool, mask) : tool);
   }
   return tools;
 }

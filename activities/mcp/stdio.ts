@@ -5,7 +5,7 @@ import { mkdir } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { createScrubber } from "../../core/masking.ts";
+import { createMasker } from "../../core/masking.ts";
 import type { StdioTarget } from "../../core/mcp.ts";
 import { tail } from "../../core/text.ts";
 import { placeOf, possibleKeysOf, secretsOf } from "../../db/mcp/target.ts";
@@ -45,7 +45,7 @@ function splitLines(take: (line: string) => void): (piece: Buffer) => boolean {
  */
 export function stdioWire(target: StdioTarget, folder: string): Wire {
   // Masked before it is cut, or the end of a secret could be left at the start.
-  const scrubber = createScrubber([...secretsOf(target), ...possibleKeysOf(target)]);
+  const masker = createMasker([...secretsOf(target), ...possibleKeysOf(target)]);
   let stderr = "";
   let running: { child: ChildProcessWithoutNullStreams; enclosure: Enclosure } | undefined;
   let whyEnded: string | undefined;
@@ -54,7 +54,7 @@ export function stdioWire(target: StdioTarget, folder: string): Wire {
   function end(why = "Its program was stopped."): Promise<void> {
     whyEnded ??= why;
     ending ??= (async () => {
-      stderr += scrubber.end();
+      stderr += masker.end();
       transport.onclose?.();
       running?.child.stdin.end();
       await running?.enclosure.end();
@@ -85,7 +85,7 @@ export function stdioWire(target: StdioTarget, folder: string): Wire {
         child.stdin.on("error", () => {});
         child.stdout.on("data", (piece: Buffer) => read(piece) || end(TOO_LARGE));
         child.stderr.setEncoding("utf8").on("data", (text: string) => {
-          stderr = tail(stderr + scrubber.push(text), STDERR_LENGTH);
+          stderr = tail(stderr + masker.push(text), STDERR_LENGTH);
         });
         child.once("exit", (code, signal) => {
           whyEnded ??= `Its program ended with ${signal ?? `exit code ${code}`}.`;

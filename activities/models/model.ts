@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../../core/calls.ts";
 import type { Entry, Opaque } from "../../core/history.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import type { Abilities, ModelConnection } from "../../core/models.ts";
 import { excerpt } from "../../core/text.ts";
 import type { TokenCounts } from "../../core/usage.ts";
@@ -66,7 +66,7 @@ export class ModelError extends Error {
 
   /** What people are told. Masking comes before the cut, which could otherwise split a secret. */
   sentence(secrets: string[]): string {
-    const detail = excerpt(scrub(this.#detail ?? "", secrets), 300);
-    return scrub(this.message, secrets) + (detail && ` The provider said: ${detail}`);
+    const detail = excerpt(mask(this.#detail ?? "", secrets), 300);
+    return mask(this.message, secrets) + (detail && ` The provider said: ${detail}`);
   }
 }

@@ -1,5 +1,5 @@
 import type { Next } from "../../core/jobs.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { NO_SUMMARIES } from "../../core/resume.ts";
 import { findInventions } from "../../core/resume-check.ts";
 import { RESUME_TASK, resumeHistory, sectionIn } from "../../core/resume-request.ts";
@@ -61,14 +61,14 @@ async function draft(
 ): Promise<Changes> {
   const { db, settings } = basics;
   const { personId, channel, drafts } = writing;
-  const clean = scrubWith(secrets);
+  const mask = maskWith(secrets);
   const summaries = (await listProjects(db, personId)).flatMap(({ name, report }) =>
-    report ? clean(`# ${name}\n\n${report}`) : [],
+    report ? mask(`# ${name}\n\n${report}`) : [],
   );
   const obstacle = summaries.length === 0 ? NO_SUMMARIES : await whyOverBudget(db, personId);
   if (obstacle) throw new ModelError("lasting", obstacle);
 
-  const jobDescription = clean(writing.jobDescription);
+  const jobDescription = mask(writing.jobDescription);
   const model = await connectionFor(basics, personId, writing.model);
   const idleMs = settings.ROVE_MODEL_IDLE_SECONDS * 1000;
   let written = "";
@@ -84,7 +84,7 @@ async function draft(
     },
   );
   if (ending !== "complete") throw new ModelError("lasting", CUT_SHORT[ending]);
-  const section = sectionIn(clean(written));
+  const section = sectionIn(mask(written));
   if (!section) throw new ModelError("lasting", "The model sent an empty résumé. Try again.");
 
   const flags = findInventions(section, summaries, jobDescription);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Action } from "../../core/calls.ts";
 import { whyStopped } from "../../core/cases.ts";
 import { canonicalJson, type JsonObject, mapStrings } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import type { Actor } from "../../core/people.ts";
 import { FailedCheck } from "../../core/plugins/release.ts";
 import { APPROVAL_TOOLS, shortCommit } from "../../core/proposals.ts";
@@ -109,7 +109,7 @@ export function createApprovalTools(db: Db): Tool[] {
 }
 
 export async function refuseSecrets({ db, keys }: Basics, value: JsonObject): Promise<void> {
-  const masked = mapStrings(value, scrubWith(await readSecrets(db, keys)));
+  const masked = mapStrings(value, maskWith(await readSecrets(db, keys)));
   if (JSON.stringify(masked) !== JSON.stringify(value))
     throw new FailedCheck("secret", "The proposal holds one of Rove's own secrets. Take that out.");
 }

@@ -1,5 +1,5 @@
 /** What all steps share: beginning from the row, waiting, and turning a fault into a wait or a block. */
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { type Evidence, FailedCheck } from "../../core/plugins/release.ts";
 import {
   CASES_CHECK,
@@ -58,7 +58,7 @@ export async function block(
   facts?: Move["facts"],
 ): Promise<undefined> {
   // It may quote a file that someone has pushed.
-  const reason = scrub(message, await readSecrets(look.db, look.keys));
+  const reason = mask(message, await readSecrets(look.db, look.keys));
   const speaksForItself = check === "approval" || check === CASES_CHECK;
   const text = speaksForItself ? reason : `The check “${check}” failed. ${reason}`;
   return move(look, {

@@ -1,6 +1,6 @@
 /** The step before the review: the saved test cases, run with the present and the proposed skills. */
 import { describeCounts, whyStopped } from "../../core/cases.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import type { Manifest } from "../../core/plugins/manifest.ts";
 import { FailedCheck } from "../../core/plugins/release.ts";
 import { CASES_CHECK, shortCommit } from "../../core/proposals.ts";
@@ -75,9 +75,9 @@ export const test: Work = watching(async (look, sight) => {
   const counts = describeCounts(results);
   await tellGitHub(look, sight, counts);
   // An approval may hold no secret, and one may have been saved since a case was named.
-  const clean = scrubWith(await readSecrets(look.db, look.keys));
+  const mask = maskWith(await readSecrets(look.db, look.keys));
   const outcome = results.map(({ caseId, runs, name, ...rest }) => ({
-    name: clean(name),
+    name: mask(name),
     ...rest,
   }));
   const isStopped = whyStopped(results) && !trial.override;

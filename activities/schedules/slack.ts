@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { SLACK } from "../../core/slack.ts";
 import { listUnnamedChannels } from "../../db/schedules/channels.ts";
 import { listEndedRuns, recordEnd } from "../../db/schedules/runs.ts";
@@ -21,7 +21,7 @@ export async function meetChannels(basics: Basics): Promise<void> {
 export async function reportEndedRuns({ db, keys, workflows }: Basics, id: string): Promise<void> {
   for (const run of await listEndedRuns(db, id)) {
     // A secret may have been saved since the text that holds it.
-    const answer = scrub(run.answer ?? "", await readSecrets(db, keys));
+    const answer = mask(run.answer ?? "", await readSecrets(db, keys));
     const hasPosts = await recordEnd(db, id, run, async (schedule, channel) =>
       (await import("../channels/slack/run-report.ts")).planReport(channel, schedule, {
         ...run,

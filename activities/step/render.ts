@@ -16,7 +16,7 @@ export type View = {
   provider: string;
   isTrusted(tool: string): boolean;
   /** Masks secrets, since one may have been saved after the text that holds it. */
-  clean(text: string): string;
+  mask(text: string): string;
 };
 
 export function ends(text: string, length: number): string {
@@ -47,7 +47,7 @@ function markOutput(output: string): string {
 
 /** A page of a file has more room than other results. Undefined if it does not fit even so. */
 function wholePage(output: string, stored: Stored | null, view: View): string | undefined {
-  const page = view.clean((stored && view.pages.get(stored.handle)) ?? output);
+  const page = view.mask((stored && view.pages.get(stored.handle)) ?? output);
   return page.length <= pageLengthFor(view.excerptLength) ? page : undefined;
 }
 
@@ -65,17 +65,17 @@ function renderCall(
   const mark = ran && !view.isTrusted(tool) ? markOutput : undefined;
   const page = tool === "read_file" ? wholePage(output, stored, view) : undefined;
   const text =
-    page === undefined ? excerptOf(view.clean(output), stored, view, mark) : (mark?.(page) ?? page);
+    page === undefined ? excerptOf(view.mask(output), stored, view, mark) : (mark?.(page) ?? page);
   const succeeded = status === "succeeded";
   const result = edit + (succeeded ? (text.trim() ? text : "(no output)") : `[${status}] ${text}`);
-  return { id, tool, input: mapStrings(input, view.clean), result, succeeded };
+  return { id, tool, input: mapStrings(input, view.mask), result, succeeded };
 }
 
 function renderAttachment(attachment: StoredAttachment, view: View): string {
   const name = JSON.stringify(attachment.name);
   if (attachment.kind === "image")
     return `[Attached image ${name}${view.images.has(attachment.id) ? "" : ", which cannot be shown to you"}]`;
-  const text = excerptOf(view.clean(attachment.ends), attachment.stored, view);
+  const text = excerptOf(view.mask(attachment.ends), attachment.stored, view);
   return `<attachment name=${name}>\n${text.replaceAll("</attachment", "<\\/attachment")}\n</attachment>`;
 }
 
@@ -93,7 +93,7 @@ export function renderMessage(
   }
   if (role === "user") {
     const images = attachments.flatMap(({ id }) => view.images.get(id) ?? []);
-    const parts = [...attachments.map((each) => renderAttachment(each, view)), view.clean(text)];
+    const parts = [...attachments.map((each) => renderAttachment(each, view)), view.mask(text)];
     return [
       {
         role,
@@ -106,7 +106,7 @@ export function renderMessage(
   return [
     {
       role,
-      text: view.clean(text),
+      text: view.mask(text),
       calls: calls.map((call) => renderCall(call, view)),
       ...(opaque && { opaque }),
     },
@@ -118,6 +118,6 @@ export function renderPast({ summary, messages }: Past, view: View): Entry[] {
   const start: Entry[] =
     summary === null
       ? []
-      : [{ role: "user", text: `[A summary of the conversation so far]\n${view.clean(summary)}` }];
+      : [{ role: "user", text: `[A summary of the conversation so far]\n${view.mask(summary)}` }];
   return [...start, ...messages.flatMap((message) => renderMessage(message, view))];
 }

@@ -1,7 +1,7 @@
 import { excerptLengthFor, KEPT_LENGTH } from "../../core/bounded-text.ts";
 import { historySize } from "../../core/history.ts";
 import { mapStrings } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { type ModelConnection, providerOf } from "../../core/models.ts";
 import { CHARACTERS_PER_TOKEN } from "../../core/usage.ts";
 import type { Folder } from "../../core/workspace.ts";
@@ -10,7 +10,7 @@ import { noteRefusedMessage, type Past } from "../../db/history.ts";
 
 import type { StepResult } from "../../db/steps.ts";
 import { findWorkspace, readPages } from "../../db/workspaces/workspaces.ts";
-import { createLiveText, createScrubbedStream, type ScrubbedStream } from "../live.ts";
+import { createLiveText, createMaskedStream, type MaskedStream } from "../live.ts";
 import { ModelError, type ModelRequest, type Reply } from "../models/model.ts";
 import { admitCall } from "../tools/admit.ts";
 import type { Catalog } from "../tools/catalog.ts";
@@ -34,14 +34,14 @@ type Circumstances = {
   company: string;
   foundTools: string[];
   workspace: { folder: Folder | null } | undefined;
-  clean(text: string): string;
+  mask(text: string): string;
 };
 
 /** All that a model is sent besides the history. */
 export function briefingFor(
   model: ModelConnection,
   catalog: Catalog,
-  { company, foundTools, workspace, clean }: Circumstances,
+  { company, foundTools, workspace, mask }: Circumstances,
 ): Pick<ModelRequest, "instructions" | "tools"> {
   const told = [
     ...catalog.instructions,
@@ -49,8 +49,8 @@ export function briefingFor(
   ];
   const setting = { inWorkspace: workspace !== undefined };
   return {
-    instructions: clean(systemInstructions(company, told)),
-    tools: mapStrings(catalog.offer(foundTools, toolRoomFor(model), setting), clean),
+    instructions: mask(systemInstructions(company, told)),
+    tools: mapStrings(catalog.offer(foundTools, toolRoomFor(model), setting), mask),
   };
 }
 
@@ -108,14 +108,14 @@ export async function getReply(
   }: { catalog: Catalog; secrets: string[]; past: Past; onOutdated(): void },
 ): Promise<StepResult> {
   const { db, attempt, model } = step;
-  const clean = scrubWith(secrets);
+  const mask = maskWith(secrets);
   const workspace = attempt.inWorkspace
     ? await findWorkspace(db, attempt.conversationId)
     : undefined;
   const setting = { inWorkspace: workspace !== undefined };
   const imageIds = imagesToShow(past, model);
   const view = {
-    clean,
+    mask,
     provider: providerOf(model),
     isTrusted: (tool: string) => catalog.find(tool)?.trusted === true,
     excerptLength: excerptLengthFor(model.contextTokens),
@@ -123,12 +123,12 @@ export async function getReply(
     pages: await readPages(db, attempt.conversationId, pageHandles(past)),
   };
   const { instructions: company, foundTools } = attempt;
-  const fixed = briefingFor(model, catalog, { company, foundTools, workspace, clean });
+  const fixed = briefingFor(model, catalog, { company, foundTools, workspace, mask });
 
   const live = createLiveText(db, attempt, onOutdated);
   const written = { text: "", reasoning: "" };
-  const streamOf = (part: "text" | "reasoning"): ScrubbedStream =>
-    createScrubbedStream(secrets, (text) => {
+  const streamOf = (part: "text" | "reasoning"): MaskedStream =>
+    createMaskedStream(secrets, (text) => {
       live.add({
         type: `${part}.delta`,
         turnId: attempt.turnId,
@@ -173,7 +173,7 @@ export async function getReply(
     windowTokens: model.contextTokens,
     unavailable: catalog.unavailable,
     calls: await Promise.all(reply.calls.map((call) => admitCall(catalog, call, secrets, setting))),
-    opaque: opaque && { ...opaque, data: mapStrings(opaque.data, clean) },
+    opaque: opaque && { ...opaque, data: mapStrings(opaque.data, mask) },
     context: usage && {
       usedTokens: usage.inputTokens + usage.outputTokens,
       windowTokens: model.contextTokens ?? null,

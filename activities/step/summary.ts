@@ -92,7 +92,7 @@ export async function foldOldest(
 ): Promise<Past | { refusedSize: number } | undefined> {
   const { db, attempt } = step;
   const earlier =
-    past.summary === null ? "" : `Summary of what came before:\n${view.clean(past.summary)}\n\n`;
+    past.summary === null ? "" : `Summary of what came before:\n${view.mask(past.summary)}\n\n`;
   const room = Math.max(maxSize - earlier.length, maxSize / 4);
   const older = olderMessages(past, view, keepSize);
   const chunk = older.slice(0, Math.max(countFitting(older, view, room), 2));
@@ -108,7 +108,7 @@ export async function foldOldest(
   const written = await write(step, transcript);
   if (written === "too long") return { refusedSize: transcript.length };
   if (written === undefined) return undefined;
-  const text = ends(view.clean(written.text), MAX_SUMMARY_LENGTH);
+  const text = ends(view.mask(written.text), MAX_SUMMARY_LENGTH);
   await saveSummary(db, attempt, {
     text,
     position: last.position,

@@ -7,7 +7,7 @@ import {
   mapStrings,
   parseJson,
 } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { excerpt, storable } from "../../core/text.ts";
 import type { NewCall } from "../../db/requests.ts";
 import type { ModelCall } from "../models/model.ts";
@@ -35,7 +35,7 @@ export async function describeCall(
     JSON.stringify(mapStrings(input, change)) !== JSON.stringify(input);
   if (changedBy(storable))
     throw new InvalidInput("Invalid arguments: they hold a NUL byte or half a character.");
-  if (changedBy(scrubWith(secrets)))
+  if (changedBy(maskWith(secrets)))
     throw new InvalidInput("Invalid arguments: they hold one of Rove's own secrets.");
   const action = await tool.prepare(input);
   return { tool, action, digest: digestOf(action) };
@@ -48,7 +48,7 @@ export async function admitCall(
   secrets: string[],
   setting?: Setting,
 ): Promise<NewCall> {
-  const clean = scrubWith(secrets);
+  const mask = maskWith(secrets);
   let input: JsonObject = {};
   try {
     input = parseArguments(call);
@@ -59,9 +59,9 @@ export async function admitCall(
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     return {
-      tool: catalog.find(call.tool)?.spec.name ?? excerpt(clean(call.tool), 128),
-      input: mapStrings(input, clean),
-      outcome: { status: "failed", output: excerpt(clean(`Not run. ${error.message}`), 2000) },
+      tool: catalog.find(call.tool)?.spec.name ?? excerpt(mask(call.tool), 128),
+      input: mapStrings(input, mask),
+      outcome: { status: "failed", output: excerpt(mask(`Not run. ${error.message}`), 2000) },
     };
   }
 }

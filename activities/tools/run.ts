@@ -8,13 +8,13 @@ import {
 } from "../../core/calls.ts";
 import { errorOutline } from "../../core/errors.ts";
 import type { Job } from "../../core/jobs.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { head, joinLines } from "../../core/text.ts";
 import { followUp, RetryLater } from "../../core/workflows.ts";
 import { giveUpLapsedCall, recordOutcome } from "../../db/calls.ts";
 import { type Claim, claimCall, findNextCall, type NextCall, renewClaim } from "../../db/claims.ts";
 import { readSecrets } from "../../db/secrets.ts";
-import { createLiveText, createScrubbedStream, whileChecking } from "../live.ts";
+import { createLiveText, createMaskedStream, whileChecking } from "../live.ts";
 import type { Services } from "../services.ts";
 import { describeCall } from "./admit.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
@@ -110,7 +110,7 @@ async function perform(
   };
 
   const signal = AbortSignal.any([stop.signal, halting]);
-  const { write, end } = createScrubbedStream(secrets, show);
+  const { write, end } = createMaskedStream(secrets, show);
   const run = async (): Promise<Outcome> => {
     const result = await tool.run(action, { id, conversationId, signal, write });
     if (part === "check" && result.isOwnTrouble) return interruptedOutcome(action.subject, part);
@@ -132,7 +132,7 @@ async function perform(
   end();
   // The call may have renewed a token.
   const renewed = tool.refresh ? await persist(halting, () => readSecrets(db, keys)) : [];
-  const ending = scrub(output, [...secrets, ...renewed]);
+  const ending = mask(output, [...secrets, ...renewed]);
   const whole = joinLines(stored.text(), ending);
   return {
     status,

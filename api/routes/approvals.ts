@@ -1,5 +1,5 @@
 import type { approvalRoutes } from "../../core/api/approvals.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { followUp } from "../../core/workflows.ts";
 import { listApprovals } from "../../db/approvals/read.ts";
 import { listGuards, requireGuard, toSeenGuard } from "../../db/guards/read.ts";
@@ -53,7 +53,7 @@ export function approvalHandlers(
     async answerUnknownOutcome({ caller, params, body: { happened, note = "" } }) {
       const answered = await answerUnknownOutcome(db, caller, params.callId, {
         happened,
-        note: scrub(note, await readSecrets(db, keys)),
+        note: mask(note, await readSecrets(db, keys)),
       });
       void followUp(workflows, answered);
       return {};

@@ -1,7 +1,7 @@
 import type { attachmentRoutes } from "../../core/api/conversations.ts";
 import { readAttachment } from "../../core/attachments.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { abilitiesOf } from "../../core/models.ts";
 import { findAttachment, saveAttachment } from "../../db/attachments.ts";
 import { requireConversation } from "../../db/conversations.ts";
@@ -31,12 +31,12 @@ export function attachmentHandlers({ db, keys }: Services): Handlers<typeof atta
   return {
     async uploadAttachment({ caller, params, query, request }) {
       const { id, model } = await requireConversation(db, caller.id, params.id);
-      const clean = scrubWith(await readSecrets(db, keys));
-      const name = clean(query.name);
+      const mask = maskWith(await readSecrets(db, keys));
+      const name = mask(query.name);
       const data = bytesOf(request);
       const content = readAttachment(name, data);
       if (content.kind === "image") await requireVision(caller.id, model, name);
-      else content.text = clean(content.text);
+      else content.text = mask(content.text);
       return saveAttachment(db, id, { name, data, content });
     },
 

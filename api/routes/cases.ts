@@ -1,6 +1,6 @@
 import type { caseRoutes } from "../../core/api/cases.ts";
 import { type Case, type CaseInput, maskCase } from "../../core/cases.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import type { Caller } from "../../core/people.ts";
 import { addCase, deleteCase, editCase } from "../../db/cases/change.ts";
 import { draftCase } from "../../db/cases/draft.ts";
@@ -14,7 +14,7 @@ import type { Services } from "../services.ts";
 export function caseHandlers({ db, keys }: Services): Handlers<typeof caseRoutes> {
   /** For the way out as well as in, since a secret may be saved after the text that holds it. */
   const masking = async (): Promise<(text: string) => string> =>
-    scrubWith(await readSecrets(db, keys));
+    maskWith(await readSecrets(db, keys));
 
   async function accept(input: CaseInput): Promise<CaseInput> {
     requireProfile(await readConnections(db, keys), input.model);
@@ -30,13 +30,13 @@ export function caseHandlers({ db, keys }: Services): Handlers<typeof caseRoutes
   return {
     async draftCase({ caller, params }) {
       const draft = await draftCase(db, await requireConversation(db, caller.id, params.id));
-      const clean = await masking();
-      return { ...draft, contents: maskCase(draft.contents, clean), answer: clean(draft.answer) };
+      const mask = await masking();
+      return { ...draft, contents: maskCase(draft.contents, mask), answer: mask(draft.answer) };
     },
 
     async listCases({ caller }) {
-      const [cases, clean] = await Promise.all([listCases(db, caller), masking()]);
-      return { items: cases.map((each) => ({ ...each, name: clean(each.name) })) };
+      const [cases, mask] = await Promise.all([listCases(db, caller), masking()]);
+      return { items: cases.map((each) => ({ ...each, name: mask(each.name) })) };
     },
 
     saveCase: async ({ caller, body }) =>

@@ -7,7 +7,7 @@ import {
 } from "../../core/conversation-markdown.ts";
 import type { Conversation } from "../../core/conversations.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import type { Person } from "../../core/people.ts";
 import { storable } from "../../core/text.ts";
 import { toTimeline } from "../../core/timeline.ts";
@@ -79,7 +79,7 @@ export function conversationHandlers(
 
     async renameConversation(input) {
       const [{ id }, secrets] = await Promise.all([own(input), readSecrets(db, keys)]);
-      return renameConversation(db, id, scrub(input.body.title, secrets));
+      return renameConversation(db, id, mask(input.body.title, secrets));
     },
 
     async exportConversation(input) {
@@ -113,7 +113,7 @@ export function conversationHandlers(
       const [{ id }, secrets] = await Promise.all([own(input), readSecrets(db, keys)]);
       const accepted = await acceptMessage(db, id, {
         ...body,
-        text: scrub(body.text, secrets),
+        text: mask(body.text, secrets),
         by: caller,
       });
       void followUp(workflows, accepted);

@@ -1,7 +1,7 @@
 import type { knowledgeRoutes } from "../../core/api/knowledge.ts";
 import { Refusal } from "../../core/errors.ts";
 import { formatOf, UNKNOWN_FORMAT } from "../../core/knowledge.ts";
-import { scrub, scrubWith } from "../../core/masking.ts";
+import { mask, maskWith } from "../../core/masking.ts";
 import {
   findDocument,
   listDocuments,
@@ -30,7 +30,7 @@ export function knowledgeHandlers({
     listDocuments: ({ query }) => listDocuments(db, query),
 
     async uploadDocument({ caller, query, request }) {
-      const path = scrub(query.path, await readSecrets(db, keys));
+      const path = mask(query.path, await readSecrets(db, keys));
       if (!formatOf(path)) throw new Refusal(415, UNKNOWN_FORMAT);
 
       const upload = await saveUpload(db, caller, path, bytesOf(request), query.replace === "true");
@@ -46,14 +46,14 @@ export function knowledgeHandlers({
       const document = await findDocument(db, params.id);
       if (!document) throw new Refusal(404, "This document has been removed.");
       // A secret may have become known since the document was read.
-      const clean = scrubWith(await readSecrets(db, keys));
+      const maskText = maskWith(await readSecrets(db, keys));
       const passages = await readPassages(db, params.id);
       return {
-        document: { ...document, title: clean(document.title) },
+        document: { ...document, title: maskText(document.title) },
         passages: passages.map((passage) => ({
           ...passage,
-          headings: passage.headings.map(clean),
-          text: clean(passage.text),
+          headings: passage.headings.map(maskText),
+          text: maskText(passage.text),
         })),
       };
     },

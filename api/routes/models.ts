@@ -1,6 +1,6 @@
 import type { modelRoutes } from "../../core/api/models.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import {
   abilitiesOf,
   ENVIRONMENT_PROFILE,
@@ -93,7 +93,7 @@ export function modelHandlers({
     getInstructions: async () => ({ text: await readInstructions(db) }),
 
     async setInstructions({ caller, body }) {
-      const text = scrub(body.text, await readSecrets(db, keys));
+      const text = mask(body.text, await readSecrets(db, keys));
       await saveInstructions(db, caller, text);
       return { text };
     },

@@ -1,7 +1,7 @@
 import type { Output } from "../../core/api/client.ts";
 import type { policyRoutes } from "../../core/api/policy.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { denyIfNeverOpen, judge } from "../../core/policy/judge.ts";
 import { findWarnings } from "../../core/policy/warnings.ts";
 import { listAccounts } from "../../db/people.ts";
@@ -39,7 +39,7 @@ export function policyHandlers(services: Services): Handlers<typeof policyRoutes
 
     async setPolicy({ caller, body: { version: expected, ...draft } }) {
       const source = readDraft(draft);
-      if (scrub(source.yaml, await readSecrets(db, keys)) !== source.yaml) {
+      if (mask(source.yaml, await readSecrets(db, keys)) !== source.yaml) {
         throw new Refusal(
           400,
           "The policy holds one of Rove's own secrets. Take it out: rules are shown to people.",
@@ -72,7 +72,7 @@ export function policyHandlers(services: Services): Handlers<typeof policyRoutes
     async setFreeze({ caller, body: { frozen, reason = "" } }) {
       if (!frozen && caller.role !== "admin")
         throw new Refusal(403, "Only an admin can lift the freeze.");
-      return setFreeze(db, caller, frozen, scrub(reason, await readSecrets(db, keys)) || undefined);
+      return setFreeze(db, caller, frozen, mask(reason, await readSecrets(db, keys)) || undefined);
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { projectRoutes } from "../../core/api/projects.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { NO_SUMMARIES } from "../../core/resume.ts";
 import { deleteProject, listProjects } from "../../db/projects/projects.ts";
 import { addResume, deleteResume, requireResume } from "../../db/projects/resumes.ts";
@@ -21,7 +21,7 @@ export function projectHandlers({ db, keys, workflows }: Services): Handlers<typ
       if (!(await listProjects(db, caller.id)).some(({ report }) => report))
         throw new Refusal(409, NO_SUMMARIES);
       const id = params.id.toLowerCase();
-      const jobDescription = scrub(body.jobDescription, await readSecrets(db, keys));
+      const jobDescription = mask(body.jobDescription, await readSecrets(db, keys));
       await addResume(db, caller, { id, jobDescription, model: body.model });
       void workflows.wakeJob({ kind: "resume", id });
       return {};

@@ -3,7 +3,7 @@ import type { Output } from "../../core/api/client.ts";
 import { type proposalRoutes, WEBHOOK_PATH } from "../../core/api/proposals.ts";
 import { maskTrial } from "../../core/cases.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrub, scrubWith } from "../../core/masking.ts";
+import { mask, maskWith } from "../../core/masking.ts";
 import type { Caller } from "../../core/people.ts";
 import type { Proposal } from "../../core/proposals.ts";
 import { type Followup, followUp } from "../../core/workflows.ts";
@@ -39,8 +39,8 @@ export function proposalHandlers(services: Services): Handlers<typeof proposalRo
     const proposal = await readProposal(db, id, viewer);
     const trial = await readTrial(db, id, viewer);
     // A secret may have been saved since a model said it.
-    const clean = scrubWith(trial ? await readSecrets(db, keys) : []);
-    return { ...proposal, trial: trial && maskTrial(trial, clean) };
+    const maskText = maskWith(trial ? await readSecrets(db, keys) : []);
+    return { ...proposal, trial: trial && maskTrial(trial, maskText) };
   }
 
   async function act(viewer: Caller, id: string, work: () => Promise<Followup>): Promise<Proposal> {
@@ -82,7 +82,7 @@ export function proposalHandlers(services: Services): Handlers<typeof proposalRo
       act(caller, id, async () =>
         overrideCases(db, caller, id, {
           commit,
-          reason: scrub(reason, await readSecrets(db, keys)),
+          reason: mask(reason, await readSecrets(db, keys)),
         }),
       ),
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { retentionRoutes } from "../../core/api/retention.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { followUp } from "../../core/workflows.ts";
 import { requireConversation } from "../../db/conversations.ts";
 import { deleteConversation, deleteConversationsOf } from "../../db/retention/deletion.ts";
@@ -21,7 +21,7 @@ export function retentionHandlers({
   keys,
   workflows,
 }: Services): Handlers<typeof retentionRoutes> {
-  const masked = async (text: string): Promise<string> => scrub(text, await readSecrets(db, keys));
+  const masked = async (text: string): Promise<string> => mask(text, await readSecrets(db, keys));
 
   return {
     getRetention: () => readPeriods(db),

@@ -1,6 +1,6 @@
 import type { SavedSkill, skillRoutes } from "../../core/api/skills.ts";
 import { Refusal } from "../../core/errors.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import type { Skill } from "../../core/skills/skill.ts";
 import { readSecrets } from "../../db/secrets.ts";
 import { changeBundle, createBundle, removeBundle } from "../../db/skills/bundles.ts";
@@ -19,7 +19,7 @@ import type { Services } from "../services.ts";
 
 export function skillHandlers({ db, keys }: Services): Handlers<typeof skillRoutes> {
   const readMask = async (): Promise<(text: string) => string> =>
-    scrubWith(await readSecrets(db, keys));
+    maskWith(await readSecrets(db, keys));
 
   async function saveMarkdown(
     bytes: Buffer,

@@ -1,7 +1,7 @@
 import type { workspaceRoutes } from "../../core/api/workspaces.ts";
 import { Refusal } from "../../core/errors.ts";
 import { mapStrings } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import type { Person } from "../../core/people.ts";
 import { maskPiece, type WorkspaceAnswer } from "../../core/workspace.ts";
 import { listConversations, requireConversation } from "../../db/conversations.ts";
@@ -23,13 +23,13 @@ export function workspaceHandlers(
       throw new Refusal(404, "You have no such conversation in this workspace.");
   }
 
-  async function mask({ status, pieces, project }: WorkspaceAnswer): Promise<MaskedAnswer> {
-    const clean = scrubWith(await readSecrets(db, keys));
-    const output = pieces.map((piece) => maskPiece(piece, clean)).join("");
+  async function maskAnswer({ status, pieces, project }: WorkspaceAnswer): Promise<MaskedAnswer> {
+    const mask = maskWith(await readSecrets(db, keys));
+    const output = pieces.map((piece) => maskPiece(piece, mask)).join("");
     return {
       ...(status === "failed" && { status }),
       output,
-      project: project && mapStrings(project, clean),
+      project: project && mapStrings(project, mask),
     };
   }
 
@@ -39,8 +39,8 @@ export function workspaceHandlers(
 
     async attachWorkspace({ caller, params, body }) {
       const { id } = await requireConversation(db, caller.id, params.id);
-      const clean = scrubWith(await readSecrets(db, keys));
-      await attachWorkspace(db, id, params.key, mapStrings(body, clean));
+      const mask = maskWith(await readSecrets(db, keys));
+      await attachWorkspace(db, id, params.key, mapStrings(body, mask));
       return {};
     },
 
@@ -63,7 +63,7 @@ export function workspaceHandlers(
     async answerWorkspaceCall({ caller, params, body: { answer } }) {
       await requireLender(caller, params);
       const ref = { callId: params.callId, conversationId: params.id };
-      await hearTerminal(db, ref, answer && (await mask(answer)));
+      await hearTerminal(db, ref, answer && (await maskAnswer(answer)));
       return {};
     },
   };

@@ -1,5 +1,5 @@
 import { Refusal } from "../../core/errors.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import type { Caller } from "../../core/people.ts";
 import { whyOnlyDeniable } from "../../core/plugins/signed-channel.ts";
 import { type Followup, followUp } from "../../core/workflows.ts";
@@ -36,7 +36,7 @@ export async function storeEvent(services: Services, event: ChannelEvent): Promi
     const guestId = await meetGuest(tx, { ...access, connection }, actor);
     const conversationId = await openThread(tx, thread, guestId);
     if ("text" in content) {
-      const text = scrub(content.text, secrets);
+      const text = mask(content.text, secrets);
       await addArrival(tx, { conversationId, guestId, ref: eventId, text });
       return { job: { kind: "intake", id: conversationId } };
     }

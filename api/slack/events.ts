@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Thread } from "../../core/channels.ts";
 import { type Json, JsonObject, mapStrings } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import {
   isAllowedChannel,
   isDirect,
@@ -89,11 +89,11 @@ export async function receiveEvent(
   const names = files.map(({ name }) => name).join(", ");
   const text =
     files.length > 0 ? `${said}\n[Attached in Slack, where you cannot open them: ${names}]` : said;
-  const clean = scrubWith(await readSecrets(db, services.keys));
+  const mask = maskWith(await readSecrets(db, services.keys));
   await store(services, setup, message, {
     thread,
-    text: clean(text),
-    attached: message.attachments && mapStrings(message.attachments, clean),
+    text: mask(text),
+    attached: message.attachments && mapStrings(message.attachments, mask),
     linking: linking ? { code: linking[1] } : undefined,
     muting: !direct && Object.hasOwn(MUTINGS, command) ? command : undefined,
   });

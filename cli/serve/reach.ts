@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { StartError } from "../../core/errors.ts";
 import type { Log } from "../../core/log.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import type { Settings } from "../../core/settings.ts";
 import { type Db, openDatabase } from "../../db/database.ts";
 import { openCluster, postgresAnswers } from "../../db/embedded.ts";
@@ -86,7 +86,7 @@ export async function connectDatabase(
 ): Promise<Db> {
   const db = undo.adopt(openDatabase(url, secret, SILENT, 0), (each) => each.destroy());
   await sql`select`.execute(db).catch((error: Error) => {
-    const cause = scrub(error.message || "no answer", [/:\/\/[^:]*:(.*)@/.exec(url)?.[1] ?? ""]);
+    const cause = mask(error.message || "no answer", [/:\/\/[^:]*:(.*)@/.exec(url)?.[1] ?? ""]);
     throw new StartError(`Rove cannot connect to Postgres (${cause}); check DATABASE_URL.`);
   });
   return db;

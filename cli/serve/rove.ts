@@ -22,7 +22,7 @@ import { buildApp } from "../../api/app.ts";
 import { listenToSlack } from "../../api/routes/slack.ts";
 import type { Services } from "../../api/services.ts";
 import { errorOutline, StartError } from "../../core/errors.ts";
-import { scrub } from "../../core/masking.ts";
+import { mask } from "../../core/masking.ts";
 import { openDatabase } from "../../db/database.ts";
 import { openInstallation, recordServerSettings } from "../../db/installation.ts";
 import { migrate } from "../../db/migrate.ts";
@@ -59,7 +59,7 @@ export async function startRove(options: RoveOptions): Promise<Rove> {
   const shell = role === "api" ? undefined : await openShell(settings, options);
 
   const notifications = await listen(databaseUrl, log).catch((error: Error) => {
-    const cause = scrub(error.message || "no answer", keys.settingSecrets);
+    const cause = mask(error.message || "no answer", keys.settingSecrets);
     throw new StartError(`Rove cannot connect to Postgres (${cause}); check DATABASE_URL.`);
   });
   parts.defer(notifications.close);

@@ -88,9 +88,9 @@ export function findSkills(
     if (bytes.length > MAX_FILE_BYTES && !isBinary(bytes))
       throw new Refusal(413, overLimit(mask(path), MAX_FILE_BYTES, "MB"));
     const text = storable(readTextFile(mask(path), bytes));
-    const clean = mask(text);
-    if (clean !== text) found.masked.push(mask(path));
-    return clean;
+    const masked = mask(text);
+    if (masked !== text) found.masked.push(mask(path));
+    return masked;
   }
 
   function add(

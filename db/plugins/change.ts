@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { sql, type Updateable } from "kysely";
 import { Refusal } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import type { Actor } from "../../core/people.ts";
 import { applyChange, partFor } from "../../core/plugins/configuration.ts";
 import type { Choice, ConfigurationChange, Seen } from "../../core/plugins/installation.ts";
@@ -94,7 +94,7 @@ export function configure(
     const { manifest } = await readPrepared(tx, row.id, change.digest);
     const { configuration, stored } = applyChange(manifest, row.configuration, change);
     await putSecrets(tx, keys.secret, vaultOwnerOf(row.id), stored);
-    const mask = scrubWith(await readSecrets(tx, keys));
+    const mask = maskWith(await readSecrets(tx, keys));
     for (const [key, value] of Object.entries(change.values))
       if (typeof value === "string" && mask(value) !== value)
         throw new Refusal(

@@ -1,6 +1,6 @@
 import { sql, type UpdateObject } from "kysely";
 import { Refusal } from "../../core/errors.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { type Actor, type Caller, isGuest } from "../../core/people.ts";
 import { MAX_SCHEDULES, nounOf, type Task, type Timing } from "../../core/schedules.ts";
 import { checkTiming, nextTimes } from "../../core/timing.ts";
@@ -56,13 +56,13 @@ async function checkTask(
   task: Task,
   keptChannel?: string | null,
 ): Promise<Task> {
-  const clean = scrubWith(await readSecrets(tx, keys));
+  const mask = maskWith(await readSecrets(tx, keys));
   const given = task.slackChannel || null;
   const slackChannel =
     given && given !== keptChannel
       ? chooseChannel(await listOpenChannels(tx, by.id), given).id
       : given;
-  return { name: clean(task.name), prompt: clean(task.prompt), slackChannel };
+  return { name: mask(task.name), prompt: mask(task.prompt), slackChannel };
 }
 
 /** With no timing it is a trigger, which takes no alert until it has a secret. */

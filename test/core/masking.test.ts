@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { createScrubber, MASK, scrub } from "../../core/masking.ts";
+import { createMasker, MASK, mask } from "../../core/masking.ts";
 
 // A small alphabet makes near misses, overlaps and secrets inside secrets common.
 const unit = fc.constantFrom("a", "b", ".", "😀");
@@ -27,9 +27,9 @@ function* pieces(text: string, cuts: number[]) {
 test("a stream is masked just as the whole text is, wherever it is cut", async () => {
   await fc.assert(
     fc.property(secretsAndText, ({ secrets, text, cuts }) => {
-      const scrubber = createScrubber(secrets);
-      const out = [...[...pieces(text, cuts)].map(scrubber.push), scrubber.end()];
-      expect(out.join("")).toBe(scrub(text, secrets));
+      const masker = createMasker(secrets);
+      const out = [...[...pieces(text, cuts)].map(masker.push), masker.end()];
+      expect(out.join("")).toBe(mask(text, secrets));
       for (const piece of out) expect(piece.isWellFormed()).toBe(true);
       for (const secret of secrets) expect(out.join("")).not.toContain(secret);
     }),
@@ -40,11 +40,11 @@ test("a stream is masked just as the whole text is, wherever it is cut", async (
 test("pauses let no secret through, and leave other text as it was", async () => {
   await fc.assert(
     fc.property(secretsAndText, ({ secrets, text, cuts }) => {
-      const scrubber = createScrubber(secrets);
+      const masker = createMasker(secrets);
       const out =
-        [...pieces(text, cuts)].map((piece) => scrubber.push(piece) + scrubber.pause()).join("") +
-        scrubber.end();
-      const whole = scrub(text, secrets).split(MASK);
+        [...pieces(text, cuts)].map((piece) => masker.push(piece) + masker.pause()).join("") +
+        masker.end();
+      const whole = mask(text, secrets).split(MASK);
       expect(out.split(MASK)).toHaveLength(whole.length);
       for (const [index, part] of out.split(MASK).entries()) {
         expect(part.startsWith(whole[index])).toBe(true);
@@ -58,19 +58,19 @@ test("pauses let no secret through, and leave other text as it was", async () =>
 });
 
 test("a word that ends as a secret begins is shown whole in a pause", () => {
-  const scrubber = createScrubber(["a-long-secret"]);
-  expect([
-    scrubber.push("alpha"),
-    scrubber.pause(),
-    scrubber.push(" a-long"),
-    scrubber.pause(),
-  ]).toEqual(["alph", "a", " ", ""]);
+  const masker = createMasker(["a-long-secret"]);
+  expect([masker.push("alpha"), masker.pause(), masker.push(" a-long"), masker.pause()]).toEqual([
+    "alph",
+    "a",
+    " ",
+    "",
+  ]);
 });
 
 test("a secret is also known inside a URL or JSON, and a placeholder is left alone", () => {
   const ordinary = "systemctl status ollama; psql -U postgres";
-  expect(scrub(ordinary, ["ollama", "postgres"])).toBe(ordinary);
-  expect(scrub('p%40ss%22word p@ss\\"word none', ['p@ss"word', "none", ""])).toBe(
+  expect(mask(ordinary, ["ollama", "postgres"])).toBe(ordinary);
+  expect(mask('p%40ss%22word p@ss\\"word none', ['p@ss"word', "none", ""])).toBe(
     `${MASK} ${MASK} none`,
   );
 });

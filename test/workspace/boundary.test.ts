@@ -11,7 +11,7 @@ import { dataFolder } from "../../cli/workspace/places.ts";
 import { searchFiles } from "../../cli/workspace/search.ts";
 import { isSecretPath } from "../../cli/workspace/secrets.ts";
 import { openWorkspace } from "../../cli/workspace/workspace.ts";
-import { scrubWith } from "../../core/masking.ts";
+import { maskWith } from "../../core/masking.ts";
 import { withoutCredentials } from "../../core/projects.ts";
 import { maskPiece, PAGE_BYTES, WorkspaceAnswer } from "../../core/workspace.ts";
 import { BASE, commitIn, git, newTree, plant } from "./trees.ts";
@@ -272,7 +272,7 @@ describe("reading", () => {
   test("no page or match gives away part of a known secret", async () => {
     const secret = "QWERTYUIOP0123456789";
     const root = newTree({ f: `${"a".repeat(150)}${secret}${"b".repeat(110)}needle` });
-    const masked = ({ pieces }) => pieces.map((each) => maskPiece(each, scrubWith([secret])));
+    const masked = ({ pieces }) => pieces.map((each) => maskPiece(each, maskWith([secret])));
     expect(masked(await read(root, "f", { offset: 60, bytes: 100 }))[0]).toBe(
       `${"a".repeat(90)}[secret]`,
     );

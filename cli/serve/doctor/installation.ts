@@ -5,7 +5,7 @@ import { inRepo } from "../../../activities/github/git.ts";
 import { testModel } from "../../../activities/models/index.ts";
 import type { Basics } from "../../../activities/services.ts";
 import { errorOutline, Refusal } from "../../../core/errors.ts";
-import { scrubWith } from "../../../core/masking.ts";
+import { maskWith } from "../../../core/masking.ts";
 import { type Check, type Finding, failed, ok, warning } from "../../../core/operations.ts";
 import type { SlackSetup } from "../../../core/slack.ts";
 import { excerpt, plural } from "../../../core/text.ts";
@@ -77,7 +77,7 @@ export async function checkInstallation(basics: Basics, temporal: Temporal): Pro
     ["Tools", () => judgeTools(gauges)],
     ["Audit log", () => checkAudit(basics)],
   ];
-  const clean = scrubWith(secrets);
+  const mask = maskWith(secrets);
   const checks = tests.map(async ([name, run]): Promise<Check[]> => {
     const finding = await Promise.resolve()
       .then(run)
@@ -86,7 +86,7 @@ export async function checkInstallation(basics: Basics, temporal: Temporal): Pro
         log.error({ error: errorOutline(error) }, "A check could not be made");
         return failed("It could not be tested; Rove's log says why.");
       });
-    return finding ? [{ ...finding, name: clean(name), message: clean(finding.message) }] : [];
+    return finding ? [{ ...finding, name: mask(name), message: mask(finding.message) }] : [];
   });
   return (await Promise.all(checks)).flat();
 }
