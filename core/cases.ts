@@ -251,7 +251,7 @@ export const Trial = z.object({
 export type Trial = z.infer<typeof Trial>;
 
 export function maskTrial(trial: Trial, mask: (text: string) => string): Trial {
-  const mask = (run: Run | null): Run | null =>
+  const maskRun = (run: Run | null): Run | null =>
     run && {
       ...run,
       said: mask(run.said),
@@ -260,7 +260,7 @@ export function maskTrial(trial: Trial, mask: (text: string) => string): Trial {
     };
   const cases = trial.cases.map(({ name, runs, ...rest }) => ({
     ...{ name: mask(name), ...rest },
-    runs: runs && { present: mask(runs.present), proposed: mask(runs.proposed) },
+    runs: runs && { present: maskRun(runs.present), proposed: maskRun(runs.proposed) },
   }));
   return { ...trial, cases };
 }
