@@ -223,7 +223,11 @@ test("entries are filtered and paged", async () => {
   const kinds = async (query) => [...new Set((await list(query)).map(({ kind }) => kind))];
   expect(await kinds({ kind: "invitation" })).toEqual(["invitation.created", "invitation.revoked"]);
   expect(await kinds({ actorId, channel: "web" })).toEqual(["token.created"]);
-  expect(await kinds({ text: "ECHO A >> marks" })).toEqual(["call.requested", "call.started"]);
+  expect(await kinds({ text: "ECHO A >> marks" })).toEqual([
+    "call.requested",
+    "vote.cast",
+    "call.started",
+  ]);
   expect([
     await kinds({ text: "%" }),
     await kinds({ from: "2999-01-01T00:00:00Z" }),

@@ -79,7 +79,8 @@ test("the log is paged and filtered through the address, and exports what the fi
     requested,
   ]);
   await field(page, "Text").fill("42 '<B>");
-  await lists(page, [started, requested]);
+  await lists(page, [started, "Approver voted to approve a request", requested]);
+  await shows(rows(page).nth(1), "echo 42");
   await rows(page).last().click();
   await shows(page.getByRole("definition").first(), "echo 42 '<b>' #⟨U+202E⟩");
   await expectAccessible(page);
