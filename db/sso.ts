@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Account } from "../core/api/people.ts";
 import type { Actor, Person, Role } from "../core/people.ts";
+import { namesApprover } from "../core/policy/requirements.ts";
 import type { SsoError, SsoSettings } from "../core/sso.ts";
 
 import { seal, unseal } from "./crypto.ts";
@@ -13,6 +14,7 @@ import {
   requireAccount,
   setRole,
 } from "./people.ts";
+import { readGate } from "./policy.ts";
 
 export type Sso = SsoSettings & { clientSecret: string };
 
@@ -124,6 +126,8 @@ async function link(tx: Tx, claims: Claims & { role: Role }): Promise<Account | 
   // An address that passes to a new person at the provider must not bring the old one's account with it.
   if (existing && (!emailVerified || existing.accountId !== null)) return "conflict";
   if (existing && !existing.active) return "deactivated";
+  // Whoever may type their own address at the provider could otherwise become a named approver.
+  if (!emailVerified && namesApprover((await readGate(tx)).policy, email)) return "email";
   const { id } =
     existing ?? (await createPerson(tx, { channel: "web" }, { name, email, role }, "sso"));
   await tx

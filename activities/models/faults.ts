@@ -105,9 +105,13 @@ export function providerError(
     );
   }
   if (number === 404 || (number < 429 && WRONG_MODEL.test(words))) {
+    // A 404 that speaks of no model is more often a missing `/v1`.
+    const hint = /model/i.test(words)
+      ? ""
+      : ` An address looks like ${MODEL_KINDS[model.kind].example}.`;
     return fault(
       "lasting",
-      `There is no model "${model.model}" at ${model.baseUrl}. An admin can correct the model's name or address in the model settings.`,
+      `There is no model "${model.model}" at ${model.baseUrl}. An admin can correct the model's name or address in the model settings.${hint}`,
     );
   }
   // One request can be larger than a whole minute's allowance, and then no wait helps.

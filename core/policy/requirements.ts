@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isGuest, type Person } from "../people.ts";
 import { plural } from "../text.ts";
-import { durationSeconds, type Rule, ruleName } from "./rules.ts";
+import { durationSeconds, type Policy, type Rule, ruleName } from "./rules.ts";
 
 /** What one rule asks of an approval. All of an approval's requirements must be met. */
 export const Requirement = z.object({
@@ -88,4 +88,10 @@ export function describeRequirement({ approvals, approvers, selfApproval }: Requ
 
 export function rulesOf(requirements: Requirement[]): string {
   return [...new Set(requirements.map(({ rule }) => rule))].join("; ");
+}
+
+export function namesApprover({ rules }: Policy, email: string): boolean {
+  return rules.some((rule) =>
+    escalate(requirementOf(rule), Number.POSITIVE_INFINITY).approvers.includes(email),
+  );
 }

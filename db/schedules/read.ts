@@ -89,7 +89,10 @@ export function comingTimes(row: ScheduleRow, count: number): Date[] {
   const { dueAt, status } = row;
   const timing = timingOf(row);
   if (!timing || !dueAt || status !== "active") return [];
-  return [dueAt, ...nextTimes(timing, new Date(Math.max(dueAt.getTime(), row.now.getTime())), count - 1)];
+  return [
+    dueAt,
+    ...nextTimes(timing, new Date(Math.max(dueAt.getTime(), row.now.getTime())), count - 1),
+  ];
 }
 
 const RUN_STATUS = sql<Run["status"]>`case

@@ -1,7 +1,7 @@
 import { beforeAll, beforeEach, expect, test } from "vitest";
 import { createClient } from "../../core/api/client.ts";
 import { type Claims, startProvider, visitor } from "../support/oidc.ts";
-import { addPerson } from "../support/people.ts";
+import { addPerson, setRules } from "../support/people.ts";
 import { ADMIN, eventually, type Rove, startRove } from "../support/rove.ts";
 
 let rove: Rove;
@@ -111,6 +111,17 @@ test("a new account needs an address that is not known to be unverified", async 
   expect((await signIn("new", { groups, email_verified: undefined })).me.email).toBe(
     "new@example.com",
   );
+});
+
+test("an address that a rule names as an approver must be verified", async () => {
+  await setRules(rove, {
+    decision: "ask",
+    remind: [{ after: "5m", approvers: ["Named@example.com"] }],
+  });
+  const groups = ["staff"];
+  expect((await signIn("named", { groups, email_verified: undefined })).error).toBe("email");
+  expect((await signIn("named", { groups })).me.email).toBe("named@example.com");
+  await setRules(rove);
 });
 
 test("an account follows its subject, and not its address", async () => {
