@@ -25,7 +25,8 @@ const IDLE_MS = 3000;
 async function startProxy(upstream?: string) {
   const server = createServer((incoming, response) => {
     if (!proxy.upstream) return void response.writeHead(502).end();
-    if (incoming.url.includes("/events")) {
+    const isStream = /^\/api\/.*\/events/.test(incoming.url);
+    if (isStream) {
       proxy.opened++;
       proxy.streams++;
       response.on("close", () => proxy.streams--);
@@ -42,7 +43,7 @@ async function startProxy(upstream?: string) {
     );
     pipeline(incoming, outgoing, () => {});
     outgoing.on("error", () => response.destroy());
-    if (incoming.url.includes("/events")) response.setTimeout(IDLE_MS, () => response.destroy());
+    if (isStream) response.setTimeout(IDLE_MS, () => response.destroy());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   cleanups.push(async () => server.close().closeAllConnections());
