@@ -39,7 +39,7 @@ export async function decide(
 ): Promise<Approval> {
   const { db, keys } = services;
   const approval = await requireApproval(db, id);
-  const reason = mask(decision.reason ?? "", await readSecrets(db, keys));
+  const reason = decision.reason && mask(decision.reason, await readSecrets(db, keys));
   return conclude(
     services,
     approval,

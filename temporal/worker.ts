@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { setFlagsFromString } from "node:v8";
 import { ApplicationFailure, type Context } from "@temporalio/activity";
 import { type ActivityInterceptors, Worker } from "@temporalio/worker";
 import { errorOutline } from "../core/errors.ts";
@@ -12,7 +13,7 @@ export const BUNDLE_PATH = fileURLToPath(new URL("../workflow-bundle.js", import
 const HEARTBEAT_MS = 1000;
 
 /** A turn's first step holds its workflow task for as long as the model writes. The rest of the tasks stay free for other work. */
-const SLOTS = { workflowTasks: 400, firstSteps: 300 };
+const SLOTS = { workflowTasks: 150, firstSteps: 110 };
 
 let firstSteps = 0;
 
@@ -72,6 +73,8 @@ export function createWorker(
   log: Log,
   watcher: Watcher,
 ): Promise<Worker> {
+  // With memory to spare, V8 lets a heap grow fourfold between collections, and evicted workflows fill it.
+  setFlagsFromString("--heap-growing-percent=40");
   return Worker.create({
     ...temporal,
     activities,
@@ -80,7 +83,7 @@ export function createWorker(
     // A history that new code cannot replay fails, rather than hangs; reconcile then starts afresh.
     workflowFailureErrorTypes: { "*": ["NondeterminismError"] },
     // Approvals wait in their thousands, and each cached workflow costs about 250 KB.
-    maxCachedWorkflows: 500,
+    maxCachedWorkflows: 250,
     maxConcurrentActivityTaskExecutions: 500,
     maxConcurrentWorkflowTaskExecutions: SLOTS.workflowTasks,
     maxConcurrentLocalActivityExecutions: SLOTS.workflowTasks,

@@ -17,6 +17,7 @@ import { readSecrets } from "../../db/secrets.ts";
 import { createLiveText, createMaskedStream, whileChecking } from "../live.ts";
 import type { Services } from "../services.ts";
 import { describeCall } from "./admit.ts";
+import type { Catalog } from "./catalog.ts";
 import { InvalidInput, type Tool } from "./tool.ts";
 
 const MAX_LIVE_LENGTH = 200_000;
@@ -44,8 +45,14 @@ export async function runNextCall(services: Services, turnId: string): Promise<v
 /** Gives the guard that waits for this call's outcome, if there is one. */
 async function claimAndRun(services: Services, call: NextCall): Promise<Job | undefined> {
   const { db, keys, settings, workflows, openCatalog, draining } = services;
-  await (await openCatalog()).find(call.tool)?.refresh?.(draining, call.input);
-  const [catalog, secrets] = await Promise.all([openCatalog(), readSecrets(db, keys)]);
+  const open = (): Promise<[Catalog, string[]]> =>
+    Promise.all([openCatalog(), readSecrets(db, keys)]);
+  let [catalog, secrets] = await open();
+  const tool = catalog.find(call.tool);
+  if (tool?.refresh) {
+    await tool.refresh(draining, call.input);
+    [catalog, secrets] = await open();
+  }
   const fresh = await describeCall(catalog, call.tool, call.input, secrets).catch(
     (error: unknown) => {
       if (!(error instanceof InvalidInput)) throw error;

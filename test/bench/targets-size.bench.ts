@@ -5,6 +5,7 @@ import { launch, SERVE } from "../serve/embedded-rove.ts";
 import { approve } from "../support/chat.ts";
 import { command, startModelServer } from "../support/model-server.ts";
 import { cleanups, eventually, startRove } from "../support/rove.ts";
+import { connectTemporal } from "../support/temporal.ts";
 import { startEmbeddedRove } from "./agents.ts";
 import { median, sample, score, timed } from "./figures.ts";
 
@@ -96,6 +97,7 @@ test("1,000,000 stored events", async () => {
 test("10,000 pending approvals", async () => {
   const rove = await startRove({ env: { ROVE_APPROVAL_SECONDS: "86400" } });
   const { api, model } = rove;
+  const temporal = await connectTemporal();
   const CALLS = 10;
   model.fallback = ({ messages }) =>
     messages.at(-1).role === "tool" ? "Done" : { calls: Array(CALLS).fill(command("true")) };
@@ -111,8 +113,15 @@ test("10,000 pending approvals", async () => {
         600_000,
       );
     }
-    // Until every approval's workflow is waiting, and the server has nothing left to do.
-    await eventually(async () => expect(await busyShare(rove.pid())).toBeLessThan(0.05), 1_200_000);
+    // Until every approval's workflow is waiting. Temporal pauses in its backlog, so an idle Rove is not enough.
+    await eventually(async () => {
+      expect(await busyShare(rove.pid())).toBeLessThan(0.05);
+      const running = await temporal.workflow.count(
+        "WorkflowType = 'approval' and ExecutionStatus = 'Running'",
+      );
+      expect(running.count).toBe(count);
+      expect(await busyShare(rove.pid())).toBeLessThan(0.05);
+    }, 1_200_000);
     return p50(inbox);
   }
   const figures = { "1,000 pending": await growTo(1000), "10,000": await growTo(10_000) };
@@ -127,12 +136,17 @@ test("10,000 pending approvals", async () => {
   const [oldest] = await rove.sql(
     "select id, digest, call_id from approvals order by position limit 1",
   );
-  await approve(api, oldest);
-  await eventually(async () =>
-    expect(await rove.sql("select id from calls where status = 'succeeded'")).toEqual([
-      { id: oldest.call_id },
-    ]),
-  );
+  const ms = await timed(async () => {
+    await approve(api, oldest);
+    await eventually(
+      async () =>
+        expect(await rove.sql("select id from calls where status = 'succeeded'")).toEqual([
+          { id: oldest.call_id },
+        ]),
+      300_000,
+    );
+  });
+  console.log(`The oldest ran ${Math.round(ms)} ms after its approval`);
 });
 
 async function busyShare(pid: number) {
